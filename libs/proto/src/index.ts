@@ -1,0 +1,5 @@
+export * from "./api/index.ts";
+export * from "./argo/index.ts";
+export * from "./fleet/index.ts";
+export * from "./repo/index.ts";
+export * from "./views/index.ts";
