@@ -1,1 +1,3 @@
-export {};
+export * from "./keys.ts";
+export * from "./prune-approval.ts";
+export * from "./values.ts";
