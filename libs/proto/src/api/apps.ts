@@ -1,0 +1,98 @@
+import * as z from "zod";
+import { apiPageQuerySchema, apiPageSchema, apiResourceRefSchema } from "./common.ts";
+
+/** One row of an app list. It is small, since a stream carries one for every app. */
+export const apiAppSummarySchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  project: z.string(),
+  cluster: z.string().describe("The destination's name as in the fleet view, else what the app calls it."),
+  destinationNamespace: z.string().optional(),
+  sync: z.string().describe("`Synced`, `OutOfSync` or `Unknown`."),
+  health: z.string().describe("`Healthy`, `Suspended`, `Progressing`, `Missing`, `Degraded` or `Unknown`."),
+  revision: z.string().optional().describe("Of several sources, the first."),
+  operation: z.string().optional().describe("The phase of the running or last sync; `Pending` if queued."),
+  automated: z.boolean(),
+  needsApproval: z.boolean().optional(),
+  problem: z.string().optional().describe("The first error condition, cut short."),
+});
+export type ApiAppSummary = z.infer<typeof apiAppSummarySchema>;
+
+/** `GET /api/v1/apps`. Filters add up. */
+export const apiAppQuerySchema = apiPageQuerySchema.extend({
+  namespace: z.string().optional(),
+  project: z.string().optional(),
+  cluster: z.string().optional(),
+  sync: z.string().optional(),
+  health: z.string().optional(),
+  selector: z.string().optional().describe("A Kubernetes label selector."),
+  search: z.string().optional().describe("Part of the name, in any case."),
+});
+export type ApiAppQuery = z.infer<typeof apiAppQuerySchema>;
+export const apiAppPageSchema = apiPageSchema.extend({ items: z.array(apiAppSummarySchema) });
+
+const operationSchema = z.object({
+  phase: z.string(),
+  message: z.string().optional(),
+  startedAt: z.string().optional(),
+  finishedAt: z.string().optional(),
+  revisions: z.array(z.string()),
+  initiatedBy: z.string().describe("A user's name, or `automated`."),
+  dryRun: z.boolean(),
+  retryCount: z.number(),
+  results: z.array(
+    apiResourceRefSchema.extend({
+      status: z.string().optional(),
+      syncPhase: z.string().optional(),
+      hookType: z.string().optional(),
+      hookPhase: z.string().optional(),
+      message: z.string().optional(),
+    }),
+  ),
+});
+
+export const apiHeldDeletionSchema = z.object({
+  id: z.string().describe("Names this exact set. Send it back to approve."),
+  message: z.string(),
+  resources: z.array(apiResourceRefSchema),
+});
+export type ApiHeldDeletion = z.infer<typeof apiHeldDeletionSchema>;
+
+/** `GET /api/v1/apps/{namespace}/{name}`, read from the hub when asked. */
+export const apiAppSchema = apiAppSummarySchema.extend({
+  shard: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
+  deleting: z.boolean(),
+  reconciledAt: z.string().optional(),
+  sources: z.array(
+    z.object({
+      repoURL: z.string(),
+      path: z.string().optional(),
+      chart: z.string().optional(),
+      targetRevision: z.string().optional(),
+      revision: z.string().optional(),
+    }),
+  ),
+  conditions: z.array(z.object({ type: z.string(), message: z.string(), since: z.string().optional() })),
+  resources: z.array(
+    apiResourceRefSchema.extend({
+      sync: z.string().optional(),
+      hook: z.boolean(),
+      requiresPruning: z.boolean(),
+    }),
+  ),
+  lastOperation: operationSchema.optional().describe("The running sync, else the last one."),
+  waitingFor: z.string().optional().describe("What the running sync waits for."),
+  heldDeletion: apiHeldDeletionSchema.optional(),
+  history: z
+    .array(
+      z.object({
+        id: z.number(),
+        revisions: z.array(z.string()),
+        deployedAt: z.string().optional(),
+        initiatedBy: z.string(),
+      }),
+    )
+    .describe("Newest first."),
+});
+export type ApiApp = z.infer<typeof apiAppSchema>;

@@ -1,0 +1,20 @@
+// This file imports nothing, so that clients can use it without loading the schemas.
+
+export const API_ROOT = "/api/v1";
+
+export type ApiAppRoute = "tree" | "diff" | "why" | "refresh" | "sync" | "terminate" | "approve";
+
+/** The path of one app, or of a view or action below it. */
+export function apiAppPath(app: { namespace: string; name: string }, route?: ApiAppRoute): string {
+  const path = `${API_ROOT}/apps/${encodeURIComponent(app.namespace)}/${encodeURIComponent(app.name)}`;
+  return route === undefined ? path : `${path}/${route}`;
+}
+
+export function apiShardPath(shardId: string, action: "drain" | "undrain"): string {
+  return `${API_ROOT}/fleet/shards/${encodeURIComponent(shardId)}/${action}`;
+}
+
+/** Tries a quarantined cluster again now. */
+export function apiClusterRetryPath(cluster: string): string {
+  return `${API_ROOT}/clusters/${encodeURIComponent(cluster)}/retry`;
+}
