@@ -1,0 +1,46 @@
+import { Command } from "commander";
+import { version } from "../../../../package.json";
+import { oneLine } from "../output/text.ts";
+import { bindEnvironment } from "./environment.ts";
+import { usageError } from "./errors.ts";
+
+const SERVICES = {
+  up: "Run a whole fleet on this machine, with sample apps or on your own hub",
+  coordinator: "Place clusters on shards; serve ApplicationSets, the API and the dashboard",
+  shard: "Keep the clusters that it is given in step with Git",
+  "repo-server": "Fetch sources and render manifests",
+};
+
+export function createProgram(): Command {
+  // Subcommands inherit these settings when they are created, so they come first.
+  const program = new Command("flotilla")
+    .description("Keep many Kubernetes clusters in step with Git.")
+    .exitOverride()
+    .configureOutput({
+      outputError: (text, write) => write(`flotilla: ${oneLine(text.replace(/^error: /, ""))}\n`),
+    });
+
+  program.commandsGroup("Services:");
+  for (const [name, description] of Object.entries(SERVICES)) listService(program, name, description);
+
+  program.addHelpText(
+    "afterAll",
+    "\nEvery flag also has a variable: --dry-run is FLOTILLA_DRY_RUN. The flag wins.",
+  );
+  bindEnvironment(program);
+  // Added after the binding, since images often set FLOTILLA_VERSION for other reasons.
+  return program.version(version, "-V, --version", "print the version");
+}
+
+/** bin/flotilla starts the services itself. They are here so that help and completion know them. */
+function listService(program: Command, name: string, description: string): void {
+  program
+    .command(name)
+    .description(description)
+    .addHelpText("after", `\nFor its flags, run: flotilla ${name} --help`)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(() => {
+      throw usageError(`start this service with bin/flotilla ${name}`);
+    });
+}
