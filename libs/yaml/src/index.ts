@@ -1,1 +1,12 @@
-export {};
+export { decodeText } from "./decode.ts";
+export { dumpYaml } from "./dump.ts";
+export { YamlError, type YamlErrorCode } from "./error.ts";
+export {
+  DEFAULT_YAML_LIMITS,
+  parseJson,
+  parseYaml,
+  parseYamlDocuments,
+  readYamlDocuments,
+  type YamlDocument,
+  type YamlLimits,
+} from "./parse.ts";
