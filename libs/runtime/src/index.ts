@@ -1,1 +1,16 @@
-export {};
+export * from "./backoff.ts";
+export * from "./bus/index.ts";
+export * from "./clock.ts";
+export * from "./errors.ts";
+export * from "./flags/kinds.ts";
+export * from "./flags/parse.ts";
+export * from "./listeners.ts";
+export * from "./queue/index.ts";
+export * from "./redis/index.ts";
+export * from "./semaphore.ts";
+export * from "./service/logger.ts";
+export * from "./service/metrics.ts";
+export * from "./service/probes.ts";
+export * from "./service/run.ts";
+export * from "./signals.ts";
+export * from "./suggest.ts";

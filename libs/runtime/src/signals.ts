@@ -1,0 +1,101 @@
+import { setMaxListeners } from "node:events";
+import { formatDuration } from "@flotilla/proto";
+import type { Cancel, Clock } from "./clock.ts";
+import { TimeoutError } from "./errors.ts";
+
+/** Calls `listener` when `signal` aborts, or at once if it already has. */
+export function onAbort(signal: AbortSignal, listener: () => void): Cancel {
+  if (signal.aborted) listener();
+  else signal.addEventListener("abort", listener, { once: true });
+  return () => signal.removeEventListener("abort", listener);
+}
+
+/** A signal inside others. Call `release` or `abort` when its work ends, or the parents keep it alive. */
+export type Scope = { readonly signal: AbortSignal; abort(reason?: unknown): void; release(): void };
+
+/** Used instead of `AbortSignal.any`, which on Node 20 retains every child of a long-lived parent. */
+export function childScope(...parents: readonly AbortSignal[]): Scope {
+  const controller = new AbortController();
+  // One scope can own thousands of requests.
+  setMaxListeners(0, controller.signal);
+  const cancels: Cancel[] = [];
+  const release = (): void => {
+    for (const cancel of cancels) cancel();
+  };
+  const abort = (reason?: unknown): void => {
+    release();
+    controller.abort(reason);
+  };
+  for (const parent of parents) {
+    if (!controller.signal.aborted) cancels.push(onAbort(parent, () => abort(parent.reason)));
+  }
+  return { signal: controller.signal, abort, release };
+}
+
+/** Settles as `promise` does, or rejects with the signal's reason first. The work itself is not stopped. */
+export function abortable<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const cancel = onAbort(signal, () => reject(signal.reason));
+    promise.then(resolve, reject).finally(cancel);
+  });
+}
+
+export type Deadline = {
+  readonly clock: Clock;
+  readonly timeoutMs: number;
+  /** Completes "timed out after 5s waiting for ...". */
+  readonly what: string;
+  readonly signal?: AbortSignal;
+};
+
+/** Runs `work` and rejects with a `TimeoutError` at the deadline, even if `work` ignores its signal. */
+export async function withDeadline<Value>(
+  { clock, timeoutMs, what, signal }: Deadline,
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  signal?.throwIfAborted();
+  const scope = signal ? childScope(signal) : childScope();
+  const cancel = clock.setTimer(timeoutMs, () => {
+    scope.abort(new TimeoutError(`timed out after ${formatDuration(timeoutMs)} waiting for ${what}`));
+  });
+  try {
+    return await abortable(work(scope.signal), scope.signal);
+  } finally {
+    cancel();
+    scope.release();
+  }
+}
+
+/** Rejects with the signal's reason when it aborts. */
+export function sleep(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const cancelTimer = clock.setTimer(delayMs, () => {
+      cancelListener();
+      resolve();
+    });
+    const cancelListener = onAbort(signal, () => {
+      cancelTimer();
+      reject(signal.reason);
+    });
+  });
+}
+
+/** Resolves when `signal` aborts. */
+export function untilAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => onAbort(signal, resolve));
+}
+
+/** Calls `tick` every `intervalMs` until `signal` aborts. */
+export function every(clock: Clock, intervalMs: number, signal: AbortSignal, tick: () => void): void {
+  const run = (): void => {
+    cancel = clock.setTimer(intervalMs, run);
+    tick();
+  };
+  let cancel = clock.setTimer(intervalMs, run);
+  onAbort(signal, () => cancel());
+}
+
+/** Lets timers and I/O run. Long CPU work calls this between slices, so that leases are still renewed. */
+export function yieldToEventLoop(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
