@@ -1,1 +1,4 @@
-export {};
+export * from "./frames.ts";
+export type * from "./messages.ts";
+export * from "./paths.ts";
+export * from "./schemas.ts";

@@ -1,0 +1,129 @@
+import type { KubeObject } from "../argo/object.ts";
+import type { RepoCredentials, RepoTrust } from "../argo/secrets.ts";
+import type { ApplicationSource } from "../argo/source.ts";
+
+export type SourceType = "Directory" | "Helm" | "Kustomize" | "Plugin";
+
+export type RepoErrorCode =
+  /** No repo-server answered. */
+  | "unavailable"
+  /** A Git, chart or OCI server could not be read, or refused the credentials. */
+  | "repository"
+  /** The revision, chart, path or file does not exist. */
+  | "not-found"
+  /** The request or the source's settings are wrong, or reach outside the repository. */
+  | "invalid"
+  | "unsupported"
+  /** The revision is not signed by one of the required keys. */
+  | "signature"
+  /** A manifest does not parse, or Helm, Kustomize or Jsonnet failed. */
+  | "render"
+  | "limit"
+  | "timeout"
+  | "internal";
+
+/** What every request says about reaching its repositories. */
+export type RepoAccess = {
+  readonly trust?: RepoTrust;
+  /**
+   * How old a lookup of branches, tags or chart versions may be. For a requested refresh, pass the time
+   * since the request was seen: the answer then holds every earlier push, and a burst shares its lookups.
+   * A full commit SHA needs no lookup.
+   */
+  readonly maxRefAgeMs: number;
+  /** Fail unless each Git revision is signed by one of these key ids, whose keys are in `trust.gpgKeys`. */
+  readonly signatureKeys?: readonly string[];
+};
+
+export type RenderSource = {
+  readonly source: ApplicationSource;
+  /** Pins the revision, as a sync does. `source.targetRevision` is used without it. */
+  readonly revision?: string;
+  readonly credentials?: RepoCredentials;
+  /** Asks for `changed` in the reply: whether `generatePaths` differ from this revision. */
+  readonly changedSince?: string;
+};
+
+/** The parts of argocd-cm that change a render. */
+export type RenderSettings = {
+  readonly kustomizeBuildOptions?: string;
+  readonly helmValuesFileSchemes?: readonly string[];
+  /** Tools switched off by `helm.enable`, `kustomize.enable` or `jsonnet.enable`. */
+  readonly disabledTools?: readonly ("helm" | "kustomize" | "jsonnet")[];
+};
+
+export type RenderRequest = RepoAccess & {
+  readonly app: {
+    /** The instance name: `name`, or `namespace_name` outside the hub's namespace. */
+    readonly instance: string;
+    readonly project: string;
+    /** The destination namespace. */
+    readonly namespace: string;
+  };
+  readonly sources: readonly RenderSource[];
+  /** The destination's version, such as `v1.34.3`, and both its `group/version` and `group/version/Kind`. */
+  readonly capabilities?: { readonly kubeVersion: string; readonly apiVersions: readonly string[] };
+  readonly settings?: RenderSettings;
+  /** The Helm and OCI repositories that the project may use, for chart dependencies. */
+  readonly helmRepositories?: readonly RepoCredentials[];
+  /** Helm and OCI credential templates, whose `url` is a prefix. */
+  readonly helmCredentialTemplates?: readonly RepoCredentials[];
+  /** The value of the manifest-generate-paths annotation. */
+  readonly generatePaths?: string;
+  /** A hard refresh: render again even if the result is cached. */
+  readonly noCache?: boolean;
+};
+
+export type RenderedSource = {
+  /** A commit SHA, a chart version or an OCI digest. */
+  readonly revision: string;
+  /** Absent for a source that only lends its files through `ref`. */
+  readonly type?: SourceType;
+  /** Set if `changedSince` was. False only where the source's `generatePaths` are known to be the same. */
+  readonly changed?: boolean;
+};
+
+export type RenderReply = {
+  /** One for each source of the request, in order. */
+  readonly sources: readonly RenderedSource[];
+  /** Equal digests mean equal manifests. */
+  readonly digest: string;
+  /** Of all sources in order, lists flattened, duplicates kept, not yet tracked. The caller may change them. */
+  readonly manifests: KubeObject[];
+};
+
+export type RevisionRequest = RepoAccess & RenderSource;
+export type RevisionReply = { readonly revision: string };
+
+export type GitRequest = RepoAccess & {
+  readonly repoURL: string;
+  readonly revision: string;
+  readonly credentials?: RepoCredentials;
+};
+
+export type DirectoriesReply = {
+  readonly revision: string;
+  /** Every directory but the root, sorted. Those whose name starts with a dot are left out, with their content. */
+  readonly directories: readonly string[];
+};
+
+export type FilesRequest = GitRequest & {
+  readonly include: readonly string[];
+  readonly exclude?: readonly string[];
+  /** In a Git pathspec, the default, `*` crosses `/`. In a doublestar pattern only `**` does. */
+  readonly globbing?: "pathspec" | "doublestar";
+};
+
+export type FilesReply = {
+  readonly revision: string;
+  /** Sorted by path, and decoded. */
+  readonly files: readonly { readonly path: string; readonly text: string }[];
+};
+
+export type RepoMethods = {
+  render: { request: RenderRequest; reply: RenderReply };
+  resolveRevision: { request: RevisionRequest; reply: RevisionReply };
+  listDirectories: { request: GitRequest; reply: DirectoriesReply };
+  readFiles: { request: FilesRequest; reply: FilesReply };
+};
+export type RepoMethod = keyof RepoMethods;

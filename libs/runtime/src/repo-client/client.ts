@@ -1,0 +1,158 @@
+import {
+  type DirectoriesReply,
+  decodeRepoFrame,
+  encodeRepoFrame,
+  type FilesReply,
+  type FilesRequest,
+  type GitRequest,
+  REPO_CHUNK_BYTES,
+  REPO_HOLD_MS,
+  REPO_SUBJECT,
+  type RenderReply,
+  type RenderRequest,
+  type RepoAnswerFrame,
+  type RepoCallFrame,
+  type RepoErrorCode,
+  type RepoMethod,
+  type RepoMethods,
+  type RevisionReply,
+  type RevisionRequest,
+  repoReplicaSubject,
+} from "@flotilla/proto";
+import { backoffMs } from "../backoff.ts";
+import type { Clock } from "../clock.ts";
+import { FlotillaError, TimeoutError } from "../errors.ts";
+import { sleep, withDeadline } from "../signals.ts";
+
+/** A source could not be resolved, read or rendered. The message holds no credential. */
+export class RepoError extends FlotillaError<RepoErrorCode> {}
+
+/**
+ * Calls the repo-servers. Requests and replies may be of any size, and a call whose replica dies goes
+ * to another. Each method rejects with a `RepoError`, or with the signal's reason: never with a part.
+ */
+export interface RepoClient {
+  render(request: RenderRequest, signal: AbortSignal): Promise<RenderReply>;
+  resolveRevision(request: RevisionRequest, signal: AbortSignal): Promise<RevisionReply>;
+  listDirectories(request: GitRequest, signal: AbortSignal): Promise<DirectoriesReply>;
+  readFiles(request: FilesRequest, signal: AbortSignal): Promise<FilesReply>;
+}
+
+/** The part of the bus that the client needs. */
+export interface RepoTransport {
+  request(
+    subject: string,
+    payload: Uint8Array,
+    options: { readonly timeoutMs: number; readonly signal: AbortSignal },
+  ): Promise<Uint8Array>;
+}
+
+export type RepoClientOptions = {
+  readonly bus: RepoTransport;
+  readonly clock: Clock;
+  /** For a whole call. The repo-server's own limits on fetching and rendering are shorter. */
+  readonly timeoutMs?: number;
+  /** How long a call may spend, in all, on replicas that are absent or silent. */
+  readonly unavailableMs?: number;
+};
+
+const STEP_TIMEOUT_MS = REPO_HOLD_MS + 4_000;
+const RETRY = { initialMs: 20, maxMs: 250 };
+
+export function createRepoClient(options: RepoClientOptions): RepoClient {
+  return {
+    render: (request, signal) => call(options, "render", request, signal),
+    resolveRevision: (request, signal) => call(options, "resolveRevision", request, signal),
+    listDirectories: (request, signal) => call(options, "listDirectories", request, signal),
+    readFiles: (request, signal) => call(options, "readFiles", request, signal),
+  };
+}
+
+async function call<Method extends RepoMethod>(
+  options: RepoClientOptions,
+  method: Method,
+  request: RepoMethods[Method]["request"],
+  signal: AbortSignal,
+): Promise<RepoMethods[Method]["reply"]> {
+  const { clock, timeoutMs = 600_000 } = options;
+  // JSON has no infinity.
+  const maxRefAgeMs = Math.min(Math.max(request.maxRefAgeMs, 0), Number.MAX_SAFE_INTEGER);
+  const body = Buffer.from(JSON.stringify({ ...request, maxRefAgeMs }));
+  try {
+    const reply = await withDeadline({ clock, timeoutMs, what: "a repo-server", signal }, (scoped) =>
+      new Call(options, method, body, scoped).run(),
+    );
+    return JSON.parse(reply.toString());
+  } catch (error) {
+    throw error instanceof TimeoutError && !signal.aborted ? new RepoError("timeout", error.message) : error;
+  }
+}
+
+type Answer = Extract<RepoAnswerFrame, { replica: string }> & { readonly body: Buffer };
+
+class Call {
+  #lostMs = 0;
+
+  constructor(
+    private readonly options: RepoClientOptions,
+    private readonly method: RepoMethod,
+    private readonly body: Buffer,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async run(): Promise<Buffer> {
+    const { clock, unavailableMs = 20_000 } = this.options;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.#attempt();
+      } catch (cause) {
+        this.signal.throwIfAborted();
+        if (cause instanceof RepoError) throw cause;
+        const delayMs = backoffMs(RETRY, attempt);
+        this.#lostMs += delayMs;
+        if (this.#lostMs > unavailableMs)
+          throw new RepoError("unavailable", "no repo-server answers", { cause });
+        await sleep(clock, delayMs, this.signal);
+      }
+    }
+  }
+
+  async #attempt(): Promise<Buffer> {
+    const { body, method } = this;
+    const slice = (offset: number): Buffer => body.subarray(offset, offset + REPO_CHUNK_BYTES);
+    let answer = await this.#step(REPO_SUBJECT, { op: "start", method, totalBytes: body.length }, slice(0));
+    const { call } = answer;
+    const subject = repoReplicaSubject(answer.replica);
+    for (let sent = REPO_CHUNK_BYTES; sent < body.length; sent += REPO_CHUNK_BYTES)
+      answer = await this.#step(subject, { op: "upload", call }, slice(sent));
+    while (answer.state === "pending") answer = await this.#step(subject, { op: "poll", call, offset: 0 });
+
+    const chunks = [answer.body];
+    for (let offset = answer.body.length; offset < answer.totalBytes; ) {
+      const next = await this.#step(subject, { op: "poll", call, offset });
+      if (next.body.length === 0) throw new Error("a repo-server cut its reply short");
+      chunks.push(next.body);
+      offset += next.body.length;
+    }
+    return chunks.length === 1 ? answer.body : Buffer.concat(chunks);
+  }
+
+  async #step(subject: string, header: RepoCallFrame, body?: Buffer): Promise<Answer> {
+    const { bus, clock } = this.options;
+    const startedMs = clock.nowMs();
+    const bytes = await bus
+      .request(subject, encodeRepoFrame(header, body), { timeoutMs: STEP_TIMEOUT_MS, signal: this.signal })
+      .catch((error: unknown) => {
+        this.#lostMs += clock.nowMs() - startedMs;
+        throw error;
+      });
+    const frame = decodeRepoFrame(bytes);
+    const answer = frame?.header as RepoAnswerFrame | undefined;
+    if (answer?.state === "failed") throw new RepoError(answer.code, answer.message);
+    if (frame && (answer?.state === "pending" || answer?.state === "done"))
+      return { ...answer, body: frame.body };
+    throw new Error(
+      answer?.state === "gone" ? "a repo-server went away" : "a repo-server's answer is malformed",
+    );
+  }
+}
