@@ -1,1 +1,5 @@
-export {};
+export * from "./conditions.ts";
+export * from "./images.ts";
+export * from "./json-patch.ts";
+export * from "./node-details.ts";
+export * from "./pod-details.ts";

@@ -1,1 +1,14 @@
-export {};
+export * from "./auto-sync.ts";
+export * from "./brake.ts";
+export * from "./deletion.ts";
+export * from "./hooks.ts";
+export * from "./operation.ts";
+export * from "./options.ts";
+export * from "./order.ts";
+export * from "./plan.ts";
+export * from "./progress.ts";
+export * from "./results.ts";
+export * from "./revisions.ts";
+export * from "./tasks.ts";
+export * from "./terminate.ts";
+export * from "./types.ts";

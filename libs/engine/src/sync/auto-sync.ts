@@ -1,0 +1,142 @@
+import type { Application, Operation, OperationState, ResourceStatus, SyncOperation } from "@flotilla/proto";
+import {
+  isSamePinned,
+  isSameRecord,
+  type Pinned,
+  readPinned,
+  revisionFields,
+  sourceFieldsOf,
+} from "./revisions.ts";
+
+const DEFAULT_RETRY_LIMIT = 5;
+const SELF_HEAL_DELAYS_MS = [0, 2_000, 6_000, 18_000, 54_000, 162_000];
+const LONGEST_SELF_HEAL_DELAY_MS = 300_000;
+
+export interface AutoSyncInput {
+  readonly app: Application;
+  /** What the app was just compared to, and found OutOfSync with. */
+  readonly compared: Pinned;
+  readonly resources: readonly ResourceStatus[];
+  /** The revisions differ from the last sync's, but by no commit under `manifest-generate-paths`. */
+  readonly pathsUnchanged: boolean;
+  readonly nowMs: number;
+  /** When the app was first seen OutOfSync since its last operation. */
+  readonly driftSinceMs: number;
+  /** A self-heal that holds for this long resets the backoff. 0 never does. */
+  readonly selfHealResetMs: number;
+}
+
+export type AutoSyncDecision =
+  | { readonly kind: "none" }
+  /** Becomes a SyncError condition. */
+  | { readonly kind: "refuse"; readonly message: string }
+  | { readonly kind: "later"; readonly atMs: number }
+  | { readonly kind: "sync"; readonly operation: Operation };
+
+export function isAutomated(app: Application): boolean {
+  const automated = app.spec.syncPolicy?.automated;
+  return automated !== undefined && automated.enabled !== false;
+}
+
+/** The operation that automation starts for `compared`. */
+export function automatedOperation(app: Application, compared: Pinned, extra: SyncOperation = {}): Operation {
+  const { automated, syncOptions, retry } = app.spec.syncPolicy ?? {};
+  return {
+    sync: {
+      ...revisionFields(compared),
+      ...sourceFieldsOf(compared),
+      prune: automated?.prune || undefined,
+      syncOptions,
+      ...extra,
+    },
+    initiatedBy: { automated: true },
+    retry: retry ?? { limit: DEFAULT_RETRY_LIMIT },
+  };
+}
+
+/** Why automation must not empty the app, if it would. */
+export function emptyAppRefusal(
+  app: Application,
+  compared: Pinned,
+  resources: readonly ResourceStatus[],
+): string | undefined {
+  const { prune, allowEmpty } = app.spec.syncPolicy?.automated ?? {};
+  const managed = resources.filter((resource) => !resource.hook);
+  if (!prune || allowEmpty || managed.length === 0 || managed.some((resource) => !resource.requiresPruning)) {
+    return undefined;
+  }
+  return `Skipping sync attempt to ${compared.revisions.join(", ")}: auto-sync will wipe out all resources`;
+}
+
+/** For an OutOfSync app with no operation, no deletion and an open sync window. */
+export function decideAutoSync(input: AutoSyncInput): AutoSyncDecision {
+  const { app, compared, resources } = input;
+  if (!isAutomated(app)) return { kind: "none" };
+  const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
+  const unsynced = resources.filter((resource) => resource.status === "OutOfSync");
+  const state = app.status?.operationState;
+  const namespaceChanged = isNamespaceMetadataStale(app);
+  if (!prune && !namespaceChanged && unsynced.every((resource) => resource.requiresPruning))
+    return { kind: "none" };
+  const refusal = emptyAppRefusal(app, compared, resources);
+  if (refusal) return { kind: "refuse", message: refusal };
+  if (!state || namespaceChanged || !wasAttempted(input, state)) {
+    return { kind: "sync", operation: automatedOperation(app, compared) };
+  }
+  if (state.phase !== "Succeeded" && !state.operation.sync?.dryRun) {
+    const message = `Failed last sync attempt to [${compared.revisions.join(" ")}]: ${state.message ?? ""}`;
+    return { kind: "refuse", message };
+  }
+  return selfHeal && unsynced.length > 0 ? decideSelfHeal(input, state, unsynced) : { kind: "none" };
+}
+
+/** Whether `managedNamespaceMetadata` has changed since the last sync, which makes the app OutOfSync. */
+export function isNamespaceMetadataStale(app: Application): boolean {
+  const wanted = app.spec.syncPolicy?.managedNamespaceMetadata;
+  const result = app.status?.operationState?.syncResult;
+  return (
+    wanted !== undefined && result !== undefined && !isSameRecord(wanted, result.managedNamespaceMetadata)
+  );
+}
+
+/** What the last real sync deployed or tried to. A dry run deployed nothing, so it does not count. */
+export function lastAttempted(app: Application): Pinned | undefined {
+  const state = app.status?.operationState;
+  if (!state) return undefined;
+  const record = state.operation.sync?.dryRun ? app.status?.history?.at(-1) : state.syncResult;
+  return record && readPinned(record);
+}
+
+function wasAttempted({ app, compared, pathsUnchanged }: AutoSyncInput, state: OperationState): boolean {
+  const attempted = lastAttempted(app);
+  if (!attempted) return false;
+  if (pathsUnchanged && state.phase === "Succeeded") return isSameRecord(attempted.sources, compared.sources);
+  return isSamePinned(attempted, compared);
+}
+
+/**
+ * The backoff is there for a fight with another controller, which undoes a heal at once. Drift that
+ * appears after a quiet spell is a new hand edit, and is healed without delay.
+ */
+function decideSelfHeal(
+  input: AutoSyncInput,
+  state: OperationState,
+  unsynced: readonly ResourceStatus[],
+): AutoSyncDecision {
+  const finishedMs = Date.parse(state.finishedAt ?? state.startedAt);
+  const held = input.selfHealResetMs > 0 && input.driftSinceMs - finishedMs >= input.selfHealResetMs;
+  const attempts = held ? 0 : (state.operation.sync?.autoHealAttemptsCount ?? 0);
+  const atMs = finishedMs + (SELF_HEAL_DELAYS_MS[attempts] ?? LONGEST_SELF_HEAL_DELAY_MS);
+  if (attempts > 0 && atMs > input.nowMs) return { kind: "later", atMs };
+  const resources = unsynced.map(({ group, kind = "", namespace, name = "" }) => ({
+    group,
+    kind,
+    namespace,
+    name,
+  }));
+  const operation = automatedOperation(input.app, input.compared, {
+    resources,
+    autoHealAttemptsCount: attempts + 1,
+  });
+  return { kind: "sync", operation };
+}

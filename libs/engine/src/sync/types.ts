@@ -1,0 +1,75 @@
+import type { HealthStatus, KubeObject, ResourceRef, ResourceResult } from "@flotilla/proto";
+import type { SyncPhase } from "./hooks.ts";
+
+export type ObjectAddress = ResourceRef & { readonly version: string };
+
+/** As Argo CD names an object in an operation's message. */
+export function describeAddress({ group, kind, name }: Partial<ObjectAddress>): string {
+  return `${group ?? ""}/${kind}/${name}`;
+}
+
+interface TaskPlace {
+  readonly address: ObjectAddress;
+  readonly phase: SyncPhase;
+  readonly wave: number;
+}
+
+export interface WriteTask extends TaskPlace {
+  readonly kind: "apply" | "hook" | "namespace";
+  readonly target: KubeObject;
+}
+
+export interface PruneTask extends TaskPlace {
+  readonly kind: "prune";
+  /** The object that was found to be extraneous. A namesake created later is left alone. */
+  readonly uid: string;
+}
+
+export type SyncTask = WriteTask | PruneTask;
+
+/** What is known of a live object now. "Unknown" is never read as "absent". */
+export type Observation =
+  | { readonly kind: "unknown"; readonly reason: string }
+  | { readonly kind: "absent" }
+  | {
+      readonly kind: "present";
+      readonly live: KubeObject;
+      /** Undefined where the kind has no health check. */
+      readonly health: { readonly status: HealthStatus; readonly message?: string } | undefined;
+      /** Tracked by this app under its own name, and without owners. */
+      readonly owned: boolean;
+    };
+
+export type SyncAction =
+  /** These two yield the task's result. */
+  | { readonly kind: "write"; readonly task: WriteTask; readonly live: KubeObject | undefined }
+  | { readonly kind: "prune"; readonly task: PruneTask; readonly live: KubeObject }
+  /** These two destroy the evidence of a hook's run, so the results must be saved first. */
+  | { readonly kind: "releaseHook"; readonly address: ObjectAddress; readonly live: KubeObject }
+  | { readonly kind: "deleteHook"; readonly address: ObjectAddress; readonly live: KubeObject };
+
+export interface SyncWait {
+  readonly on: "health" | "hook" | "deletion" | "approval" | "cache" | "waveDelay";
+  readonly message: string;
+}
+
+/** Results by `resultKey`. */
+export type SyncResults = ReadonlyMap<string, ResourceResult>;
+
+/** Batches run one after another, and the actions of a batch in parallel. */
+export type Batches = readonly (readonly SyncAction[])[];
+
+export interface SyncFinish {
+  readonly kind: "finish";
+  readonly phase: "Succeeded" | "Failed" | "Error";
+  readonly message: string;
+  readonly cleanup: Batches;
+}
+
+export type SyncStep =
+  { readonly kind: "run"; readonly batches: Batches } | ({ readonly kind: "wait" } & SyncWait) | SyncFinish;
+
+export interface SyncPlan {
+  readonly results: SyncResults;
+  readonly step: SyncStep;
+}
