@@ -1,1 +1,4 @@
-export {};
+export * from "./explain.ts";
+export * from "./lease.ts";
+export * from "./plan.ts";
+export * from "./view.ts";

@@ -1,1 +1,2 @@
-export {};
+export * from "./client.ts";
+export { type RedisSettings, redisFlags } from "./settings.ts";

@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { cacheStateSchema } from "./lease.ts";
+
+export const explainRequestSchema = z.object({ server: z.string(), namespace: z.string(), name: z.string() });
+export type ExplainRequest = z.infer<typeof explainRequestSchema>;
+
+const appDiagnosisSchema = z.object({
+  cache: z.object({
+    state: cacheStateSchema,
+    /** The kinds that are not fresh. */
+    kinds: z.array(z.object({ kind: z.string(), state: z.string(), message: z.string().optional() })),
+  }),
+  blockers: z.array(z.object({ code: z.string(), message: z.string(), hint: z.string().optional() })),
+});
+export type AppDiagnosis = z.infer<typeof appDiagnosisSchema>;
+
+/** What the shard that owns an app's cluster knows of the app. */
+export const appExplanationSchema = appDiagnosisSchema.extend({
+  queue: z.object({
+    state: z.enum(["running", "ready", "delayed", "idle"]),
+    ahead: z.number().optional(),
+    dueInMs: z.number().optional(),
+  }),
+});
+export type AppExplanation = z.infer<typeof appExplanationSchema>;

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { cacheStateSchema } from "./lease.ts";
+
+export const SHARD_STATES = [
+  "active",
+  "draining",
+  "drained",
+  "held",
+  "silent",
+  "stuck",
+  "lost",
+  "duplicate",
+] as const;
+export type ShardState = (typeof SHARD_STATES)[number];
+
+export const CLUSTER_STATES = ["owned", "moving", "unassigned", "quarantined"] as const;
+export type ClusterState = (typeof CLUSTER_STATES)[number];
+
+export const shardViewSchema = z.object({
+  id: z.string(),
+  state: z.enum(SHARD_STATES),
+  reason: z.string().optional().describe("Why it is not active."),
+  queueDepth: z.number(),
+  oldestReadyMs: z.number().describe("How long the oldest ready item has waited."),
+  completed: z.number().describe("Work items completed since the process started."),
+  throughputPerSecond: z.number().describe("Work items completed, averaged over about ten seconds."),
+  heartbeatAgeMs: z.number(),
+  weight: z.number(),
+  memoryBytes: z.number(),
+  memoryBudgetBytes: z.number().optional(),
+  clusters: z.array(z.string()).describe("The names of the clusters that it owns."),
+  queueDepthHistory: z.array(z.number()).describe("One sample each `historyStepMs`, oldest first."),
+});
+export type ShardView = z.infer<typeof shardViewSchema>;
+
+export const clusterViewSchema = z.object({
+  name: z.string(),
+  server: z.string(),
+  state: z.enum(CLUSTER_STATES),
+  reason: z.string().optional(),
+  shard: z.string().optional().describe("Its owner."),
+  movingTo: z.string().optional(),
+  epoch: z.number().describe("Rises with every change of owner."),
+  cache: cacheStateSchema.optional().describe("As its owner last said."),
+  cacheAgeMs: z.number().optional().describe("How long ago its owner last heard from it."),
+  apps: z.number(),
+  objects: z.number().describe("Objects in its cache."),
+  queueDepth: z.number(),
+  weight: z.number(),
+});
+export type ClusterView = z.infer<typeof clusterViewSchema>;
+
+export const moveViewSchema = z.object({
+  at: z.string().describe("RFC 3339."),
+  cluster: z.string(),
+  from: z.string().optional(),
+  to: z.string().optional(),
+  reason: z.string().describe("The same word as in `flotilla_cluster_moves_total`."),
+  detail: z.string().optional(),
+});
+export type MoveView = z.infer<typeof moveViewSchema>;
+
+/** `GET /api/v1/fleet`. */
+export const fleetViewSchema = z.object({
+  at: z.string().describe("When this view was taken, RFC 3339."),
+  leader: z.string().optional().describe("The coordinator that leads."),
+  generation: z.number().optional().describe("Rises each time the store in NATS is found empty."),
+  problem: z.string().optional().describe("Why this view may be out of date, such as NATS being away."),
+  historyStepMs: z.number(),
+  shards: z.array(shardViewSchema),
+  clusters: z.array(clusterViewSchema),
+  moves: z.array(moveViewSchema).describe("The latest moves, newest first."),
+});
+export type FleetView = z.infer<typeof fleetViewSchema>;

@@ -1,0 +1,237 @@
+import {
+  type ConnectionOptions,
+  connect,
+  ErrorCode,
+  Events,
+  type Msg,
+  type MsgHdrs,
+  type NatsConnection,
+  headers as natsHeaders,
+  type Subscription,
+} from "nats";
+import { backoffMs } from "../backoff.ts";
+import type { Cancel, Clock } from "../clock.ts";
+import { describeError, FlotillaError, hasCode } from "../errors.ts";
+import { Listeners } from "../listeners.ts";
+import type { Logger } from "../service/logger.ts";
+import { abortable, childScope, type Scope, sleep, withDeadline } from "../signals.ts";
+import { type BusSettings, connectionOptions } from "./settings.ts";
+
+export type BusHeaders = Readonly<Record<string, string>>;
+
+export interface BusMessage {
+  readonly subject: string;
+  readonly data: Uint8Array;
+  header(name: string): string | undefined;
+  /** Answers a request. It does nothing if the message was not one. */
+  respond(data: Uint8Array, headers?: BusHeaders): void;
+}
+
+export type RequestOptions = {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+  readonly headers?: BusHeaders;
+};
+
+export type SubscribeOptions = {
+  /** Each message goes to one member of the queue group. */
+  readonly queue?: string;
+};
+
+/** Handlers run concurrently. A failure is logged, and the subscription goes on. */
+export type BusHandler = (message: BusMessage) => void | Promise<void>;
+
+type Interest = {
+  readonly subject: string;
+  readonly queue: string | undefined;
+  readonly handler: BusHandler;
+  subscription?: Subscription;
+};
+
+const CONNECT_BACKOFF = { initialMs: 50, maxMs: 1_000 };
+const DEFAULT_MAX_PAYLOAD_BYTES = 1024 * 1024;
+
+/**
+ * A connection to NATS that is made, and made again, in the background. Subscriptions can be opened
+ * at any time and survive reconnects. Messages are delivered at most once.
+ */
+export class Bus {
+  /** Fires on every connect and reconnect. Messages may have been missed before it. */
+  readonly connects = new Listeners();
+  readonly settings: BusSettings;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #life = childScope();
+  readonly #interests = new Set<Interest>();
+  #connection: NatsConnection | undefined;
+  /** Present while connected, and aborted on a disconnect, so that nothing waits for a lost reply. */
+  #link: Scope | undefined;
+  #lastError = "not connected yet";
+
+  /** Throws only for a setting that can never work, such as a missing file. */
+  constructor(settings: BusSettings, name: string, { clock, log }: { clock: Clock; log: Logger }) {
+    this.settings = settings;
+    this.#clock = clock;
+    this.#log = log;
+    void this.#stayConnected(connectionOptions(settings, name));
+  }
+
+  /** What is wrong, or nothing while connected. Fits a readiness check. */
+  problem(): string | undefined {
+    return this.#link ? undefined : `NATS is unavailable: ${this.#lastError}`;
+  }
+
+  /** The server's limit on one message, headers included. */
+  get maxPayloadBytes(): number {
+    return this.#connection?.info?.max_payload ?? DEFAULT_MAX_PAYLOAD_BYTES;
+  }
+
+  /** Resolves at once while connected. */
+  async connected(signal: AbortSignal): Promise<void> {
+    if (this.#link) return;
+    let cancel: Cancel | undefined;
+    const next = new Promise<void>((resolve) => {
+      cancel = this.connects.add(resolve);
+    });
+    await abortable(next, signal).finally(cancel);
+  }
+
+  /** Returns false if the message was dropped because NATS is away. */
+  publish(subject: string, data: Uint8Array, headers?: BusHeaders): boolean {
+    if (!this.#link) return false;
+    this.#connection?.publish(subject, data, { headers: toNatsHeaders(headers) });
+    return true;
+  }
+
+  subscribe(subject: string, handler: BusHandler, { queue }: SubscribeOptions = {}): Cancel {
+    const interest: Interest = { subject, queue, handler };
+    this.#interests.add(interest);
+    this.#attach(interest);
+    return () => {
+      this.#interests.delete(interest);
+      interest.subscription?.unsubscribe();
+    };
+  }
+
+  /**
+   * Waits for a connection within the deadline. Rejects with the signal's reason, or with code
+   * `no-responders` (at once), `timeout`, or `unavailable` (no connection, or it broke meanwhile).
+   */
+  async request(subject: string, data: Uint8Array, options: RequestOptions): Promise<BusMessage> {
+    const { timeoutMs, signal, headers } = options;
+    const deadline = { clock: this.#clock, timeoutMs, signal, what: `a reply on ${subject}` };
+    try {
+      return await withDeadline(deadline, async (within) => {
+        await this.connected(within);
+        // The client's own timer only frees its record of the request.
+        const sent = { timeout: timeoutMs + 100, headers: toNatsHeaders(headers) };
+        return toMessage(await this.use((connection) => connection.request(subject, data, sent)));
+      });
+    } catch (error) {
+      if (hasCode(error, ErrorCode.NoResponders)) {
+        throw new FlotillaError("no-responders", `nothing answers on ${subject}`);
+      }
+      throw hasCode(error, "timeout") && !this.#link ? this.#unavailable() : error;
+    }
+  }
+
+  /** Runs `work` on the live connection. Rejects with `unavailable` if there is none, or when it breaks. */
+  async use<Value>(work: (connection: NatsConnection) => Promise<Value>): Promise<Value> {
+    if (!this.#link || !this.#connection) throw this.#unavailable();
+    return abortable(work(this.#connection), this.#link.signal);
+  }
+
+  /** Sends what is buffered, for a second at most, and closes. */
+  async close(): Promise<void> {
+    this.#life.abort();
+    const deadline = { clock: this.#clock, timeoutMs: 1_000, what: "NATS to flush" };
+    await withDeadline(deadline, () => this.use((connection) => connection.flush())).catch((err: unknown) =>
+      this.#log.debug({ err }, "closed NATS without flushing"),
+    );
+    await this.#connection?.close();
+  }
+
+  /** The client reconnects by itself, but gives up on a first attempt and on refused credentials. */
+  async #stayConnected(options: ConnectionOptions): Promise<void> {
+    const { signal } = this.#life;
+    for (let attempt = 0; !signal.aborted; attempt++) {
+      try {
+        const connection = await connect(options);
+        if (signal.aborted) return await connection.close();
+        attempt = 0;
+        await this.#serve(connection);
+      } catch (error) {
+        this.#down(describeError(error));
+      }
+      await sleep(this.#clock, backoffMs(CONNECT_BACKOFF, attempt), signal).catch(() => undefined);
+    }
+  }
+
+  async #serve(connection: NatsConnection): Promise<void> {
+    this.#connection = connection;
+    for (const interest of this.#interests) this.#attach(interest);
+    void this.#followStatus(connection);
+    this.#up(connection);
+    const error = await connection.closed();
+    this.#connection = undefined;
+    this.#down(error ? describeError(error) : "the connection was closed");
+  }
+
+  async #followStatus(connection: NatsConnection): Promise<void> {
+    for await (const { type, data } of connection.status()) {
+      if (type === Events.Disconnect) this.#down("the connection was lost");
+      else if (type === Events.Reconnect) this.#up(connection);
+      else if (type === Events.Error) this.#log.warn({ error: data }, "NATS reported an error");
+    }
+  }
+
+  #up(connection: NatsConnection): void {
+    this.#link ??= childScope();
+    this.#lastError = "";
+    this.#log.info({ server: connection.getServer() }, "connected to NATS");
+    this.connects.emit();
+  }
+
+  #down(reason: string): void {
+    if (reason !== this.#lastError && !this.#life.signal.aborted)
+      this.#log.warn({ reason }, "waiting for NATS");
+    this.#lastError = reason;
+    const link = this.#link;
+    this.#link = undefined;
+    link?.abort(this.#unavailable());
+  }
+
+  #unavailable(): FlotillaError {
+    return new FlotillaError("unavailable", `NATS is unavailable: ${this.#lastError}`);
+  }
+
+  #attach(interest: Interest): void {
+    if (!this.#connection || this.#connection.isClosed()) return;
+    const { subject, queue, handler } = interest;
+    const deliver = async (error: Error | null, message: Msg): Promise<void> => {
+      try {
+        if (error) throw error;
+        await handler(toMessage(message));
+      } catch (err) {
+        this.#log.warn({ err, subject }, "could not handle a bus message");
+      }
+    };
+    interest.subscription = this.#connection.subscribe(subject, { queue, callback: deliver });
+  }
+}
+
+function toNatsHeaders(headers: BusHeaders | undefined): MsgHdrs | undefined {
+  if (!headers) return undefined;
+  const converted = natsHeaders();
+  for (const [name, value] of Object.entries(headers)) converted.set(name, value);
+  return converted;
+}
+
+function toMessage(message: Msg): BusMessage {
+  return {
+    subject: message.subject,
+    data: message.data,
+    header: (name) => message.headers?.get(name) || undefined,
+    respond: (data, headers) => void message.respond(data, { headers: toNatsHeaders(headers) }),
+  };
+}

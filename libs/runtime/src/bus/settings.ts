@@ -1,0 +1,57 @@
+import { type ConnectionOptions, credsAuthenticator } from "nats";
+import {
+  hostAndPort,
+  parseServerUrl,
+  readFlagFile,
+  readTlsFiles,
+  type ServerUrl,
+} from "../connection-settings.ts";
+import { type FlagValues, flag, splitList } from "../flags/kinds.ts";
+
+function parseServers(text: string): readonly ServerUrl[] {
+  const urls = splitList(text);
+  return (urls.length > 0 ? urls : [""]).map((url) => parseServerUrl(url, ["nats", "tls"], 4222));
+}
+
+export const busFlags = {
+  nats: flag.custom(
+    "NATS, with JetStream on. List the nodes of a cluster with commas. tls:// insists on TLS.",
+    "nats://127.0.0.1:4222",
+    parseServers,
+    { placeholder: "URL", secret: true },
+  ),
+  natsUser: flag.string("The NATS user."),
+  natsPassword: flag.string("The NATS user's password. Prefer the variable.", "", { secret: true }),
+  natsToken: flag.string("The NATS token. Prefer the variable.", "", { secret: true }),
+  natsCredsFile: flag.string("A NATS credentials file (JWT and seed).", "", { placeholder: "FILE" }),
+  natsCaFile: flag.string("The authority that signed NATS's certificate.", "", { placeholder: "FILE" }),
+  natsCertFile: flag.string("A client certificate for NATS.", "", { placeholder: "FILE" }),
+  natsKeyFile: flag.string("The key of the client certificate for NATS.", "", { placeholder: "FILE" }),
+  natsReplicas: flag.integer("Copies of the store when it is created. 0 is 3 on a NATS cluster, else 1.", 0, {
+    max: 5,
+  }),
+};
+export type BusSettings = FlagValues<typeof busFlags>;
+
+export function connectionOptions(settings: BusSettings, name: string): ConnectionOptions {
+  const inUrl = settings.nats.find((url) => url.username);
+  const creds = readFlagFile("--nats-creds-file", settings.natsCredsFile);
+  const tls = readTlsFiles("nats", settings.natsCaFile, settings.natsCertFile, settings.natsKeyFile);
+  return {
+    name,
+    servers: settings.nats.map(hostAndPort),
+    user: settings.natsUser || (inUrl?.password ? inUrl.username : undefined),
+    pass: settings.natsPassword || inUrl?.password || undefined,
+    // By NATS's convention, a URL's user without a password is a token.
+    token: settings.natsToken || (inUrl?.password ? undefined : inUrl?.username),
+    authenticator: creds === undefined ? undefined : credsAuthenticator(Buffer.from(creds)),
+    tls: tls ?? (settings.nats.some((url) => url.scheme === "tls") ? {} : undefined),
+    timeout: 5_000,
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: 250,
+    // A node that hangs must be left for another well within a lease.
+    pingInterval: 1_500,
+    maxPingOut: 3,
+    noAsyncTraces: true,
+  };
+}

@@ -1,0 +1,114 @@
+import type { BackoffPolicy } from "../backoff.ts";
+import type { Clock } from "../clock.ts";
+import { type LaneHost, QueueLane } from "./lane.ts";
+import type { RunningJob } from "./running-job.ts";
+import { type LaneControl, PRIORITIES, type Priority, type RunJob, type Settlement } from "./types.ts";
+
+export type SettledJob = {
+  readonly lane: string;
+  readonly key: string;
+  readonly settlement: Settlement;
+  readonly durationMs: number;
+};
+
+export type QueueOptions = {
+  readonly clock: Clock;
+  /** Jobs at once. A lane with none running may start one beyond this, so that no lane can block another. */
+  readonly workers: number;
+  /** Jobs at once in one lane. All the workers, unless given. */
+  readonly workersPerLane?: number;
+  readonly jobDeadlineMs: number;
+  readonly retry?: BackoffPolicy;
+  /** The place for metrics and the failure log line. */
+  readonly onSettled?: (job: SettledJob) => void;
+};
+
+/** Every so many starts the least urgent work goes first, so that a busy queue cannot starve it. */
+const LEAST_URGENT_TURN = 10;
+const LEAST_URGENT_FIRST = PRIORITIES.toReversed();
+
+/** Runs keyed work: urgent keys first, lanes in turn, and the keys of a lane in order of arrival. */
+export class KeyedQueue {
+  readonly #options: QueueOptions;
+  readonly #host: LaneHost;
+  readonly #lanes = new Set<QueueLane>();
+  /** Lanes that may have ready keys, the one served longest ago first. */
+  readonly #turns = new Set<QueueLane>();
+  #running = 0;
+  #started = 0;
+  #dispatching = false;
+  #progressAtMs = -Infinity;
+
+  constructor(options: QueueOptions) {
+    this.#options = options;
+    this.#host = {
+      clock: options.clock,
+      retry: options.retry ?? { initialMs: 500, maxMs: 15_000 },
+      wake: (lane) => this.#wake(lane),
+      closed: (lane) => this.#lanes.delete(lane),
+    };
+  }
+
+  openLane(name: string, run: RunJob): LaneControl {
+    const lane = new QueueLane(name, run, this.#host);
+    this.#lanes.add(lane);
+    return lane;
+  }
+
+  /**
+   * How long jobs have been running without any of them ending or waiting on a dependency.
+   * An idle queue is at 0. A timeout does not reset it.
+   */
+  stalledMs(): number {
+    let sinceMs = Infinity;
+    for (const lane of this.#lanes) sinceMs = Math.min(sinceMs, ...lane.unexplained().values());
+    return Math.max(0, this.#options.clock.nowMs() - Math.max(sinceMs, this.#progressAtMs));
+  }
+
+  /** Jobs start from a microtask: never inside `add`, and after a burst of adds has been ordered. */
+  #wake(lane: QueueLane): void {
+    this.#turns.add(lane);
+    if (this.#dispatching) return;
+    this.#dispatching = true;
+    queueMicrotask(() => {
+      while (this.#startNext());
+      this.#dispatching = false;
+    });
+  }
+
+  #startNext(): boolean {
+    const order = (this.#started + 1) % LEAST_URGENT_TURN === 0 ? LEAST_URGENT_FIRST : PRIORITIES;
+    for (const priority of order) {
+      const lane = this.#nextLane(priority);
+      const job = lane?.start(priority);
+      if (!lane || !job) continue;
+      this.#turns.delete(lane);
+      this.#turns.add(lane);
+      this.#started++;
+      void this.#execute(lane, job);
+      return true;
+    }
+    return false;
+  }
+
+  #nextLane(priority: Priority): QueueLane | undefined {
+    const { workers, workersPerLane = workers } = this.#options;
+    for (const lane of this.#turns) {
+      if (!lane.waiting) this.#turns.delete(lane);
+      const hasRoom = lane.running === 0 || (lane.running < workersPerLane && this.#running < workers);
+      if (hasRoom && lane.canStart(priority)) return lane;
+    }
+    return undefined;
+  }
+
+  async #execute(lane: QueueLane, job: RunningJob): Promise<void> {
+    const { clock, jobDeadlineMs, onSettled } = this.#options;
+    this.#running++;
+    const settlement = await job.execute(lane.run, jobDeadlineMs);
+    this.#running--;
+    if (settlement.kind !== "timeout" && settlement.kind !== "cancelled") this.#progressAtMs = clock.nowMs();
+    lane.finish(job, settlement);
+    this.#wake(lane);
+    onSettled?.({ lane: lane.name, key: job.key, settlement, durationMs: clock.nowMs() - job.startedAtMs });
+  }
+}

@@ -1,0 +1,86 @@
+import { Redis } from "ioredis";
+import { describeError, FlotillaError } from "../errors.ts";
+import { Listeners } from "../listeners.ts";
+import type { Logger } from "../service/logger.ts";
+import { clientOptions, type RedisSettings } from "./settings.ts";
+
+export type RedisWrite =
+  | { readonly kind: "set"; readonly key: string; readonly value: Buffer | string; readonly ttlMs: number }
+  | { readonly kind: "expire"; readonly key: string; readonly ttlMs: number }
+  | { readonly kind: "delete"; readonly key: string }
+  | { readonly kind: "publish"; readonly channel: string; readonly message: string };
+
+/**
+ * Redis, connected in the background. While it is away every call rejects at once, with code
+ * `unavailable`. No command is queued for later or sent twice, and each has a deadline.
+ */
+export class RedisClient {
+  /** Fires on every connect and reconnect. Redis may have lost its data before it. */
+  readonly connects = new Listeners();
+  /** Fires after each call, with whether it failed. */
+  readonly calls = new Listeners<{ readonly failed: boolean }>();
+  readonly #redis: Redis;
+  #lastError = "not connected yet";
+
+  /** Throws only for a setting that can never work, such as a missing file. */
+  constructor(settings: RedisSettings, { log }: { log: Logger }) {
+    this.#redis = new Redis(clientOptions(settings));
+    this.#redis.on("ready", () => {
+      this.#lastError = "the connection was lost";
+      log.info("connected to Redis");
+      this.connects.emit();
+    });
+    this.#redis.on("error", (error) => {
+      const reason = describeError(error);
+      if (reason !== this.#lastError) log.warn({ reason }, "waiting for Redis");
+      this.#lastError = reason;
+    });
+  }
+
+  /** What is wrong, or nothing while connected. */
+  problem(): string | undefined {
+    return this.#redis.status === "ready" ? undefined : `Redis is unavailable: ${this.#lastError}`;
+  }
+
+  /** Undefined means that Redis answered and has no such key. */
+  async get(key: string): Promise<Buffer | undefined> {
+    return (await this.#call(() => this.#redis.getBuffer(key))) ?? undefined;
+  }
+
+  async set(key: string, value: Buffer | string, ttlMs: number): Promise<void> {
+    await this.#call(() => this.#redis.set(key, value, "PX", Math.ceil(ttlMs)));
+  }
+
+  /** Sends the writes in order, in one round trip. Rejects if any fails. */
+  async write(writes: readonly RedisWrite[]): Promise<void> {
+    await this.#call(async () => {
+      const pipeline = this.#redis.pipeline();
+      for (const write of writes) {
+        if (write.kind === "set") pipeline.set(write.key, write.value, "PX", Math.ceil(write.ttlMs));
+        else if (write.kind === "expire") pipeline.pexpire(write.key, Math.ceil(write.ttlMs));
+        else if (write.kind === "delete") pipeline.del(write.key);
+        else pipeline.publish(write.channel, write.message);
+      }
+      for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
+    });
+  }
+
+  close(): void {
+    this.#redis.disconnect();
+  }
+
+  async #call<Value>(command: () => Promise<Value>): Promise<Value> {
+    const problem = this.problem();
+    let failed = true;
+    try {
+      if (problem) throw new FlotillaError("unavailable", problem);
+      const value = await command().catch((cause: unknown) => {
+        throw new FlotillaError("unavailable", "a Redis command failed", { cause });
+      });
+      failed = false;
+      return value;
+    } finally {
+      this.calls.emit({ failed });
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import type { AppExplanation, ExplainRequest, FleetView } from "@flotilla/proto";
+
+/** The fleet as the coordinator's other features see it. All of it works on a standby too. */
+export interface Fleet {
+  view(): FleetView;
+  /** Calls `listener` when the view may have changed: at once for a move, else about once a second. */
+  subscribe(listener: () => void, signal: AbortSignal): void;
+  /**
+   * Calls `lead` each time this process becomes the leader, and now if it is. `term` aborts when
+   * leadership ends, before another coordinator can take it.
+   */
+  onLeadership(lead: (term: AbortSignal) => void): void;
+  /**
+   * Each command resolves once the leader has stored it. It rejects with a FlotillaError whose code is
+   * `not-found` (no such shard or cluster), `conflict` (it cannot be done now) or `unavailable`.
+   */
+  drain(shardId: string, signal: AbortSignal): Promise<void>;
+  undrain(shardId: string, signal: AbortSignal): Promise<void>;
+  /** Retries a quarantined cluster, given by name or server. */
+  retryCluster(cluster: string, signal: AbortSignal): Promise<void>;
+  /** Asks the owning shard about one app. Rejects with `unavailable` if there is none, or no answer. */
+  explain(app: ExplainRequest, signal: AbortSignal): Promise<AppExplanation>;
+}

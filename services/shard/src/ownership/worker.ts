@@ -1,0 +1,60 @@
+import type { AppDiagnosis, CacheState, Cluster } from "@flotilla/proto";
+import type { Job, Lane, Outcome } from "@flotilla/runtime";
+
+/**
+ * A cluster that this shard has been told to serve, or to get ready to serve.
+ *
+ * It starts read-only: the worker fills its cache and adds keys to the queue, but no job runs until
+ * the shard owns the cluster. Ownership can lapse and return (while NATS is away, say) with the
+ * worker and its cache kept.
+ */
+export interface ClusterTenancy {
+  /** The cluster as it was when the tenancy began. Changes arrive by `ClusterWorker.update`. */
+  readonly cluster: Cluster;
+  /** Aborts when the cluster leaves this shard for good. The worker then frees everything. */
+  readonly signal: AbortSignal;
+  /** This cluster's lane of the shard's queue. Keys are the worker's own: `namespace/name` of an app. */
+  readonly queue: Lane;
+  /**
+   * Throws a FlotillaError with code `fenced` unless this shard may write for this cluster right now.
+   * Call it directly before every write and every retry: to the cluster, the hub or Redis.
+   */
+  guard(): void;
+  /** Whether `guard` would pass. For timers that write outside the queue. */
+  mayWrite(): boolean;
+}
+
+export interface WorkerStatus {
+  /**
+   * `loading` until the first lists have ended, well or badly; `failed` if nothing could be read.
+   * A planned move hands the cluster over when its new worker reports `fresh` or `stale`.
+   */
+  readonly cache: CacheState;
+  /** Why the cache is not fresh. */
+  readonly message?: string;
+  /** How long ago the cluster was last heard from. */
+  readonly cacheAgeMs?: number;
+  readonly apps: number;
+  readonly objects: number;
+}
+
+export interface ClusterWorker {
+  /** Settles when the cache leaves `loading` and the cluster's Applications are known. */
+  readonly loaded: Promise<unknown>;
+  /**
+   * Reconciles one key. Wrap each wait on the cluster, the hub or a repo-server in `job.waitFor`:
+   * a shard whose jobs hang anywhere else is taken for stuck.
+   */
+  run(job: Job): Promise<Outcome>;
+  /** Called once a second, so it must be cheap. */
+  status(): WorkerStatus;
+  /** The cluster's Secret changed (credentials, namespaces, name), with the same server. */
+  update(cluster: Cluster): void;
+  /** Writing has become possible: on taking the cluster over, and again after each lapse. */
+  activate(): void;
+  /** What holds an app up, for `flotilla why`. The place in the queue is added by the caller. */
+  explain(key: string): AppDiagnosis;
+}
+
+/** Must return at once, and do its slow work in the background under `tenancy.signal`. */
+export type StartWorker = (tenancy: ClusterTenancy) => ClusterWorker;
