@@ -25,6 +25,7 @@ export type QueueOptions = {
 
 /** Every so many starts the least urgent work goes first, so that a busy queue cannot starve it. */
 const LEAST_URGENT_TURN = 10;
+const SLICE_MS = 20;
 const LEAST_URGENT_FIRST = PRIORITIES.toReversed();
 
 /** Runs keyed work: urgent keys first, lanes in turn, and the keys of a lane in order of arrival. */
@@ -37,6 +38,7 @@ export class KeyedQueue {
   #running = 0;
   #started = 0;
   #dispatching = false;
+  #sliceEndsAtMs: number | undefined;
   #progressAtMs = -Infinity;
 
   constructor(options: QueueOptions) {
@@ -70,10 +72,24 @@ export class KeyedQueue {
     this.#turns.add(lane);
     if (this.#dispatching) return;
     this.#dispatching = true;
-    queueMicrotask(() => {
-      while (this.#startNext());
+    queueMicrotask(() => this.#dispatch());
+  }
+
+  /** Jobs that need no I/O would follow each other for ever, and keep the event loop from renewing a lease. */
+  #dispatch(): void {
+    const { clock } = this.#options;
+    if (this.#sliceEndsAtMs === undefined) {
+      this.#sliceEndsAtMs = clock.nowMs() + SLICE_MS;
+      setImmediate(() => {
+        this.#sliceEndsAtMs = undefined;
+      });
+    }
+    while (clock.nowMs() < this.#sliceEndsAtMs) {
+      if (this.#startNext()) continue;
       this.#dispatching = false;
-    });
+      return;
+    }
+    setImmediate(() => this.#dispatch());
   }
 
   #startNext(): boolean {
