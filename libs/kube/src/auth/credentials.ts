@@ -1,0 +1,117 @@
+import { readFile } from "node:fs/promises";
+import { type Clock, describeError } from "@flotilla/runtime";
+import type { Connection } from "../connection/connection.ts";
+import { isKubeError, KubeError } from "../errors.ts";
+
+export interface Credential {
+  readonly authorization?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  /** Wall-clock time. Without it, the credential is used until the server refuses it. */
+  readonly expiresAtMs?: number;
+}
+
+type Outcome = { readonly credential: Credential; readonly untilMs: number } | { readonly error: KubeError };
+
+/** A projected service account token is rotated on disk. */
+const REREAD_MS = 60_000;
+const EXPIRY_MARGIN_MS = 10_000;
+/** However many requests fail, a plugin runs at most this often. */
+const MIN_FETCH_INTERVAL_MS = 1000;
+
+/** The current credential of a connection. Concurrent callers share one fetch. */
+export class Credentials {
+  #last: Outcome | undefined;
+  #fetchedAtMs = Number.NEGATIVE_INFINITY;
+  #refusedAtMs = Number.NEGATIVE_INFINITY;
+  #fetching: Promise<Credential> | undefined;
+  #provider: (() => Promise<string | undefined>) | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly clock: Clock,
+    private readonly execTimeoutMs: number,
+  ) {}
+
+  /** The credential, if it can be had without waiting. */
+  peek(): Credential | undefined {
+    const last = this.#last;
+    return last && "credential" in last && this.clock.nowMs() < last.untilMs ? last.credential : undefined;
+  }
+
+  async get(): Promise<Credential> {
+    const last = this.#last;
+    if (last && "error" in last && this.clock.nowMs() - this.#fetchedAtMs < MIN_FETCH_INTERVAL_MS)
+      throw last.error;
+    const known = this.peek();
+    if (known) return known;
+    this.#fetching ??= this.#refresh().finally(() => {
+      this.#fetching = undefined;
+    });
+    return this.#fetching;
+  }
+
+  /** Notes that the server refused `credential`. Returns whether another try could use a different one. */
+  refuse(credential: Credential): boolean {
+    const { kind } = this.connection.auth;
+    if (kind === "none" || kind === "token" || kind === "basic") return false;
+    if (this.peek() !== credential) return true;
+    if (this.clock.nowMs() - this.#refusedAtMs < MIN_FETCH_INTERVAL_MS) return false;
+    this.#refusedAtMs = this.clock.nowMs();
+    this.#last = undefined;
+    return true;
+  }
+
+  async #refresh(): Promise<Credential> {
+    try {
+      const credential = await this.#fetch();
+      if (/[^\x20-\x7e]/.test(credential.authorization ?? ""))
+        throw new Error("the token has a character that is not printable ASCII");
+      const leftMs =
+        (credential.expiresAtMs ?? Number.POSITIVE_INFINITY) - this.clock.wallMs() - EXPIRY_MARGIN_MS;
+      this.#last = { credential, untilMs: this.clock.nowMs() + Math.max(leftMs, MIN_FETCH_INTERVAL_MS) };
+      return credential;
+    } catch (cause) {
+      const error = isKubeError(cause)
+        ? cause
+        : new KubeError("AuthFailed", `no credential: ${describeError(cause)}`);
+      this.#last = { error };
+      throw error;
+    } finally {
+      this.#fetchedAtMs = this.clock.nowMs();
+    }
+  }
+
+  async #fetch(): Promise<Credential> {
+    const { auth, server } = this.connection;
+    const expiresAtMs = this.clock.wallMs() + REREAD_MS;
+    switch (auth.kind) {
+      case "none":
+        return {};
+      case "token":
+        return { authorization: `Bearer ${auth.token.trim()}` };
+      case "basic":
+        return {
+          authorization: `Basic ${Buffer.from(`${auth.username}:${auth.password}`).toString("base64")}`,
+        };
+      case "tokenFile":
+        return { authorization: `Bearer ${(await readFile(auth.path, "utf8")).trim()}`, expiresAtMs };
+      case "exec":
+        return (await import("./exec-plugin.ts")).runExecPlugin(
+          auth.exec,
+          this.connection,
+          this.execTimeoutMs,
+        );
+      case "provider": {
+        this.#provider ??= (await import("./auth-provider.ts")).createAuthProvider(
+          server,
+          auth.name,
+          auth.config,
+        );
+        const authorization = await this.#provider();
+        if (!authorization) throw new Error(`the auth-provider "${auth.name}" gave no token`);
+        return { authorization, expiresAtMs };
+      }
+    }
+  }
+}

@@ -1,0 +1,261 @@
+import { isDeepStrictEqual } from "node:util";
+import type { KubeObject } from "@flotilla/proto";
+import { abortable, type Cancel, describeError, every, Listeners, type Logger } from "@flotilla/runtime";
+import type { KubeClient } from "../client/client.ts";
+import type { HasMetadata, Selection, WatchEvent } from "../client/options.ts";
+import type { ResourceType } from "../client/resource-type.ts";
+import { ListWatch } from "./list-watch.ts";
+import { isOlderVersion, type ListCause } from "./recovery.ts";
+
+export interface ReflectorOptions<Raw, Item> extends Selection {
+  /** Ends the reflector. */
+  readonly signal: AbortSignal;
+  /**
+   * What to keep of an object; undefined drops it. If it throws, the failure is logged and the
+   * previous item stays. After a change in what it would answer, call `relist`.
+   */
+  readonly transform?: (object: Raw) => Item | undefined;
+  readonly log?: Pick<Logger, "info" | "warn">;
+  /** Default 250. */
+  readonly pageSize?: number;
+  /** A silent watch is replaced at most 10 s after this. Default 30 s. */
+  readonly maxWatchMs?: number;
+  /** A list this often repairs an event that was lost without a sign. 0 is never. Default 5 minutes. */
+  readonly relistIntervalMs?: number;
+}
+
+export interface ReflectorChange<Item> {
+  /** `namespace/name`, or the name alone for a cluster-scoped kind. */
+  readonly key: string;
+  /** Undefined where the item is new. */
+  readonly previous: Item | undefined;
+  /** Undefined where the object was deleted or is now dropped by the transform. */
+  readonly current: Item | undefined;
+}
+
+export interface ReflectorStatus {
+  /** A whole list has been loaded. Before that, a missing item means nothing. */
+  readonly synced: boolean;
+  /** Synced, and no failure since the watch last opened. */
+  readonly fresh: boolean;
+  /** Since the last list, event, bookmark or accepted watch; before any, since the start. */
+  readonly sinceContactMs: number;
+  /** 0 while fresh. */
+  readonly staleForMs: number;
+  /** Why it is not fresh. */
+  readonly lastError: string | undefined;
+}
+
+/**
+ * A live copy of one kind. It starts at once, waits for a server or CRD that is not there yet, and
+ * survives broken, silent and expired watches. A relist is swapped in whole before any listener runs.
+ */
+export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
+  #items = new Map<string, Item>();
+  /** The version last seen of each object, dropped and lately deleted ones included. */
+  #versions = new Map<string, string>();
+  /** Objects given to `observe` while a list runs. They may be newer than it. */
+  #observedDuringList: Raw[] | undefined;
+  readonly #changes = new Listeners<ReflectorChange<Item>>();
+  readonly #health = new Listeners<ReflectorStatus>();
+  readonly #loop: ListWatch<Raw>;
+  /** Callers waiting for a list that has not started yet. */
+  #waiting: (() => void)[] = [];
+  readonly #firstList: Promise<void>;
+  #isSynced = false;
+  #contactMs: number;
+  #problem: { readonly sinceMs: number; readonly message: string | undefined } | undefined;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly type: ResourceType,
+    private readonly options: ReflectorOptions<Raw, Item>,
+  ) {
+    const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
+    const selection = { namespace, labelSelector, fieldSelector, metadataOnly };
+    this.#contactMs = client.clock.nowMs();
+    this.#problem = { sinceMs: this.#contactMs, message: undefined };
+    this.#firstList = new Promise((resolve) => this.#waiting.push(resolve));
+    this.#loop = new ListWatch<Raw>(
+      {
+        list: (cause, listSignal) => this.#list(selection, cause, listSignal),
+        currentVersion: async (probeSignal) => {
+          const probe = { namespace, metadataOnly: true, limit: 1, retries: 0, signal: probeSignal };
+          return (await client.listPage(type, probe)).resourceVersion;
+        },
+        watch: (request) => client.watch<Raw>(type, { ...selection, ...request }),
+        maxWatchMs: () => options.maxWatchMs ?? 30_000,
+        apply: (event) => this.#apply(event),
+        onHealth: (problem) => this.#setHealth(problem),
+      },
+      client.clock,
+    );
+    void this.#loop.run(signal);
+    const { relistIntervalMs = 300_000 } = options;
+    if (relistIntervalMs > 0)
+      every(client.clock, relistIntervalMs, signal, () => this.#loop.relist("outdated"));
+  }
+
+  get synced(): boolean {
+    return this.#isSynced;
+  }
+
+  /** By key. Do not hold the map across an `await`: a relist replaces it. */
+  get items(): ReadonlyMap<string, Item> {
+    return this.#items;
+  }
+
+  get(key: string): Item | undefined {
+    return this.#items.get(key);
+  }
+
+  status(): ReflectorStatus {
+    const nowMs = this.client.clock.nowMs();
+    return {
+      synced: this.#isSynced,
+      fresh: this.#problem === undefined,
+      sinceContactMs: nowMs - this.#contactMs,
+      staleForMs: this.#problem ? nowMs - this.#problem.sinceMs : 0,
+      lastError: this.#problem?.message,
+    };
+  }
+
+  /** Listeners run synchronously, also for each item of the first list. */
+  onChange(listener: (change: ReflectorChange<Item>) => void): Cancel {
+    return this.#changes.add(listener);
+  }
+
+  /** Runs when the copy becomes fresh, stops being fresh, or fails for another reason. */
+  onStatus(listener: (status: ReflectorStatus) => void): Cancel {
+    return this.#health.add(listener);
+  }
+
+  /** Resolves after the first list and its change callbacks. Rejects only when `signal` aborts. */
+  whenSynced(signal: AbortSignal = this.options.signal): Promise<void> {
+    return abortable(this.#firstList, signal);
+  }
+
+  /**
+   * Lists again and runs the transform on everything. Resolves once a list that began after this
+   * call is in place; calls made meanwhile share one list. Rejects only when `signal` aborts.
+   */
+  relist(signal: AbortSignal = this.options.signal): Promise<void> {
+    const listed = new Promise<void>((resolve) => this.#waiting.push(resolve));
+    this.#loop.relist("outdated");
+    return abortable(listed, signal);
+  }
+
+  /** Takes in the answer to a write or a read, unless a later state is known. Older events cannot undo it. */
+  observe(object: Raw): void {
+    this.#observedDuringList?.push(object);
+    if (this.#isSynced) this.#put(object, false);
+  }
+
+  async #list(selection: Selection, cause: ListCause, signal: AbortSignal): Promise<string> {
+    const waiting = this.#waiting.length;
+    const reuses = cause === "outdated" && waiting === 0;
+    const items = new Map<string, Item>();
+    const versions = new Map<string, string>();
+    const observed: Raw[] = [];
+    const take = (object: Raw): void => {
+      const [key, version] = identify(object);
+      const item =
+        reuses && this.#versions.get(key) === version ? this.#items.get(key) : this.#transform(key, object);
+      versions.set(key, version);
+      if (item === undefined) items.delete(key);
+      else items.set(key, item);
+    };
+    this.#observedDuringList = observed;
+    try {
+      const resourceVersion = await this.#readPages(selection, signal, take);
+      for (const object of observed) if (isOlderVersion(resourceVersion, identify(object)[1])) take(object);
+      this.#swap(items, versions);
+      for (const resolve of this.#waiting.splice(0, waiting)) resolve();
+      return resourceVersion;
+    } finally {
+      this.#observedDuringList = undefined;
+    }
+  }
+
+  async #readPages(selection: Selection, signal: AbortSignal, take: (object: Raw) => void): Promise<string> {
+    const options = { ...selection, signal, limit: this.options.pageSize ?? 250, retries: 0 };
+    for (let continueToken: string | undefined; ; ) {
+      const page = await this.client.listPage<Raw>(this.type, { ...options, continueToken });
+      this.#contactMs = this.client.clock.nowMs();
+      for (const object of page.items) take(object);
+      continueToken = page.continueToken;
+      if (!continueToken) return page.resourceVersion;
+    }
+  }
+
+  #swap(items: Map<string, Item>, versions: Map<string, string>): void {
+    const changes: ReflectorChange<Item>[] = [];
+    for (const [key, previous] of this.#items)
+      if (!items.has(key)) changes.push({ key, previous, current: undefined });
+    for (const [key, current] of items) {
+      const previous = this.#items.get(key);
+      const mayBeSame = previous !== undefined && this.#versions.get(key) === versions.get(key);
+      if (mayBeSame && (previous === current || isDeepStrictEqual(previous, current)))
+        items.set(key, previous);
+      else changes.push({ key, previous, current });
+    }
+    [this.#items, this.#versions, this.#isSynced] = [items, versions, true];
+    for (const change of changes) this.#emit(change);
+  }
+
+  #apply(event: WatchEvent<Raw>): void {
+    this.#contactMs = this.client.clock.nowMs();
+    if (event.type !== "BOOKMARK") this.#put(event.object, event.type === "DELETED");
+  }
+
+  #put(object: Raw, isDeleted: boolean): void {
+    const [key, version] = identify(object);
+    const known = this.#versions.get(key) ?? "";
+    if (isOlderVersion(version, known) || (version === known && !isDeleted)) return;
+    this.#versions.set(key, version);
+    const previous = this.#items.get(key);
+    const current = isDeleted ? undefined : this.#transform(key, object);
+    if (current === previous) return;
+    if (current === undefined) this.#items.delete(key);
+    else this.#items.set(key, current);
+    this.#emit({ key, previous, current });
+  }
+
+  #transform(key: string, object: Raw): Item | undefined {
+    try {
+      return this.options.transform ? this.options.transform(object) : (object as unknown as Item);
+    } catch (err) {
+      this.options.log?.warn({ err, kind: this.type.kind, key }, "cannot read an object");
+      return this.#items.get(key);
+    }
+  }
+
+  #emit(change: ReflectorChange<Item>): void {
+    try {
+      this.#changes.emit(change);
+    } catch (err) {
+      this.options.log?.warn({ err, kind: this.type.kind, key: change.key }, "a change listener failed");
+    }
+  }
+
+  #setHealth(problem: { readonly error: unknown } | undefined): void {
+    const before = this.#problem;
+    const nowMs = this.client.clock.nowMs();
+    const { log } = this.options;
+    if (problem) {
+      this.#problem = { sinceMs: before?.sinceMs ?? nowMs, message: describeError(problem.error) };
+      if (before?.message === this.#problem.message) return;
+      log?.warn({ err: problem.error, kind: this.type.kind }, "cannot follow a kind; retrying");
+    } else {
+      [this.#problem, this.#contactMs] = [undefined, nowMs];
+      if (!before) return;
+      if (before.message) log?.info({ kind: this.type.kind }, "following a kind again");
+    }
+    this.#health.emit(this.status());
+  }
+}
+
+function identify({ metadata }: HasMetadata): [key: string, version: string] {
+  const { namespace, name = "", resourceVersion = "" } = metadata;
+  return [namespace ? `${namespace}/${name}` : name, resourceVersion];
+}
