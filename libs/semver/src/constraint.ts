@@ -16,7 +16,7 @@ const MAX_LENGTH = 512;
 
 /**
  * Reads a constraint such as `>=1.2, <2 || ~3.1.x`; undefined if it is not one.
- * A prerelease satisfies a term only if that term names a prerelease too.
+ * A prerelease satisfies an alternative only if one of its terms names a prerelease too.
  */
 export function parseConstraint(text: string): Constraint | undefined {
   if (text.length > MAX_LENGTH) return undefined;
@@ -31,15 +31,17 @@ export function parseConstraint(text: string): Constraint | undefined {
 
 function parseTerms(text: string): Constraint[] | undefined {
   const terms: Constraint[] = [];
+  let admitsPrereleases = false;
   TERM.lastIndex = 0;
   do {
     const match = TERM.exec(text);
     if (!match) return undefined;
     const operator = match[1] ?? "";
     const bound = toBound(match.slice(2, 5).map(Number), match[5] ?? "");
+    admitsPrereleases ||= bound.prerelease !== "";
     terms.push((version) => satisfies(version, operator, bound));
   } while (TERM.lastIndex < text.length);
-  return terms;
+  return admitsPrereleases ? terms : [...terms, (version) => version.prerelease === ""];
 }
 
 function toBound(parts: number[], prerelease: string): Bound {
@@ -58,9 +60,7 @@ function comparePrefix(version: Version, bound: Bound, depth: number): number {
 function satisfies(version: Version, operator: string, bound: Bound): boolean {
   const exact = bound.given === 3;
   const order = compareVersions(version, bound);
-  if (operator === "!=" && exact) return order !== 0;
-  if (version.prerelease !== "" && bound.prerelease === "") return false;
-  const looseOrder = exact ? order : comparePrefix(version, bound, Math.max(bound.given, 1));
+  const looseOrder = exact ? order : comparePrefix(version, bound, bound.given || 2);
   const startsWithin = (depth: number): boolean => order >= 0 && comparePrefix(version, bound, depth) === 0;
   switch (operator) {
     case "!=":
