@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { productRoot } from "../locations.ts";
+import { freePort, LOOPBACK } from "../process/ports.ts";
+import { scratchFolder } from "../process/reaper.ts";
+import { waitFor } from "../process/wait-for.ts";
+import { Server } from "../servers/server.ts";
+import { parseMetrics, type Sample, sumSamples } from "./metrics.ts";
+
+const REQUEST_TIMEOUT_MS = 30_000;
+
+export type ServiceRole = "coordinator" | "shard" | "repo-server";
+
+export interface ServiceOptions {
+  /** Also a shard's `--id`. */
+  readonly name: string;
+  readonly kubeconfig: string;
+  readonly namespace: string;
+  readonly nats: string;
+  readonly redis: string;
+  readonly port?: number;
+  /** Flags besides those of the command-line contract. */
+  readonly args?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export function flotillaCommand(): string {
+  return join(productRoot(), "bin/flotilla");
+}
+
+/** A server that speaks HTTP and has Prometheus metrics. */
+export class Service extends Server {
+  fetch(path: string, init?: RequestInit): Promise<Response> {
+    return fetch(`${this.url}${path}`, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...init });
+  }
+
+  /** Rejects unless the answer is a success. */
+  async json<T>(path: string, init?: RequestInit): Promise<T> {
+    return JSON.parse(await this.#text(path, init)) as T;
+  }
+
+  async metrics(): Promise<Sample[]> {
+    return parseMetrics(await this.#text("/metrics"));
+  }
+
+  /** The sum of the samples with this name and at least these labels; undefined when there is none. */
+  async metric(name: string, labels?: Readonly<Record<string, string>>): Promise<number | undefined> {
+    return sumSamples(await this.metrics(), name, labels);
+  }
+
+  /** Waits until `/readyz` succeeds. */
+  async ready(): Promise<this> {
+    await waitFor(`${this.name} to be ready`, () => this.#text("/readyz"));
+    return this;
+  }
+
+  async #text(path: string, init?: RequestInit): Promise<string> {
+    const response = await this.fetch(path, init);
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${this.name} answered ${path} with ${response.status}: ${text}`);
+    return text;
+  }
+}
+
+/** One `bin/flotilla` service, not yet started. `start` returns once it listens, which is before it is ready. */
+export async function createService(role: ServiceRole, options: ServiceOptions): Promise<Service> {
+  const { name, kubeconfig, namespace, nats, redis, args = [], env } = options;
+  const port = options.port ?? (await freePort());
+  const folder = scratchFolder(role);
+  return new Service({
+    name,
+    scheme: "http",
+    port,
+    folder,
+    command: flotillaCommand(),
+    args: [
+      role,
+      ...(role === "shard" ? ["--id", name] : []),
+      ...(role === "repo-server" ? [] : ["--kubeconfig", kubeconfig, "--namespace", namespace]),
+      ...["--nats", nats, "--redis", redis, "--listen", `${LOOPBACK}:${port}`],
+      ...args,
+    ],
+    // What a killed service leaves in its temporary folder goes with the rest.
+    env: { TMPDIR: folder, ...env },
+  });
+}

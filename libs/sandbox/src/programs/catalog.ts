@@ -1,0 +1,68 @@
+export interface VersionCheck {
+  readonly args: readonly string[];
+  /** Output that a usable version gives. */
+  readonly accepts: RegExp;
+  readonly wanted: string;
+}
+
+/** Programs that are installed together. */
+export interface ProgramGroup {
+  /** Names its folder in the cache, so a new pin needs a new name. */
+  readonly id: string;
+  readonly conda?: readonly string[];
+  /** Debian and Ubuntu keep one version for each release, so these cannot be pinned. */
+  readonly debian?: string;
+  /** A container image that holds the program at `path`, for those that conda-forge lacks. */
+  readonly image?: { readonly name: string; readonly path: string };
+}
+
+export interface Program {
+  readonly group: ProgramGroup;
+  readonly version: VersionCheck;
+}
+
+function fromConda(...specs: string[]): ProgramGroup {
+  return { id: specs.join("_").replaceAll("=", "-"), conda: specs };
+}
+
+function program(group: ProgramGroup, args: string, accepts: RegExp, wanted: string): Program {
+  return { group, version: { args: args.split(" "), accepts, wanted } };
+}
+
+const KUBERNETES = fromConda("kubernetes-server=1.34.3");
+const KUBECTL = fromConda("kubernetes-client=1.34.3");
+const ETCD = fromConda("etcd=3.4.16");
+const REDIS = fromConda("redis-server=8.8.0");
+const NATS = {
+  id: "nats-server",
+  debian: "nats-server",
+  image: { name: "nats:2.9.10", path: "/nats-server" },
+};
+
+const RECENT_KUBERNETES = /v1\.(3[2-9]|[4-9]\d)\./;
+const RECENT_ETCD = /version: 3\.(4\.(1[6-9]|[2-9]\d)|[5-9])/i;
+const RECENT_REDIS = /(v=|cli )([7-9]|\d\d)\./;
+
+/** Helm, Kustomize and Argo CD are the tests' oracles, so only the versions that Argo CD 3.4 matches will do. */
+export const PROGRAMS = {
+  "kube-apiserver": program(KUBERNETES, "--version", RECENT_KUBERNETES, "1.32 or later"),
+  "kube-controller-manager": program(KUBERNETES, "--version", RECENT_KUBERNETES, "1.32 or later"),
+  kubectl: program(KUBECTL, "version --client", RECENT_KUBERNETES, "1.32 or later"),
+  etcd: program(ETCD, "--version", RECENT_ETCD, "3.4.16 or later"),
+  etcdctl: program(ETCD, "version", RECENT_ETCD, "3.4.16 or later"),
+  "nats-server": program(NATS, "--version", /v2\.(9|\d\d)\./, "2.9 or later"),
+  "redis-server": program(REDIS, "--version", RECENT_REDIS, "7 or later"),
+  "redis-sentinel": program(REDIS, "--version", RECENT_REDIS, "7 or later"),
+  "redis-cli": program(REDIS, "--version", RECENT_REDIS, "7 or later"),
+  helm: program(
+    fromConda("kubernetes-helm=3.19.0"),
+    "version --short",
+    /^v3\.(19|[2-9]\d)\./,
+    "3.19 or a later 3.x",
+  ),
+  kustomize: program(fromConda("kustomize=5.8.1"), "version", /\bv?5\.([89]|\d\d)\./, "5.8 or a later 5.x"),
+  jsonnet: program({ id: "jsonnet", debian: "jsonnet" }, "--version", /v0\.(1[89]|[2-9]\d)/, "0.18 or later"),
+  argocd: program(fromConda("argocd-cli=3.4.3"), "version --client --short", /v3\.4\./, "3.4"),
+} as const satisfies Record<string, Program>;
+
+export type ProgramName = keyof typeof PROGRAMS;

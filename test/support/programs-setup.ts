@@ -1,0 +1,6 @@
+import { putOnPath } from "@flotilla/sandbox";
+
+/** Gives every test, unit tests included, the right versions of the programs that render manifests. */
+export default function setUp(): Promise<void> {
+  return putOnPath(["helm", "kustomize", "jsonnet"]);
+}
