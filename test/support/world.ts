@@ -31,6 +31,7 @@ import {
 } from "@flotilla/sandbox";
 import { Redis } from "ioredis";
 import { Applications, describeApp } from "./applications.ts";
+import { Argo } from "./argo.ts";
 import { FlotillaProcesses } from "./processes.ts";
 import { isSharedPlane, sharedPlane } from "./stack.ts";
 
@@ -103,8 +104,13 @@ export class World {
   readonly clusters: WorldCluster[] = [];
   readonly apps = new Applications(this);
   readonly flotilla = new FlotillaProcesses(this);
+  readonly argo = new Argo(this);
   /** For whatever else should end with the world. */
   readonly teardown = new Teardown();
+  /** Each is awaited before a cluster is registered. */
+  readonly beforeCluster: ((cluster: WorldCluster) => Promise<void>)[] = [];
+  /** By URL. */
+  readonly tcpProxies = new Map<string, TcpProxy>();
   readonly #processes: Server[] = [];
   readonly #planes = new Map<string, Objects>();
 
@@ -159,6 +165,7 @@ export class World {
     };
     const scope: Record<string, string> = clusterWide ? {} : { namespaces: cluster.namespace };
     const fields = { ...clusterFields(name, access), ...scope, ...options.fields };
+    for (const prepare of this.beforeCluster) await prepare(cluster);
     await cluster.objects.apply(namespaceManifest(cluster.namespace));
     await this.objects.apply(secretManifest("cluster", { name, namespace: this.namespace, labels }, fields));
     this.clusters.push(cluster);
@@ -172,7 +179,9 @@ export class World {
 
   /** Another address for NATS, Redis or an API server, which can be partitioned. */
   async tcpProxy(targetUrl: string): Promise<TcpProxy> {
-    return this.teardown.own(await startTcpProxy(targetUrl));
+    const proxy = this.teardown.own(await startTcpProxy(targetUrl));
+    this.tcpProxies.set(proxy.url, proxy);
+    return proxy;
   }
 
   /** A kubeconfig for the hub through another address, or as another user. */

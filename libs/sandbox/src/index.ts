@@ -13,6 +13,7 @@ export { SIMULATE_ANNOTATION, type Simulation } from "./node/pod-status.ts";
 export { nodeManifest } from "./node/simulator.ts";
 export * from "./process/daemon.ts";
 export * from "./process/ports.ts";
+export * from "./process/private-network.ts";
 export { scratchFolder } from "./process/reaper.ts";
 export { output, type RunOptions, type RunResult, run } from "./process/run.ts";
 export * from "./process/teardown.ts";

@@ -6,6 +6,8 @@ export interface TcpProxy {
   readonly port: number;
   /** The target's URL with this proxy's port. */
   readonly url: string;
+  /** Serves a connection that was accepted elsewhere. */
+  accept(client: Socket): void;
   /** Connections stay open and new ones are accepted, but no byte passes until `heal`. */
   partition(): void;
   /** Resets open connections, and new ones until `heal`. */
@@ -33,17 +35,23 @@ export async function startTcpProxy(targetUrl: string): Promise<TcpProxy> {
     for (const socket of peers.keys()) socket.destroy();
   }
 
-  const server = createServer({ noDelay: true }, (client) => {
-    if (state === "refusing") return void client.resetAndDestroy();
+  function accept(client: Socket): void {
+    if (state === "refusing") {
+      client.resetAndDestroy();
+      return;
+    }
     const upstream = connect({ host: LOOPBACK, port: Number(target.port), noDelay: true });
     link(client, upstream);
     link(upstream, client);
-  });
+  }
+
+  const server = createServer({ noDelay: true }, accept);
   const port = await listenOnLoopback(server);
 
   return {
     port,
     url: `${target.protocol}//${LOOPBACK}:${port}`,
+    accept,
     cut,
     partition() {
       state = "partitioned";

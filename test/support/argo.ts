@@ -1,0 +1,178 @@
+import { randomBytes } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { KubeObject } from "@flotilla/proto";
+import {
+  findProgram,
+  freePort,
+  LOOPBACK,
+  PrivateNetwork,
+  type RunOptions,
+  type RunResult,
+  run,
+  Service,
+  scratchFolder,
+} from "@flotilla/sandbox";
+import type { World } from "./world.ts";
+
+/** Argo CD's default addresses are names of cluster Services. Those that no test needs point here, where nothing listens. */
+const NOWHERE = `${LOOPBACK}:1`;
+
+export interface ArgoOptions {
+  readonly args?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** Runs the components of the real Argo CD on a world, with its hub namespace and its Redis. */
+export class Argo {
+  readonly #world: World;
+  #repoServer: Promise<Service> | undefined;
+  #server: Promise<Service> | undefined;
+  #network: Promise<PrivateNetwork | undefined> | undefined;
+  #secret: Promise<unknown> | undefined;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** Started once, and by any component that needs it. */
+  repoServer(): Promise<Service> {
+    this.#repoServer ??= this.#start("repo-server", async (port) => [
+      ...["--address", LOOPBACK, "--port", `${port}`, "--disable-tls"],
+      ...(await metricsFlags()),
+      ...this.#redisFlags(),
+    ]);
+    return this.#repoServer;
+  }
+
+  /** The API and UI, without authentication. Started once, and by `cli`. */
+  server(): Promise<Service> {
+    this.#server ??= this.#start("server", async (port) => [
+      ...["--address", LOOPBACK, "--port", `${port}`, "--insecure", "--disable-auth"],
+      ...["--dex-server", `http://${NOWHERE}`],
+      ...(await metricsFlags()),
+      ...(await this.#repoServerFlags("--repo-server")),
+      ...this.#redisFlags(),
+    ]);
+    return this.#server;
+  }
+
+  /** Kill it to hand its apps over to Flotilla. Its `url` serves its metrics. */
+  async applicationController(options?: ArgoOptions): Promise<Service> {
+    this.#network ??= this.#createNetwork();
+    const flags = async (port: number): Promise<string[]> => [
+      ...["--metrics-port", `${port}`, "--commit-server", NOWHERE],
+      ...(await this.#repoServerFlags("--repo-server")),
+      ...this.#redisFlags(),
+    ];
+    return this.#start("application-controller", flags, options, await this.#network);
+  }
+
+  applicationSetController(options?: ArgoOptions): Promise<Service> {
+    const flags = async (port: number): Promise<string[]> => [
+      ...["--metrics-addr", `${LOOPBACK}:${port}`],
+      ...[
+        "--probe-addr",
+        `${LOOPBACK}:${await freePort()}`,
+        "--webhook-addr",
+        `${LOOPBACK}:${await freePort()}`,
+      ],
+      ...(await this.#repoServerFlags("--argocd-repo-server")),
+    ];
+    return this.#start("applicationset-controller", flags, options);
+  }
+
+  /** Runs `argocd` against `server()`. */
+  async cli(args: readonly string[], options?: RunOptions): Promise<RunResult> {
+    const { address, folder } = await this.server();
+    const connection = ["--server", address, "--plaintext", "--config", join(folder, "cli-config")];
+    const env = { ...this.#environment(folder), ...options?.env };
+    return run(await findProgram("argocd"), [...args, ...connection], { ...options, env });
+  }
+
+  #redisFlags(): string[] {
+    return ["--redis", this.#world.redis.address];
+  }
+
+  async #repoServerFlags(flag: string): Promise<string[]> {
+    return [flag, (await this.repoServer()).address, "--repo-server-plaintext"];
+  }
+
+  #environment(folder: string): NodeJS.ProcessEnv {
+    const inherited = Object.keys(process.env).filter((name) => /^(ARGOCD_|KUBERNETES_)/.test(name));
+    return {
+      ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+      HOME: folder,
+      TMPDIR: folder,
+      KUBECONFIG: this.#world.kubeconfig,
+      ARGOCD_FAKE_IN_CLUSTER: "true",
+      ARGOCD_GPG_ENABLED: "false",
+      ARGOCD_TLS_DATA_PATH: join(folder, "data"),
+      ARGOCD_SSH_DATA_PATH: join(folder, "data"),
+      ARGOCD_PLUGINSOCKFILEPATH: join(folder, "data"),
+    };
+  }
+
+  /** The application controller has no flag for its metrics address, and listens on all. So it gets no real one. */
+  async #createNetwork(): Promise<PrivateNetwork | undefined> {
+    const world = this.#world;
+    const network = await PrivateNetwork.create();
+    if (!network) {
+      console.warn(
+        "No network namespace can be made here: Argo CD's metrics port will be open on every address.",
+      );
+      return undefined;
+    }
+    world.teardown.own(network);
+    const admitted = new Set<string>();
+    const admit = async (url: string): Promise<void> => {
+      if (admitted.has(url)) return;
+      admitted.add(url);
+      const proxy = world.tcpProxies.get(url) ?? (await world.tcpProxy(url));
+      await network.listenInside(Number(new URL(url).port), proxy.accept);
+    };
+    world.beforeCluster.push(({ server }) => admit(server));
+    const own = [world.plane.server, world.redis.url, (await this.repoServer()).url];
+    for (const url of [...own, ...world.clusters.map(({ server }) => server)]) await admit(url);
+    return network;
+  }
+
+  async #start(
+    component: string,
+    flags: (port: number) => Promise<string[]>,
+    options: ArgoOptions = {},
+    network?: PrivateNetwork,
+  ): Promise<Service> {
+    const name = `argocd-${component}`;
+    const folder = scratchFolder(name);
+    const port = await freePort();
+    await mkdir(join(folder, "data"));
+    this.#secret ??= this.#world.objects.apply(serverSecret(), this.#world.namespace);
+    await Promise.all([this.#secret, network?.expose(port)]);
+    const command = await findProgram("argocd");
+    const args = [...(await flags(port)), ...(options.args ?? [])];
+    const service: Service = new Service({
+      name,
+      scheme: "http",
+      port,
+      folder,
+      ...(network?.enter(command, args) ?? { command, args }),
+      env: { ...this.#environment(folder), ARGOCD_BINARY_NAME: name, ...options.env },
+      ...(network && { isReady: async () => (await service.fetch("/healthz")).ok }),
+    });
+    return this.#world.adopt(service).start();
+  }
+}
+
+function serverSecret(): KubeObject {
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "argocd-secret", labels: { "app.kubernetes.io/part-of": "argocd" } },
+    stringData: { "server.secretkey": randomBytes(32).toString("base64") },
+  };
+}
+
+async function metricsFlags(): Promise<string[]> {
+  return ["--metrics-address", LOOPBACK, "--metrics-port", `${await freePort()}`];
+}
