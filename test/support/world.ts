@@ -111,7 +111,8 @@ export class World {
   readonly beforeCluster: ((cluster: WorldCluster) => Promise<void>)[] = [];
   /** By URL. */
   readonly tcpProxies = new Map<string, TcpProxy>();
-  readonly #processes: Server[] = [];
+  /** Those of Flotilla and Argo CD, ended ones included. */
+  readonly processes: Server[] = [];
   readonly #planes = new Map<string, Objects>();
 
   static async create(options: WorldOptions = {}): Promise<World> {
@@ -214,13 +215,13 @@ export class World {
 
   /** Ends the process with the world, and includes its log in `diagnostics`. */
   adopt<T extends Server>(server: T): T {
-    this.#processes.push(server);
+    this.processes.push(server);
     return this.teardown.own(server);
   }
 
   /** The state of the apps and the end of each process's log. */
   async diagnostics(): Promise<string> {
-    const logs = this.#processes.map(
+    const logs = this.processes.map(
       (one) =>
         `--- ${one.name} (${one.running ? "running" : `ended: ${one.exitStatus}`})\n${one.logs(LOG_LINES_SHOWN)}`,
     );

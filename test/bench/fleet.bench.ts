@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { kubeTime } from "@flotilla/proto";
+import { flag, splitList } from "@flotilla/runtime";
+import type { World } from "../support/world.ts";
+import { FleetRun } from "./fleet/fleet-run.ts";
+import { appName, appObjects, VARIANTS, type Variant } from "./fleet/workload.ts";
+import {
+  type BenchContext,
+  defineBenchmark,
+  formatNumber,
+  inParallel,
+  type Meter,
+  median,
+  meterFor,
+  onFreshStack,
+  type Product,
+  startProduct,
+} from "./support/index.ts";
+
+const QUIET_CORES = 0.1;
+const QUIET_PATIENCE_SECONDS = 60;
+
+function parseVariants(text: string): Variant[] {
+  return splitList(text).map(flag.choice("", VARIANTS, "directory").parse);
+}
+
+/** Lets one step's trailing work end, so that the next is not charged for it. Returns the CPU that it took. */
+async function settle(meter: Meter): Promise<number> {
+  let trailing = 0;
+  for (let waited = 0; waited < QUIET_PATIENCE_SECONDS; waited++) {
+    const { cpuSeconds } = await meter.measure(() => sleep(1000));
+    if (cpuSeconds < QUIET_CORES) break;
+    trailing += cpuSeconds;
+  }
+  return trailing;
+}
+
+async function measureProduct(
+  product: Product,
+  world: World,
+  run: FleetRun,
+  handEdits: number,
+  context: BenchContext,
+): Promise<void> {
+  const meter = meterFor(product, world);
+  const step = async (metric: string, work: () => Promise<void>): Promise<void> => {
+    context.recordCost(product, metric, await meter.measure(work));
+    context.record(product, `${metric}, trailing work`, await settle(meter), "CPU-s");
+    await run.verify();
+  };
+  await step("cold start", () => startProduct(product, world).then(() => run.allDone()));
+  await run.commit(run.apps);
+  await step("commit to every app", () => run.refreshAll());
+  await run.commit(1);
+  await step("commit to one app", () => run.refreshAll());
+
+  const reverts: number[] = [];
+  for (let index = 0; index < Math.min(handEdits, run.apps); index++) {
+    reverts.push(await run.handEdit(run.apps - 1 - index));
+    await settle(meter);
+  }
+  await run.allDone();
+  await run.verify();
+  context.record(product, "hand edit reverted", median(reverts), "s");
+  context.record(product, "peak memory", meter.peakMiB, "MiB");
+  context.progress(
+    `  peaks: ${[...meter.peakByProcess].map(([name, peak]) => `${name} ${formatNumber(peak)}`).join(", ")}`,
+  );
+}
+
+/** The writes of a cold start and nothing else: five creations and four patches of the Application, for each app. */
+async function bareClientSeconds(world: World, run: FleetRun): Promise<number> {
+  const startMs = performance.now();
+  await inParallel(run.apps, 20, async (index) => {
+    const { objects, namespace } = run.clusterOf(index);
+    const name = appName(index);
+    const operation = { sync: { revision: "main" } };
+    const operationState = { operation, phase: "Running", startedAt: kubeTime(Date.now()) };
+    await world.apps.patch(name, { operation, status: { sync: { status: "OutOfSync" } } });
+    await world.apps.patch(name, { status: { operationState } });
+    for (const object of appObjects(name, 1)) await objects.create(object, namespace);
+    await world.apps.patch(name, { operation: null, status: { operationState: { phase: "Succeeded" } } });
+    await world.apps.patch(name, { status: { sync: { status: "Synced" } } });
+  });
+  return (performance.now() - startMs) / 1000;
+}
+
+/** Puts the variant before each metric's name. */
+function labelled(context: BenchContext, variant: Variant): BenchContext {
+  return {
+    ...context,
+    record: (subject, metric, ...figure) => context.record(subject, `${variant}: ${metric}`, ...figure),
+    recordCost: (subject, metric, cost) => context.recordCost(subject, `${variant}: ${metric}`, cost),
+  };
+}
+
+export default defineBenchmark({
+  summary: "Apps of five objects each in one repository, with auto-sync, prune and self-heal.",
+  standard: true,
+  flags: {
+    apps: flag.integer("How many Applications.", 200, { min: 1 }),
+    clusters: flag.integer("How many clusters they are spread over.", 10, { min: 1 }),
+    variants: flag.custom("How the apps are written.", VARIANTS.join(), parseVariants),
+    handEdits: flag.integer("How many apps are edited by hand.", 15, { min: 1 }),
+    floor: flag.boolean("Also time a bare client that makes a cold start's writes.", true),
+  },
+  async run({ apps, clusters, variants, handEdits, floor }, context) {
+    const prepared = (
+      variant: Variant,
+      work: (world: World, run: FleetRun) => Promise<void>,
+    ): Promise<void> =>
+      onFreshStack({ clusters }, async ({ world }) => {
+        const run = new FleetRun(world, variant, apps, context.progress);
+        await run.prepare();
+        await work(world, run);
+      });
+    for (const variant of variants) {
+      for (const product of context.products) {
+        context.progress(`${product}, ${variant}: preparing ${apps} apps on ${clusters} clusters`);
+        await prepared(variant, (world, run) =>
+          measureProduct(product, world, run, handEdits, labelled(context, variant)),
+        );
+      }
+    }
+    if (!floor) return;
+    await prepared("directory", async (world, run) => {
+      context.record("Bare client", "directory: cold start", await bareClientSeconds(world, run), "s");
+    });
+  },
+});
