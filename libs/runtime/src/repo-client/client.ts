@@ -20,6 +20,7 @@ import {
   repoReplicaSubject,
 } from "@flotilla/proto";
 import { backoffMs } from "../backoff.ts";
+import type { Bus } from "../bus/bus.ts";
 import type { Clock } from "../clock.ts";
 import { FlotillaError, TimeoutError } from "../errors.ts";
 import { sleep, withDeadline } from "../signals.ts";
@@ -38,17 +39,8 @@ export interface RepoClient {
   readFiles(request: FilesRequest, signal: AbortSignal): Promise<FilesReply>;
 }
 
-/** The part of the bus that the client needs. */
-export interface RepoTransport {
-  request(
-    subject: string,
-    payload: Uint8Array,
-    options: { readonly timeoutMs: number; readonly signal: AbortSignal },
-  ): Promise<Uint8Array>;
-}
-
 export type RepoClientOptions = {
-  readonly bus: RepoTransport;
+  readonly bus: Pick<Bus, "request">;
   readonly clock: Clock;
   /** For a whole call. The repo-server's own limits on fetching and rendering are shorter. */
   readonly timeoutMs?: number;
@@ -140,13 +132,13 @@ class Call {
   async #step(subject: string, header: RepoCallFrame, body?: Buffer): Promise<Answer> {
     const { bus, clock } = this.options;
     const startedMs = clock.nowMs();
-    const bytes = await bus
+    const message = await bus
       .request(subject, encodeRepoFrame(header, body), { timeoutMs: STEP_TIMEOUT_MS, signal: this.signal })
       .catch((error: unknown) => {
         this.#lostMs += clock.nowMs() - startedMs;
         throw error;
       });
-    const frame = decodeRepoFrame(bytes);
+    const frame = decodeRepoFrame(message.data);
     const answer = frame?.header as RepoAnswerFrame | undefined;
     if (answer?.state === "failed") throw new RepoError(answer.code, answer.message);
     if (frame && (answer?.state === "pending" || answer?.state === "done"))
