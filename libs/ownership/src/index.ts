@@ -1,1 +1,11 @@
-export {};
+export { decide } from "./decide/decide.ts";
+export * from "./decide/types.ts";
+export * from "./flags.ts";
+export * from "./leader/coordinator.ts";
+export type { Tenant } from "./member/holdings.ts";
+export * from "./member/member.ts";
+export * from "./procedures.ts";
+export * from "./store/nats-store.ts";
+export type { FleetStore, Stored, Table } from "./store/store.ts";
+export * from "./timing.ts";
+export * from "./view.ts";

@@ -1,4 +1,5 @@
 export * from "./explain.ts";
 export * from "./lease.ts";
+export * from "./names.ts";
 export * from "./plan.ts";
 export * from "./view.ts";

@@ -3,7 +3,6 @@ import * as z from "zod";
 /** Reasons are read as plain strings, so that a newer release can add one. */
 export type MoveReason =
   | "assigned"
-  | "recovered"
   | "rebalance"
   | "preference"
   | "drain"
@@ -45,8 +44,8 @@ const assignmentSchema = z.object({
   prober: z.string().optional(),
   /** Shards in a row that failed while working on this cluster. */
   strikes: z.number().optional(),
-  /** Set while the cluster is set aside, and during a retry. */
-  quarantine: z.object({ detail: z.string(), attempts: z.number() }).optional(),
+  /** Set while the cluster is set aside, and during a retry. `due` is a request to retry now. */
+  quarantine: z.object({ detail: z.string(), attempts: z.number(), due: z.boolean().optional() }).optional(),
 });
 export type Assignment = z.infer<typeof assignmentSchema>;
 
@@ -89,3 +88,5 @@ export const fleetCommandSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("retry"), cluster: z.string() }),
 ]);
 export type FleetCommand = z.infer<typeof fleetCommandSchema>;
+
+export const commandReplySchema = z.object({});

@@ -6,6 +6,7 @@ export const SHARD_STATES = [
   "draining",
   "drained",
   "held",
+  "ailing",
   "silent",
   "stuck",
   "lost",

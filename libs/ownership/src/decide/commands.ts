@@ -1,0 +1,49 @@
+import type { FleetCommand, Plan } from "@flotilla/proto";
+import { closestMatch, FlotillaError } from "@flotilla/runtime";
+import { isSetAside } from "./quarantine.ts";
+import { Round } from "./round.ts";
+import { isLive } from "./shards.ts";
+import { NO_MEMORY, type Observation, type Policy } from "./types.ts";
+
+/** The plan with an operator's command in it. Throws `not-found` or `conflict`. Repeating one changes nothing. */
+export function applyCommand(plan: Plan, command: FleetCommand, seen: Observation, policy: Policy): Plan {
+  const round = new Round(plan, NO_MEMORY, seen, policy);
+  if (command.kind === "retry") retry(round, command.cluster);
+  else setDrained(round, command.shardId, command.kind === "drain");
+  return round.decision().plan;
+}
+
+function setDrained(round: Round, shardId: string, drained: boolean): void {
+  const known = [...round.shards.values()].filter(isLive).map(({ id }) => id);
+  if (!known.includes(shardId) && !round.plan.drained.includes(shardId))
+    throw notFound("shard", shardId, known);
+  if (drained === round.plan.drained.includes(shardId)) return;
+  if (drained && ![...round.working.keys()].some((id) => id !== shardId)) {
+    throw new FlotillaError("conflict", `no other working shard could take the clusters of ${shardId}`);
+  }
+  const others = round.plan.drained.filter((id) => id !== shardId);
+  round.amend({ drained: drained ? [...others, shardId] : others });
+}
+
+function retry(round: Round, cluster: string): void {
+  const clusters = [...round.seen.clusters];
+  const servers = clusters.filter(([server, { name }]) => cluster === server || cluster === name);
+  const names = clusters.map(([, { name }]) => name);
+  if (servers.length === 0) throw notFound("cluster", cluster, names);
+  let quarantined = false;
+  for (const [server] of servers) {
+    const assignment = round.assignments.get(server);
+    if (!assignment?.quarantine) continue;
+    quarantined = true;
+    if (isSetAside(assignment)) round.update(server, { quarantine: { ...assignment.quarantine, due: true } });
+  }
+  if (!quarantined) throw new FlotillaError("conflict", `cluster ${cluster} is not in quarantine`);
+}
+
+function notFound(what: string, name: string, known: readonly string[]): FlotillaError {
+  const closest = closestMatch(name, known);
+  return new FlotillaError(
+    "not-found",
+    `there is no ${what} "${name}"${closest ? `; did you mean ${closest}?` : ""}`,
+  );
+}

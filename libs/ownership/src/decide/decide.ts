@@ -1,0 +1,27 @@
+import type { Plan } from "@flotilla/proto";
+import { assignClusters, recover, trackClusters } from "./assign.ts";
+import { evictShards, forgetShards } from "./evict.ts";
+import { advanceHandoffs } from "./handoff.ts";
+import { reviewQuarantine } from "./quarantine.ts";
+import { probeUnreachable } from "./reach.ts";
+import { rebalance } from "./rebalance.ts";
+import { Round } from "./round.ts";
+import type { Decision, Memory, Observation, Policy } from "./types.ts";
+
+/**
+ * The leader's whole judgement, without I/O. A cluster is granted only while it has no owner, and it
+ * loses its owner only by that owner's word or after its revoked lease has been waited out.
+ */
+export function decide(plan: Plan, memory: Memory, seen: Observation, policy: Policy): Decision {
+  const round = new Round(plan, memory, seen, policy);
+  evictShards(round);
+  advanceHandoffs(round);
+  trackClusters(round);
+  recover(round);
+  reviewQuarantine(round);
+  assignClusters(round);
+  probeUnreachable(round);
+  rebalance(round);
+  forgetShards(round);
+  return round.decision();
+}

@@ -1,0 +1,83 @@
+import type { Assignment } from "@flotilla/proto";
+import { evictionOf } from "./evict.ts";
+import { isSetAside } from "./quarantine.ts";
+import type { Round } from "./round.ts";
+import { isLive, isWarm, type Shard } from "./shards.ts";
+
+/** After a move was given up, or made because a shard could not reach the cluster. */
+export const REST_MS = 600_000;
+
+export function isOptional(reason: string | undefined): boolean {
+  return reason === "rebalance" || reason === "preference";
+}
+
+/** Takes each cluster one step on: from warming to releasing, and from released or fenced to no owner. */
+export function advanceHandoffs(round: Round): void {
+  for (const [server, assignment] of round.assignments) {
+    const owner = round.shard(assignment.owner);
+    if (assignment.next) reviewSuccessor(round, server, assignment, owner);
+    if (!owner) continue;
+    if (!isLive(owner)) noteLoss(round, server, assignment, owner);
+    if (owner.standing === "gone" || hasReleased(server, assignment, owner)) {
+      round.update(server, { owner: undefined, releaseFrom: undefined, prober: undefined });
+    } else if (owner.standing === "fencing") round.wakeAt(owner.fencedAtMs);
+    else if (assignment.releaseFrom === undefined && shouldRelease(round, server, owner)) {
+      round.update(server, { releaseFrom: round.nextSequence });
+    }
+  }
+}
+
+/** The owner has acted on the plan that told it to let go, and reports no grant. */
+function hasReleased(server: string, { releaseFrom }: Assignment, { record }: Shard): boolean {
+  if (releaseFrom === undefined || record.planSequence < releaseFrom) return false;
+  return record.report.clusters[server]?.epoch === undefined;
+}
+
+function noteLoss(round: Round, server: string, assignment: Assignment, owner: Shard): void {
+  if (isSetAside(assignment) || (owner.record.state === "left" && assignment.next)) return;
+  const eviction = evictionOf(round, owner);
+  const reason = eviction?.reason ?? (owner.record.state === "left" ? "shard-left" : "shard-lost");
+  // A retry whose shard failed for some other cause goes back to waiting.
+  if (assignment.quarantine)
+    round.update(server, { reason: "quarantine", detail: assignment.quarantine.detail });
+  else round.update(server, { reason, detail: eviction?.detail });
+}
+
+/** Calls a move off when its new owner is no longer fit, or a move by choice cannot be made warm. */
+function reviewSuccessor(
+  round: Round,
+  server: string,
+  assignment: Assignment,
+  owner: Shard | undefined,
+): void {
+  const next = round.shard(assignment.next);
+  // If this cluster is what silenced the shard, trying the next one at once would take that down too.
+  if (next?.standing === "silent" && assignment.strikes) return;
+  const ownerStays = owner !== undefined && isLive(owner) && assignment.releaseFrom === undefined;
+  const cold = isOptional(assignment.reason) && ownerStays && cannotWarm(round, server, next);
+  if (cold) round.restingUntil.set(server, round.seen.nowMs + REST_MS);
+  const undrained = assignment.reason === "drain" && ownerStays && owner.standing === "working";
+  if (next?.standing === "working" && round.seen.clusters.has(server) && !cold && !undrained) return;
+  round.update(
+    server,
+    ownerStays ? { next: undefined, reason: undefined, detail: undefined } : { next: undefined },
+  );
+}
+
+function cannotWarm(round: Round, server: string, next: Shard | undefined): boolean {
+  const report = next?.record.report;
+  if (report?.clusters[server]?.cache === "failed" || report?.reach[server] === false) return true;
+  return round.heldForMs(`warming ${server} ${next?.leaseId}`) > round.policy.warmTimeoutMs;
+}
+
+function shouldRelease(round: Round, server: string, owner: Shard): boolean {
+  const assignment = round.assignments.get(server);
+  if (!assignment || !round.seen.clusters.has(server) || isSetAside(assignment)) return true;
+  const next = round.shard(assignment.next);
+  if (next?.standing !== "working") return false;
+  if (isWarm(next.record.report.clusters[server])) return true;
+  // Waiting for a warm cache protects a cluster that is being served. This one is not.
+  const { clusters, reach } = owner.record.report;
+  if (!isWarm(clusters[server]) || reach[server] === false) return true;
+  return round.heldForMs(`warming ${server} ${next.leaseId}`) > round.policy.warmTimeoutMs;
+}

@@ -1,0 +1,153 @@
+import type { Assignment, Move, MoveReason, Plan } from "@flotilla/proto";
+import { addLoad, type Loads } from "../placement/place.ts";
+import { assessShards, type Shard, weightOf } from "./shards.ts";
+import type { Decision, Memory, Observation, Policy } from "./types.ts";
+
+const KEPT_MOVES = 200;
+const MINUTE_MS = 60_000;
+
+/** The draft of one decision, which the rules amend in turn. Nothing that it is given is changed. */
+export class Round {
+  readonly seen: Observation;
+  readonly policy: Policy;
+  /** By lease id. */
+  readonly shards: ReadonlyMap<string, Shard>;
+  /** The shards that can take clusters, by shard id. */
+  readonly working: ReadonlyMap<string, Shard>;
+  readonly assignments: Map<string, Assignment>;
+  readonly revoke = new Set<string>();
+  readonly remove = new Set<string>();
+  readonly restingUntil: Map<string, number>;
+  readonly moveStarts: number[];
+  readonly #before: Plan;
+  readonly #sinceBefore: ReadonlyMap<string, number>;
+  readonly #since = new Map<string, number>();
+  readonly #moves: Move[] = [];
+  #plan: Plan;
+  #changed = false;
+  #wakeAtMs = Infinity;
+
+  constructor(plan: Plan, memory: Memory, seen: Observation, policy: Policy) {
+    this.seen = seen;
+    this.policy = policy;
+    this.shards = assessShards(plan, seen, policy);
+    const working = [...this.shards.values()].filter(({ standing }) => standing === "working");
+    this.working = new Map(working.map((shard) => [shard.id, shard]));
+    this.assignments = new Map(Object.entries(plan.assignments));
+    this.restingUntil = new Map([...memory.restingUntil].filter(([, untilMs]) => untilMs > seen.nowMs));
+    this.moveStarts = memory.moveStarts.filter((atMs) => seen.nowMs - atMs < MINUTE_MS);
+    this.#before = plan;
+    this.#plan = plan;
+    this.#sinceBefore = memory.since;
+  }
+
+  /** The plan so far, apart from its assignments and moves. */
+  get plan(): Omit<Plan, "assignments" | "moves"> {
+    return this.#plan;
+  }
+
+  get nextSequence(): number {
+    return this.#before.sequence + 1;
+  }
+
+  shard(leaseId: string | undefined): Shard | undefined {
+    return leaseId === undefined ? undefined : this.shards.get(leaseId);
+  }
+
+  weight(server: string): number {
+    const report = this.shard(this.assignments.get(server)?.owner)?.record.report.clusters[server];
+    return weightOf(this.seen.clusters.get(server)?.apps ?? 0, report);
+  }
+
+  /** The working shards' loads, once the moves under way are done. */
+  loads(): Loads {
+    const loads: Loads = new Map([...this.working.keys()].map((shardId) => [shardId, 0]));
+    for (const [server, { owner, next }] of this.assignments) {
+      const shard = this.shard(next ?? owner);
+      if (shard?.standing === "working") addLoad(loads, shard.id, this.weight(server));
+    }
+    return loads;
+  }
+
+  /**
+   * How long a condition has held. It holds for as long as every round asks about it, and time
+   * without a readable store is not counted.
+   */
+  heldForMs(condition: string): number {
+    const { nowMs, readableSinceMs } = this.seen;
+    const sinceMs = Math.max(this.#sinceBefore.get(condition) ?? nowMs, readableSinceMs);
+    this.#since.set(condition, sinceMs);
+    return nowMs - sinceMs;
+  }
+
+  wakeAt(atMs: number): void {
+    this.#wakeAtMs = Math.min(this.#wakeAtMs, atMs);
+  }
+
+  amend(changes: Partial<Omit<Plan, "assignments" | "moves">>): void {
+    const differs = ([field, value]: [string, unknown]): boolean =>
+      JSON.stringify(value) !== JSON.stringify(this.#plan[field as keyof Plan]);
+    if (!Object.entries(changes).some(differs)) return;
+    this.#plan = { ...this.#plan, ...changes };
+    this.#changed = true;
+  }
+
+  update(server: string, changes: Partial<Assignment>): void {
+    const current = this.assignments.get(server);
+    const same = ([field, value]: [string, unknown]): boolean =>
+      current?.[field as keyof Assignment] === value;
+    if (current && Object.entries(changes).every(same)) return;
+    this.assignments.set(server, { epoch: 0, ...current, ...changes });
+    this.#changed = true;
+  }
+
+  drop(server: string): void {
+    this.#changed = this.assignments.delete(server) || this.#changed;
+  }
+
+  /** The only way a cluster gets an owner. It must have none. */
+  grant(server: string, shard: Shard): void {
+    const { epoch = 0, lastShard, reason = "assigned", detail } = this.assignments.get(server) ?? {};
+    const claimed = shard.record.claims[server];
+    // A claim that is confirmed moves nothing.
+    if (claimed === undefined) this.record(server, { from: lastShard, to: shard.id, reason, detail });
+    this.update(server, {
+      epoch: Math.max(epoch, claimed ?? 0) + 1,
+      owner: shard.leaseId,
+      lastShard: shard.id,
+      next: undefined,
+      reason: reason === "quarantine-retry" ? reason : undefined,
+      detail: undefined,
+    });
+  }
+
+  /** Has `to` warm its cache, while the owner goes on working. */
+  startMove(server: string, to: Shard | undefined, reason: MoveReason, detail?: string): void {
+    if (to) this.update(server, { next: to.leaseId, prober: undefined, reason, detail });
+  }
+
+  record(server: string, move: Pick<Move, "from" | "to" | "reason" | "detail">): void {
+    const cluster = this.seen.clusters.get(server)?.name ?? server;
+    this.#moves.push({ atMs: this.seen.wallMs, server, cluster, ...move });
+    this.#changed = true;
+  }
+
+  decision(): Decision {
+    const plan = this.#changed
+      ? {
+          ...this.#plan,
+          sequence: this.nextSequence,
+          assignments: Object.fromEntries(this.assignments),
+          moves: [...this.#moves.toReversed(), ...this.#before.moves].slice(0, KEPT_MOVES),
+        }
+      : this.#before;
+    return {
+      plan,
+      memory: { since: this.#since, restingUntil: this.restingUntil, moveStarts: this.moveStarts },
+      moves: this.#moves,
+      revoke: [...this.revoke],
+      remove: [...this.remove],
+      wakeAtMs: this.#wakeAtMs,
+    };
+  }
+}

@@ -1,0 +1,87 @@
+import type { LeaseRecord, Move, Plan } from "@flotilla/proto";
+import { DEFAULT_TIMING, type LeaseTiming } from "../timing.ts";
+
+export type Policy = LeaseTiming & {
+  /** How long a shard may finish nothing, or go without the hub, before it loses its clusters. */
+  readonly stuckAfterMs: number;
+  /** Limits on the moves that only improve balance or honour a preference. */
+  readonly maxConcurrentMoves: number;
+  readonly movesPerMinute: number;
+  /** How long a planned move waits for the new owner's cache. */
+  readonly warmTimeoutMs: number;
+  /** The first wait of a quarantined cluster. It doubles with each failed retry. */
+  readonly quarantineRetryMs: number;
+};
+
+export const DEFAULT_POLICY: Policy = {
+  ...DEFAULT_TIMING,
+  stuckAfterMs: 18_000,
+  maxConcurrentMoves: 4,
+  movesPerMinute: 60,
+  warmTimeoutMs: 300_000,
+  quarantineRetryMs: 30_000,
+};
+
+/** A cluster that needs an owner. */
+export type WantedCluster = {
+  readonly name: string;
+  readonly preferredShard?: string;
+  readonly apps: number;
+};
+
+export type SeenLease = {
+  readonly record: LeaseRecord;
+  readonly revision: number;
+  /** When its holder's last write was first seen, on the observer's clock. */
+  readonly heardAtMs: number;
+};
+
+/** What a coordinator knows at one moment. */
+export type Observation = {
+  readonly nowMs: number;
+  readonly wallMs: number;
+  /** Since when the store has been readable without a break. Silence before that counts against nobody. */
+  readonly readableSinceMs: number;
+  /** By server. */
+  readonly clusters: ReadonlyMap<string, WantedCluster>;
+  /** By lease id, in the order first seen. */
+  readonly leases: ReadonlyMap<string, SeenLease>;
+};
+
+/** What a leader carries from one decision to the next. Losing it only makes waits start again. */
+export type Memory = {
+  /** Since when each watched condition has held. */
+  readonly since: ReadonlyMap<string, number>;
+  /** By server: until when it is not moved by choice. */
+  readonly restingUntil: ReadonlyMap<string, number>;
+  /** When each optional move of the last minute began. */
+  readonly moveStarts: readonly number[];
+};
+
+export const NO_MEMORY: Memory = { since: new Map(), restingUntil: new Map(), moveStarts: [] };
+
+export type Decision = {
+  /** The very object that was given, if nothing changed. It must be stored before anything else is done. */
+  readonly plan: Plan;
+  readonly memory: Memory;
+  readonly moves: readonly Move[];
+  /** Lease ids. */
+  readonly revoke: readonly string[];
+  readonly remove: readonly string[];
+  /** When a wait that holds up a cluster ends. */
+  readonly wakeAtMs: number;
+};
+
+export function firstPlan(generation: number): Plan {
+  return {
+    generation,
+    sequence: 1,
+    recovering: generation > 1,
+    assignments: {},
+    drained: [],
+    leaving: [],
+    evictions: {},
+    balancedFor: [],
+    moves: [],
+  };
+}

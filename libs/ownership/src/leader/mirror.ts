@@ -1,0 +1,88 @@
+import type { LeaderRecord, LeaseRecord, Plan } from "@flotilla/proto";
+import { type Cancel, type Clock, hasCode } from "@flotilla/runtime";
+import type { SeenLease } from "../decide/types.ts";
+import type { Log } from "../problem-log.ts";
+import { type FleetStore, keys, leaseIdOf, type Stored } from "../store/store.ts";
+
+export type MirrorHost = {
+  readonly store: FleetStore;
+  readonly clock: Clock;
+  readonly log: Log;
+  leaseChanged(leaseId: string, record: LeaseRecord, before: LeaseRecord | undefined): void;
+  planChanged(): void;
+  leaderResigned(): void;
+};
+
+/** A coordinator's copy of one life of the store, with when it saw each record. It may be behind. */
+export class Mirror {
+  readonly storeId: string;
+  readonly leases = new Map<string, SeenLease>();
+  plan: Stored<Plan> | undefined;
+  leader: (Stored<LeaderRecord> & { readonly heardAtMs: number }) | undefined;
+  readonly #host: MirrorHost;
+  readonly #subscriptions: Cancel[];
+
+  constructor(host: MirrorHost, storeId: string) {
+    const { store } = host;
+    this.#host = host;
+    this.storeId = storeId;
+    this.#subscriptions = [
+      store.leader.subscribe(keys.leader(storeId), (stored) => this.seeLeader(stored)),
+      store.plan.subscribe(keys.plan(storeId), (stored) => this.seePlan(stored)),
+      store.leases.subscribe(keys.lease(storeId, "*"), (stored) => this.seeLease(stored)),
+    ];
+  }
+
+  close(): void {
+    for (const cancel of this.#subscriptions) cancel();
+  }
+
+  /** Reads everything again, to make up for lost notices. */
+  async refresh(): Promise<void> {
+    const { store } = this.#host;
+    const [leader, plan, leaseKeys] = await Promise.all([
+      store.leader.get(keys.leader(this.storeId)),
+      store.plan.get(keys.plan(this.storeId)),
+      store.leases.keys(keys.lease(this.storeId, "*")),
+    ]);
+    const leaseIds = new Set([...leaseKeys.map(leaseIdOf), ...this.leases.keys()]);
+    await Promise.all([...leaseIds].map((leaseId) => this.refreshLease(leaseId)));
+    if (leader) this.seeLeader(leader);
+    if (plan) this.seePlan(plan);
+  }
+
+  async refreshLease(leaseId: string): Promise<void> {
+    const known = this.leases.get(leaseId);
+    try {
+      const stored = await this.#host.store.leases.get(keys.lease(this.storeId, leaseId));
+      if (stored) this.seeLease(stored);
+      else if (this.leases.get(leaseId) === known) this.leases.delete(leaseId);
+    } catch (err) {
+      if (!hasCode(err, "malformed") && !hasCode(err, "unsupported-version")) throw err;
+      this.#host.log.warn({ err, lease: leaseId }, "ignoring a lease that cannot be read");
+    }
+  }
+
+  seeLeader(stored: Stored<LeaderRecord>): void {
+    if (stored.revision <= (this.leader?.revision ?? 0)) return;
+    this.leader = { ...stored, heardAtMs: this.#host.clock.nowMs() };
+    if (stored.value.resigned) this.#host.leaderResigned();
+  }
+
+  seePlan(stored: Stored<Plan>): void {
+    if (stored.revision <= (this.plan?.revision ?? 0)) return;
+    this.plan = stored;
+    this.#host.planChanged();
+  }
+
+  seeLease({ key, revision, value: record }: Stored<LeaseRecord>): void {
+    const leaseId = leaseIdOf(key);
+    const before = this.leases.get(leaseId);
+    if (before && revision <= before.revision) return;
+    // Only if the revocation replaced the very renewal seen last is that known to be the last one.
+    const followsLastSeen = before !== undefined && record.revokedFrom === before.revision;
+    const heardAtMs = followsLastSeen ? before.heardAtMs : this.#host.clock.nowMs();
+    this.leases.set(leaseId, { record, revision, heardAtMs });
+    this.#host.leaseChanged(leaseId, record, before?.record);
+  }
+}

@@ -1,0 +1,26 @@
+import HashRing from "hashring";
+
+/** Given explicitly, because hashring's own count changes with the number of nodes and moves keys. */
+const VIRTUAL_NODES = 40;
+
+/** Each cluster's order of preference among shards, by consistent hashing. */
+export class Ring {
+  readonly #shardIds: readonly string[];
+  #ring: HashRing | undefined;
+
+  constructor(shardIds: readonly string[]) {
+    this.#shardIds = shardIds;
+  }
+
+  /** The most preferred shard that `accepts`. */
+  first(server: string, accepts: (shardId: string) => boolean): string | undefined {
+    this.#ring ??= new HashRing(
+      Object.fromEntries(this.#shardIds.map((id) => [id, { vnodes: VIRTUAL_NODES }])),
+    );
+    // Listing every shard is slow on a large ring, and one of the first few nearly always has room.
+    for (let count = 2; ; count *= 4) {
+      const found = this.#ring.range(server, Math.min(count, this.#shardIds.length)).find(accepts);
+      if (found !== undefined || count >= this.#shardIds.length) return found;
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { leaderRecordSchema, leaseRecordSchema, planSchema, storeRecordSchema } from "@flotilla/proto";
+import {
+  Bucket,
+  type BucketEntry,
+  type Bus,
+  decodeMessage,
+  encodeMessage,
+  type MessageType,
+} from "@flotilla/runtime";
+import type { FleetStore, Stored, Table } from "./store.ts";
+
+export const FLEET_BUCKET = "flotilla";
+
+export function natsStore(bus: Bus): FleetStore {
+  const bucket = new Bucket(bus, FLEET_BUCKET);
+  return {
+    identity: table(bucket, { name: "store record", version: 1, schema: storeRecordSchema }),
+    leader: table(bucket, { name: "leader record", version: 1, schema: leaderRecordSchema }),
+    plan: table(bucket, { name: "plan", version: 1, schema: planSchema }),
+    leases: table(bucket, { name: "lease", version: 1, schema: leaseRecordSchema }),
+    onReconnect: (listener) => bus.connects.add(listener),
+  };
+}
+
+function table<Value>(bucket: Bucket, type: MessageType<Value>): Table<Value> {
+  const decode = ({ key, revision, data }: BucketEntry): Stored<Value> => ({
+    key,
+    revision,
+    value: decodeMessage(type, data),
+  });
+  return {
+    get: async (key) => {
+      const entry = await bucket.get(key);
+      return entry && decode(entry);
+    },
+    put: (key, value, revision) => bucket.compareAndSet(key, encodeMessage(type, value), revision),
+    keys: (filter) => bucket.keys(filter),
+    remove: (key) => bucket.remove(key),
+    subscribe: (filter, listener) => bucket.subscribe(filter, (entry) => listener(decode(entry))),
+  };
+}
