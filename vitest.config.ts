@@ -5,6 +5,7 @@ const onRealStack = { globalSetup: ["test/support/global-setup.ts"], hookTimeout
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: ["test/support/programs-setup.ts"],
     projects: [
       {
         test: {

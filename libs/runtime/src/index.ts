@@ -7,6 +7,7 @@ export * from "./flags/parse.ts";
 export * from "./listeners.ts";
 export * from "./queue/index.ts";
 export * from "./redis/index.ts";
+export * from "./repo-client/index.ts";
 export * from "./semaphore.ts";
 export * from "./service/logger.ts";
 export * from "./service/metrics.ts";

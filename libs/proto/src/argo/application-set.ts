@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { applicationSpecSchema, healthSchema, resourceStatusSchema } from "./application.ts";
 import {
   flag,

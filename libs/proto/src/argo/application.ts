@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { flag, integer, listOf, nameValue, text, textMap, texts, timestamp } from "./fields.ts";
 import type { Resource } from "./object.ts";
 import { sourceFields, sourceHydratorSchema } from "./source.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { applicationSpecSchema, applicationStatusSchema, operationSchema } from "./application.ts";
 import { applicationSetSpecSchema, applicationSetStatusSchema } from "./application-set.ts";
 import { isRecord, type KubeObject } from "./object.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // Optional fields, which is what nearly every field of an Argo CD resource is.
 export const text = z.string().optional();

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { destinationSchema } from "./application.ts";
 import { flag, integer, listOf, text, texts } from "./fields.ts";
 import type { Resource } from "./object.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { flag, listOf, text, texts } from "./fields.ts";
 
 const required = z.string();

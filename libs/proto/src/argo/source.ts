@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { flag, freeObject, intOrString, listOf, nameValue, text, textMap, texts } from "./fields.ts";
 
 const jsonnetVariables = listOf(nameValue.extend({ code: flag }));
