@@ -1,0 +1,51 @@
+import type {
+  Application,
+  ApplicationCondition,
+  Operation,
+  OperationState,
+  ResourceRef,
+} from "@flotilla/proto";
+
+export function isAutomated({ spec }: Pick<Application, "spec">): boolean {
+  const automated = spec.syncPolicy?.automated;
+  return automated !== undefined && automated.enabled !== false;
+}
+
+export function isFinished(state: Pick<OperationState, "phase">): boolean {
+  return state.phase !== "Running" && state.phase !== "Terminating";
+}
+
+/** The operation that a shard has started and not ended. */
+export function activeOperation(app: Application): OperationState | undefined {
+  const state = app.status?.operationState;
+  return state && !isFinished(state) ? state : undefined;
+}
+
+export function initiatorOf({ initiatedBy }: Pick<Operation, "initiatedBy">): string {
+  return initiatedBy?.automated ? "automated" : initiatedBy?.username || "unknown user";
+}
+
+export function revisionsOf(holder: { revision?: string; revisions?: string[] } | undefined): string[] {
+  if (holder?.revisions?.length) return holder.revisions;
+  return holder?.revision ? [holder.revision] : [];
+}
+
+export function errorConditions(app: Application): ApplicationCondition[] {
+  return (app.status?.conditions ?? []).filter(({ type }) => type.endsWith("Error"));
+}
+
+/** Why the app's sync status and diff cannot be trusted, if so. */
+export function comparisonProblem(app: Application): string | undefined {
+  const status = app.status?.sync?.status;
+  if (status === "Synced" || status === "OutOfSync") return undefined;
+  return errorConditions(app)[0]?.message ?? "it has not been compared with its source yet";
+}
+
+export function fullRef({
+  group = "",
+  kind = "",
+  namespace = "",
+  name = "",
+}: Partial<ResourceRef>): ResourceRef {
+  return { group, kind, namespace, name };
+}
