@@ -1,0 +1,81 @@
+import {
+  type ApplicationPatch,
+  approvePatch,
+  changeApplication,
+  refreshPatch,
+  startPatch,
+  syncOperation,
+  terminatePatch,
+} from "@flotilla/control";
+import {
+  type Application,
+  apiAcceptedSchema,
+  apiApproveRequestSchema,
+  apiRefreshRequestSchema,
+  apiSyncRequestSchema,
+} from "@flotilla/proto";
+import type * as z from "zod";
+import { onApps } from "../access/permissions.ts";
+import { findApp } from "./find-app.ts";
+import { type Route, route } from "./route.ts";
+
+/** Who a sync is recorded for where the API takes no token. */
+const LOCAL_USER = "local-user";
+
+interface Action<Input> {
+  readonly name: string;
+  readonly summary: string;
+  readonly input?: z.ZodType<Input>;
+  readonly done: string;
+  patch(app: Application, input: Input, username: string): ApplicationPatch;
+}
+
+/** The coordinator makes the very patch that the caller has the right to make itself. */
+function action<Input>({ name, summary, input, done, patch }: Action<Input>): Route {
+  return route({
+    id: `${name}App`,
+    method: "POST",
+    path: `/apps/:namespace/:name/${name}`,
+    summary,
+    input,
+    output: apiAcceptedSchema,
+    needs: (params) => onApps("patch", params.namespace, params.name),
+    async handle(call) {
+      const decide = (app: Application): ApplicationPatch =>
+        patch(app, call.input, call.caller.user ?? LOCAL_USER);
+      await changeApplication(call.sources.kube, await findApp(call), decide, call.signal);
+      return { message: done };
+    },
+  });
+}
+
+export const actionRoutes: readonly Route[] = [
+  action({
+    name: "refresh",
+    summary: "Compare an app with its source again",
+    input: apiRefreshRequestSchema,
+    done: "refresh requested",
+    patch: (app, { hard }) => refreshPatch(app, hard === true),
+  }),
+  action({
+    name: "sync",
+    summary: "Start a sync",
+    input: apiSyncRequestSchema,
+    done: "sync requested",
+    patch: (app, request, username) =>
+      startPatch(app, { ...syncOperation(app, request), initiatedBy: { username } }),
+  }),
+  action({
+    name: "terminate",
+    summary: "End the running sync",
+    done: "termination requested",
+    patch: terminatePatch,
+  }),
+  action({
+    name: "approve",
+    summary: "Let a held deletion go ahead",
+    input: apiApproveRequestSchema,
+    done: "deletion approved",
+    patch: (app, { id }) => approvePatch(app, id),
+  }),
+];

@@ -1,0 +1,134 @@
+import { comparisonProblem, detail } from "@flotilla/control";
+import {
+  type ApiAppQuery,
+  type ApiPage,
+  type ApiResourceDiff,
+  type ApiResourceQuery,
+  apiAppPageSchema,
+  apiAppQuerySchema,
+  apiAppSchema,
+  apiDiffSchema,
+  apiResourceQuerySchema,
+  apiTreeSchema,
+  apiWhySchema,
+  matchesSelector,
+} from "@flotilla/proto";
+import { yieldToEventLoop } from "@flotilla/runtime";
+import { demand, listable } from "../access/gate.ts";
+import { onApps, type Permission, toViewFleet } from "../access/permissions.ts";
+import { ApiFailure } from "../errors.ts";
+import { type AppRow, appNamespaces, namespaceOf } from "../sources.ts";
+import { differences, withHunks } from "../views/diff.ts";
+import { contains, equals, pageOf } from "../views/page.ts";
+import { parseSelector } from "../views/selector.ts";
+import { readManagedResources, readTree } from "../views/stored.ts";
+import { treeNodes } from "../views/tree.ts";
+import { explain, placeOf } from "../views/why.ts";
+import { findApp } from "./find-app.ts";
+import { type Params, type Route, route } from "./route.ts";
+
+const toRead = ({ namespace, name }: Params): Permission => onApps("get", namespace, name);
+
+export const appRoutes: readonly Route[] = [
+  route({
+    id: "listApps",
+    method: "GET",
+    path: "/apps",
+    summary: "Apps in the namespaces that the caller may list",
+    input: apiAppQuerySchema,
+    output: apiAppPageSchema,
+    needs: "checked-inside",
+    async handle({ sources, caller, input }) {
+      if (input.namespace !== undefined) await demand(caller, onApps("list", input.namespace));
+      const visible = await listable(
+        caller,
+        input.namespace ? new Set([input.namespace]) : appNamespaces(sources),
+      );
+      const problem = sources.apps.problem();
+      if (problem) throw new ApiFailure("unavailable", problem);
+      const summaries = [...sources.apps.keys()]
+        .flatMap((key) => (visible.has(namespaceOf(key)) && sources.apps.get(key)) || [])
+        .filter(appFilter(input))
+        .map((row) => row.summary);
+      return pageOf(summaries, ({ namespace, name }) => `${namespace}/${name}`, input);
+    },
+  }),
+  route({
+    id: "getApp",
+    method: "GET",
+    path: "/apps/:namespace/:name",
+    summary: "One app in detail",
+    output: apiAppSchema,
+    needs: toRead,
+    async handle(call) {
+      const app = await findApp(call);
+      return detail(app, placeOf(call.sources, app).cluster);
+    },
+  }),
+  route({
+    id: "getTree",
+    method: "GET",
+    path: "/apps/:namespace/:name/tree",
+    summary: "An app's resources and all that they own",
+    input: apiResourceQuerySchema,
+    output: apiTreeSchema,
+    needs: toRead,
+    async handle(call) {
+      const app = await findApp(call);
+      return resourcePage(treeNodes(app, await readTree(call.sources, app, call.signal)), call.input);
+    },
+  }),
+  route({
+    id: "getDiff",
+    method: "GET",
+    path: "/apps/:namespace/:name/diff",
+    summary: "What a sync would change",
+    input: apiResourceQuerySchema,
+    output: apiDiffSchema,
+    needs: toRead,
+    async handle(call) {
+      const app = await findApp(call);
+      const problem = comparisonProblem(app);
+      if (problem) return { total: 0, items: [], problem };
+      const managed = await readManagedResources(call.sources, app, call.signal);
+      const page = resourcePage(differences(app, managed), call.input);
+      const items: ApiResourceDiff[] = [];
+      for (const difference of page.items) {
+        call.signal.throwIfAborted();
+        items.push(withHunks(difference));
+        await yieldToEventLoop();
+      }
+      return { ...page, items };
+    },
+  }),
+  route({
+    id: "explainApp",
+    method: "GET",
+    path: "/apps/:namespace/:name/why",
+    summary: "An app's owner, its place in the queue, its cache and whatever blocks it",
+    output: apiWhySchema,
+    needs: toRead,
+    async handle(call) {
+      const { sources, caller, signal } = call;
+      const why = await explain(sources, await findApp(call), signal);
+      if (!why.owner || (await caller.can(toViewFleet(sources.namespace)))) return why;
+      return { ...why, owner: { ...why.owner, clusters: why.cluster ? [why.cluster.name] : [] } };
+    },
+  }),
+];
+
+function appFilter(query: ApiAppQuery): (row: AppRow) => boolean {
+  const selector = parseSelector(query.selector ?? "");
+  return ({ summary, labels }) =>
+    (["project", "cluster", "sync", "health"] as const).every((key) => equals(query[key], summary[key])) &&
+    contains(query.search, summary.name) &&
+    matchesSelector(selector, labels);
+}
+
+function resourcePage<Item extends { id: string; kind: string; name: string }>(
+  items: readonly Item[],
+  query: ApiResourceQuery,
+): ApiPage<Item> {
+  const matching = items.filter(({ kind, name }) => equals(query.kind, kind) && contains(query.search, name));
+  return pageOf(matching, ({ id }) => id, query);
+}

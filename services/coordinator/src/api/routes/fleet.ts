@@ -1,0 +1,81 @@
+import {
+  apiAcceptedSchema,
+  apiClusterPageSchema,
+  apiClusterQuerySchema,
+  fleetViewSchema,
+} from "@flotilla/proto";
+import { toManageFleet, toViewFleet } from "../access/permissions.ts";
+import { contains, equals, pageOf } from "../views/page.ts";
+import { type Call, type Route, route } from "./route.ts";
+
+function command(
+  id: string,
+  path: string,
+  summary: string,
+  perform: (call: Call<unknown>) => Promise<string>,
+): Route {
+  return route({
+    id,
+    method: "POST",
+    path,
+    summary,
+    output: apiAcceptedSchema,
+    needs: (_, namespace) => toManageFleet(namespace),
+    handle: async (call) => ({ message: await perform(call) }),
+  });
+}
+
+export const fleetRoutes: readonly Route[] = [
+  route({
+    id: "getFleet",
+    method: "GET",
+    path: "/fleet",
+    summary: "Shards, their clusters and the latest moves",
+    output: fleetViewSchema,
+    needs: (_, namespace) => toViewFleet(namespace),
+    handle: async ({ sources }) => sources.fleet.view(),
+  }),
+  route({
+    id: "listClusters",
+    method: "GET",
+    path: "/clusters",
+    summary: "Clusters with their owners",
+    input: apiClusterQuerySchema,
+    output: apiClusterPageSchema,
+    needs: (_, namespace) => toViewFleet(namespace),
+    async handle({ sources, input }) {
+      const clusters = sources.fleet
+        .view()
+        .clusters.filter(({ shard, state }) => equals(input.shard, shard) && equals(input.state, state))
+        .filter(({ name, server }) => contains(input.search, name) || contains(input.search, server));
+      return pageOf(clusters, ({ name, server }) => `${name} ${server}`, input);
+    },
+  }),
+  command(
+    "drainShard",
+    "/fleet/shards/:id/drain",
+    "Move a shard's clusters to the others",
+    async ({ sources, params, signal }) => {
+      await sources.fleet.drain(params.id, signal);
+      return `${params.id} is draining`;
+    },
+  ),
+  command(
+    "undrainShard",
+    "/fleet/shards/:id/undrain",
+    "Let a drained shard take clusters again",
+    async ({ sources, params, signal }) => {
+      await sources.fleet.undrain(params.id, signal);
+      return `${params.id} takes clusters again`;
+    },
+  ),
+  command(
+    "retryCluster",
+    "/clusters/:name/retry",
+    "Try a quarantined cluster again now",
+    async ({ sources, params, signal }) => {
+      await sources.fleet.retryCluster(params.name, signal);
+      return `${params.name} will be tried again`;
+    },
+  ),
+];

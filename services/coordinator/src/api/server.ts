@@ -1,0 +1,128 @@
+import type { RequestListener, ServerResponse } from "node:http";
+import { API_ROOT, apiStreamQuerySchema } from "@flotilla/proto";
+import { childScope, withDeadline } from "@flotilla/runtime";
+import Fastify, { type FastifyInstance, type FastifyPluginAsync, type FastifyReply } from "fastify";
+import { demand, type Gate } from "./access/gate.ts";
+import { readAsset } from "./dashboard.ts";
+import { ApiFailure, HTTP_STATUS, toApiError } from "./errors.ts";
+import { routes } from "./routes/index.ts";
+import { type Params, parseInput, type Route } from "./routes/route.ts";
+import type { ApiSources } from "./sources.ts";
+import { authorize, streamEvents } from "./stream/events.ts";
+import { sendEvents } from "./stream/send.ts";
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const MAX_BODY_BYTES = 256 * 1024;
+const MAX_STREAMS = 200;
+
+export interface ServerOptions {
+  readonly sources: ApiSources;
+  readonly gate: Gate;
+  readonly dashboardFolder: string;
+  /** Mounted outside the gate: webhooks carry signatures of their own. */
+  readonly plugins: readonly FastifyPluginAsync[];
+}
+
+export async function createHandler(options: ServerOptions): Promise<RequestListener> {
+  const server = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { maxParamLength: 1024 },
+    frameworkErrors: (error, _, reply) => fail(options.sources, reply, error),
+    // zod checks input. Left unset, these would load ajv and its code generator.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
+  });
+  server.setErrorHandler((error, _, reply) => fail(options.sources, reply, error));
+  for (const plugin of options.plugins) server.register(plugin);
+  for (const route of routes) addRoute(server, route, options);
+  addStream(server, options);
+  server.get(`${API_ROOT}/openapi.json`, async (request) => {
+    await options.gate(request.headers);
+    return (await import("./openapi.ts")).describeApi(routes);
+  });
+  server.setNotFoundHandler(async ({ method, url }, reply) => {
+    const [path = ""] = url.split("?");
+    if (path.startsWith("/api/") || (method !== "GET" && method !== "HEAD")) {
+      throw new ApiFailure("not-found", `no such route: ${method} ${path}`);
+    }
+    const { headers, body } = await readAsset(options.dashboardFolder, path);
+    return reply.code(200).headers(headers).send(body);
+  });
+  await server.ready();
+  return server.routing;
+}
+
+function addRoute(server: FastifyInstance, route: Route, { sources, gate }: ServerOptions): void {
+  const { method, needs } = route;
+  server.route<{ Params: Params }>({
+    method,
+    url: API_ROOT + route.path,
+    // Before the body is read, so that a stranger learns nothing but that it is refused.
+    async onRequest({ headers, params }) {
+      const caller = await gate(headers);
+      if (needs !== "checked-inside") await demand(caller, needs(params, sources.namespace));
+    },
+    async handler({ headers, params, query, body }, reply) {
+      const caller = await gate(headers);
+      // `?dryRun=true` on an action would otherwise be ignored, and the sync be real.
+      if (method === "POST" && Object.keys(query as object).length > 0) {
+        throw new ApiFailure("invalid", "an action takes its options in a JSON body, not in the query");
+      }
+      const input = route.input && parseInput(route.input, method === "GET" ? query : body);
+      const deadline = { clock: sources.clock, timeoutMs: REQUEST_TIMEOUT_MS, what: "an answer" };
+      const output = await withDeadline({ ...deadline, signal: whileOpen(reply.raw) }, (signal) =>
+        route.handle({ sources, caller, params, input, signal }),
+      );
+      if (method === "POST")
+        sources.log.info({ user: caller.user, action: route.id, ...params }, "API action");
+      return reply.code(method === "GET" ? 200 : 202).send(output);
+    },
+  });
+}
+
+function addStream(server: FastifyInstance, { sources, gate }: ServerOptions): void {
+  let open = 0;
+  server.get(`${API_ROOT}/stream`, { exposeHeadRoute: false }, async ({ headers, query }, reply) => {
+    const signal = whileOpen(reply.raw, sources.signal);
+    await gate(headers);
+    const { topics } = parseInput(apiStreamQuerySchema, query);
+    const subscription = {
+      fleet: topics.includes("fleet"),
+      apps: topics.includes("apps"),
+      identify: () => gate(headers),
+    };
+    await authorize(sources, subscription);
+    if (open >= MAX_STREAMS) throw new ApiFailure("unavailable", `${MAX_STREAMS} streams are open already`);
+    reply.hijack();
+    open++;
+    try {
+      await sendEvents(reply.raw, streamEvents(sources, subscription, signal), {
+        clock: sources.clock,
+        signal,
+      });
+    } finally {
+      open--;
+    }
+  });
+}
+
+function whileOpen(response: ServerResponse, ...parents: AbortSignal[]): AbortSignal {
+  const scope = childScope(...parents);
+  const abort = (): void => scope.abort(new ApiFailure("unavailable", "the connection was closed"));
+  if (response.destroyed) abort();
+  else response.once("close", abort);
+  return scope.signal;
+}
+
+function fail({ log }: ApiSources, reply: FastifyReply, error: unknown): void {
+  // Fastify's own refusals, such as of broken JSON or a large body, carry their status.
+  const { statusCode = 500, message } = error as { statusCode?: number; message: string };
+  const body = toApiError(statusCode < 500 ? new ApiFailure("invalid", message) : error);
+  const { code } = body.error;
+  if (code === "internal") log.error({ err: error }, "an API request failed");
+  if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
+  reply.code(statusCode < 500 ? statusCode : HTTP_STATUS[code]).send(body);
+}
+
+function noSchemas(): never {
+  throw new Error("routes are checked with zod, not with JSON schemas");
+}
