@@ -6,3 +6,47 @@ export function printable(text: string): string {
 export function oneLine(text: string): string {
   return printable(text.trim().replace(/\s*[\r\n]\s*/g, " "));
 }
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** Names the first few items, and says how many more there are. */
+export function some(items: readonly string[], limit = 3): string {
+  const more = items.length - limit;
+  return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+/** A commit is cut to seven digits. Tags and chart versions stay whole. */
+export function shortRevision(revision: string): string {
+  return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(revision) ? revision.slice(0, 7) : revision;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 120) return `${seconds}s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
+  if (seconds < 48 * 3600) return `${Math.floor(seconds / 3600)}h`;
+  return `${Math.floor(seconds / 86_400)}d`;
+}
+
+export function ago(time: string | undefined, nowMs = Date.now()): string | undefined {
+  return time ? `${duration(nowMs - Date.parse(time))} ago` : undefined;
+}
+
+/** `Deployment prod/web`, or `Namespace prod`. */
+export function resourceLabel({
+  kind,
+  namespace,
+  name,
+}: {
+  kind?: string;
+  namespace?: string;
+  name?: string;
+}): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+export function shortRevisions(revisions: readonly string[]): string {
+  return revisions.map(shortRevision).join(",");
+}

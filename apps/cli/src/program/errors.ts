@@ -1,3 +1,6 @@
+import { describeError } from "@flotilla/runtime";
+import { oneLine } from "../output/text.ts";
+
 /** These are a promise to scripts; docs/cli.md lists them. */
 export const ExitCode = {
   ok: 0,
@@ -28,6 +31,9 @@ export function unavailable(message: string, cause?: unknown): CliError {
   return new CliError(ExitCode.unavailable, message, { cause });
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+/** Prints the error as one line, and returns the exit code that it stands for. */
+export function report(error: unknown): ExitCode {
+  process.stderr.write(`flotilla: ${oneLine(describeError(error))}\n`);
+  if (process.env.FLOTILLA_DEBUG) console.error(error);
+  return error instanceof CliError ? error.exitCode : ExitCode.failed;
 }

@@ -1,5 +1,8 @@
 import { Command } from "commander";
 import { version } from "../../../../package.json";
+import * as app from "../commands/app.ts";
+import * as completion from "../commands/completion.ts";
+import * as fleet from "../commands/fleet.ts";
 import { oneLine } from "../output/text.ts";
 import { bindEnvironment } from "./environment.ts";
 import { usageError } from "./errors.ts";
@@ -20,8 +23,15 @@ export function createProgram(): Command {
       outputError: (text, write) => write(`flotilla: ${oneLine(text.replace(/^error: /, ""))}\n`),
     });
 
+  program.commandsGroup("Apps:");
+  app.register(program);
+  program.commandsGroup("Fleet:");
+  fleet.register(program);
   program.commandsGroup("Services:");
   for (const [name, description] of Object.entries(SERVICES)) listService(program, name, description);
+  program.commandsGroup("Other:");
+  completion.register(program);
+  program.helpCommand("help [command]", "Show a command's help");
 
   program.addHelpText(
     "afterAll",

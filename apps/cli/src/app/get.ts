@@ -1,0 +1,102 @@
+import { detail, fullRef } from "@flotilla/control";
+import { type ApiApp, type ApiTree, type Application, apiAppPath, resourceKey } from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
+import { Coordinator } from "../coordinator/client.ts";
+import { withHub } from "../hub/connect.ts";
+import { shownName } from "../hub/names.ts";
+import { isData, note, present, sections } from "../output/print.ts";
+import { fields, table } from "../output/table.ts";
+import { ago, oneLine, shortRevision, shortRevisions } from "../output/text.ts";
+import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
+import { getFresh, type RefreshFirst } from "./refresh.ts";
+
+type GetOptions = HubOptions & CoordinatorOptions & OutputOptions & RefreshFirst;
+type Healths = ReadonlyMap<string, { readonly status?: string; readonly message?: string } | undefined>;
+
+export async function get(name: string, options: GetOptions): Promise<void> {
+  const app = await withHub(options, (hub) => getFresh(hub, name, options));
+  const healths = isData(options.output) ? new Map() : await resourceHealths(app, options);
+  const view = detail(app);
+  await present(options.output, app, () =>
+    sections(
+      overview(app, view, options.namespace),
+      view.conditions.map(({ type, message }) => `${oneLine(type)}: ${oneLine(message)}`),
+      resourceTable(view, healths, options.output === "wide"),
+    ),
+  );
+}
+
+/** An Application holds its resources' health only where Argo CD's settings ask for that. */
+async function resourceHealths(app: Application, options: CoordinatorOptions): Promise<Healths> {
+  const stored = new Map(app.status?.resources?.map((one) => [resourceKey(fullRef(one)), one.health]));
+  if (!options.server || stored.size === 0) return stored;
+  try {
+    const { items } = await new Coordinator(options).all<ApiTree>(apiAppPath(app.metadata, "tree"));
+    return new Map(items.map(({ id, health }) => [id, health]));
+  } catch (error) {
+    note(`The health of each resource is not shown: ${oneLine(describeError(error))}`);
+    return stored;
+  }
+}
+
+function overview(app: Application, view: ApiApp, namespace: string): string[] {
+  const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
+  const policy = ["automated", prune && "prune", selfHeal && "self-heal"].filter(Boolean).join(", ");
+  const sources = view.sources.map(({ repoURL, path, chart, targetRevision }) => {
+    const location = [repoURL, path ?? chart, `at ${targetRevision || "HEAD"}`];
+    return ["Source", location.filter(Boolean).join(" ")] as const;
+  });
+  return fields([
+    ["Name", shownName(view, namespace) + (view.deleting ? " (being deleted)" : "")],
+    ["Project", view.project],
+    ["Cluster", view.cluster],
+    ["Namespace", view.destinationNamespace],
+    ...sources,
+    ["Policy", view.automated ? policy : "manual"],
+    ["Sync", view.sync + (view.revision ? ` at ${shortRevision(view.revision)}` : "")],
+    ["Health", view.health],
+    ["Compared", ago(view.reconciledAt)],
+    ["Last sync", view.lastOperation && describeOperation(view.lastOperation)],
+    ["Now", view.waitingFor],
+    ["Held", view.heldDeletion && `${view.heldDeletion.message}; see flotilla app approve ${view.name}`],
+  ]);
+}
+
+function describeOperation(operation: NonNullable<ApiApp["lastOperation"]>): string {
+  const { phase, revisions, initiatedBy, startedAt, finishedAt, dryRun, message } = operation;
+  const parts = [
+    phase + (revisions.length > 0 ? ` at ${shortRevisions(revisions)}` : ""),
+    dryRun && "dry run",
+    initiatedBy,
+    ago(finishedAt ?? startedAt),
+  ];
+  return parts.filter(Boolean).join(", ") + (phase === "Failed" || phase === "Error" ? `: ${message}` : "");
+}
+
+function resourceTable({ resources, lastOperation }: ApiApp, healths: Healths, wide: boolean): string[] {
+  if (resources.length === 0) return [];
+  const results = new Map(lastOperation?.results.map((result) => [resourceKey(result), result]));
+  const rows = resources.map((one) => ({
+    ...one,
+    health: healths.get(resourceKey(one)),
+    result: results.get(resourceKey(one)),
+  }));
+  const remark = ({ requiresPruning, health, result }: (typeof rows)[number]): string | undefined => {
+    if (result?.status === "SyncFailed") return result.message;
+    if (requiresPruning) return "no longer in the source";
+    return health?.message || (wide ? result?.message : undefined);
+  };
+  return table(
+    [
+      { header: "GROUP", value: (row) => row.group, wide: true },
+      { header: "KIND", value: (row) => row.kind },
+      { header: "NAMESPACE", value: (row) => row.namespace },
+      { header: "NAME", value: (row) => row.name },
+      { header: "SYNC", value: (row) => (row.hook ? "hook" : row.sync) },
+      { header: "HEALTH", value: (row) => row.health?.status, optional: true },
+      { header: "MESSAGE", value: remark, optional: true },
+    ],
+    rows,
+    wide,
+  );
+}

@@ -1,0 +1,65 @@
+import { appBlockers, summarize } from "@flotilla/control";
+import { type ApiWhy, apiAppPath } from "@flotilla/proto";
+import { aboutApp } from "../coordinator/apps.ts";
+import { Coordinator } from "../coordinator/client.ts";
+import { withHub } from "../hub/connect.ts";
+import { parseAppName } from "../hub/names.ts";
+import { getApp } from "../hub/select.ts";
+import { paint } from "../output/colour.ts";
+import { note, present, sections } from "../output/print.ts";
+import { fields } from "../output/table.ts";
+import { ago, count, duration, oneLine, shortRevision } from "../output/text.ts";
+import { deadline } from "../program/deadline.ts";
+import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
+
+type WhyOptions = HubOptions & CoordinatorOptions & OutputOptions;
+
+export async function why(name: string, options: WhyOptions): Promise<void> {
+  const answer = await (options.server ? askCoordinator(name, options) : askHub(name, options));
+  await present(options.output, answer, () => sections(facts(answer), blockers(answer)));
+  if (!options.server) note("\nFor its shard, its place in the queue and its cache, pass --server.");
+}
+
+function askCoordinator(name: string, options: WhyOptions): Promise<ApiWhy> {
+  const coordinator = new Coordinator(options);
+  const app = parseAppName(name, options.namespace);
+  return aboutApp(coordinator, app, coordinator.get<ApiWhy>(apiAppPath(app, "why")));
+}
+
+async function askHub(name: string, options: WhyOptions): Promise<ApiWhy> {
+  const app = await withHub(options, (hub) => getApp(hub, name, deadline(0)));
+  return { app: summarize(app), reconciledAt: app.status?.reconciledAt, blockers: appBlockers(app) };
+}
+
+function facts({ app, reconciledAt, cluster, owner, queue, cache }: ApiWhy): string[] {
+  const heard =
+    cluster?.cacheAgeMs === undefined ? "" : `, last heard from ${duration(cluster.cacheAgeMs)} ago`;
+  const kinds = (cache?.kinds ?? []).map(
+    ({ kind, state, message }) => ["Cache", `${state}: ${kind}${message ? `: ${message}` : ""}`] as const,
+  );
+  return fields([
+    ["Sync", app.sync + (app.revision ? ` at ${shortRevision(app.revision)}` : "")],
+    ["Health", app.health],
+    ["Compared", ago(reconciledAt) ?? "never"],
+    ["Cluster", app.cluster + (cluster?.movingTo ? `, moving to ${cluster.movingTo}` : "")],
+    ["Shard", owner && `${owner.id}, ${owner.state}, with ${count(owner.queueDepth, "item")} queued`],
+    ["Queue", queue && describeQueue(queue)],
+    ["Cache", cache && cache.state + heard],
+    ...kinds,
+  ]);
+}
+
+function describeQueue({ state, ahead, dueInMs }: NonNullable<ApiWhy["queue"]>): string {
+  if (state === "ready") return `ready, behind ${count(ahead ?? 0, "item")}`;
+  if (state === "delayed") return `next run in ${duration(dueInMs ?? 0)}`;
+  return state === "running" ? "being reconciled now" : "not queued";
+}
+
+function blockers(why: ApiWhy): string[] {
+  if (why.blockers.length === 0) return [paint("green", "Nothing holds it back.")];
+  const lines = why.blockers.flatMap(({ message, hint }) => [
+    `- ${oneLine(message)}`,
+    ...(hint ? [paint("dim", `  ${oneLine(hint)}`)] : []),
+  ]);
+  return [paint("bold", "Held back because:"), ...lines];
+}

@@ -1,0 +1,15 @@
+import type { ApiCluster } from "@flotilla/proto";
+import type { Column } from "../output/table.ts";
+
+export const CLUSTER_COLUMNS: readonly Column<ApiCluster>[] = [
+  { header: "CLUSTER", value: (cluster) => cluster.name },
+  { header: "STATE", value: (cluster) => cluster.state },
+  { header: "SHARD", value: ({ shard, movingTo }) => (movingTo ? `${shard}->${movingTo}` : shard) },
+  { header: "CACHE", value: (cluster) => cluster.cache },
+  { header: "APPS", value: (cluster) => cluster.apps },
+  { header: "OBJECTS", value: (cluster) => cluster.objects },
+  { header: "QUEUE", value: (cluster) => cluster.queueDepth, wide: true },
+  { header: "WEIGHT", value: (cluster) => Math.round(cluster.weight), wide: true },
+  { header: "SERVER", value: (cluster) => cluster.server },
+  { header: "REASON", value: (cluster) => cluster.reason, optional: true },
+];
