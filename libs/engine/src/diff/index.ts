@@ -1,1 +1,25 @@
-export {};
+export {
+  clientSideApplyPatch,
+  replacementBody,
+  serverSideApplyBody,
+  serverSideRepairPatch,
+} from "./apply/bodies.ts";
+export { annotationBytes, MAX_ANNOTATION_BYTES, withLastApplied } from "./apply/last-applied.ts";
+export { CLIENT_SIDE_APPLY_MANAGER, managerMigrationPatch } from "./apply/managers.ts";
+export { type DiffInput, diffDryRun, diffOneSided, diffResource, type ResourceDiff } from "./compare.ts";
+export {
+  expressionsNeedingJq,
+  findIgnoredPaths,
+  type IgnoredPaths,
+  NOTHING_IGNORED,
+} from "./ignore/paths.ts";
+export { keepIgnoredFields } from "./ignore/respect.ts";
+export { ignoreRulesFor } from "./ignore/rules.ts";
+export { isIgnorableUpdate } from "./ignore/updates.ts";
+export type { FieldPath } from "./json.ts";
+export { knownTypeFieldsFor, needsCoreTypes } from "./known-types.ts";
+export { foldStringData, hasAggregatedRules, withoutServerMetadata } from "./normalize.ts";
+export { reduceOpenApi } from "./schema/reduce.ts";
+export type { GroupVersionSchema, SchemaNode } from "./schema/types.ts";
+export { maskSecretStates, scrubSecretValues } from "./secrets.ts";
+export { hasCompareOption, usesServerSideDiff, withoutWebhookChanges } from "./server-side.ts";

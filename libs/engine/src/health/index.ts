@@ -1,1 +1,16 @@
-export {};
+export { aggregateHealth, type HealthMember, worseHealth } from "./aggregate.ts";
+export { builtInHealth, deletionHealth, hasBuiltInHealth, offlineHealth } from "./assess.ts";
+export type { ResourceHealth } from "./check.ts";
+export {
+  assessDaemonSet,
+  type DaemonSetAssessment,
+  type DaemonSetMemory,
+  type DaemonSetPolicy,
+  DEFAULT_DAEMON_SET_POLICY,
+} from "./kubernetes/daemon-set.ts";
+export {
+  DAEMON_SET_ANNOTATION,
+  formatDaemonSetMemory,
+  parseDaemonSetMemory,
+} from "./kubernetes/daemon-set-memory.ts";
+export { type HealthScript, healthFromScript, healthScriptFor } from "./scripts.ts";

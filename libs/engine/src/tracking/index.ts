@@ -1,1 +1,8 @@
-export {};
+export {
+  isTrackingCopy,
+  parseTrackingId,
+  stampTracking,
+  type TrackingId,
+  type TrackingSettings,
+  trackedInstance,
+} from "./tracking.ts";

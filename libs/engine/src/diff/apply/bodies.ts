@@ -1,0 +1,73 @@
+import { type KubeObject, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
+import { asRecord, type JsonObject, mergePatchBetween, withoutPaths } from "../json.ts";
+import { AppliedManifest } from "../merge/applied.ts";
+import { mergeDesired } from "../merge/merge.ts";
+import { asStored, foldStringData, lastAppliedOf, withoutServerMetadata } from "../normalize.ts";
+import { type SchemaNode, UNKNOWN_KIND } from "../schema/types.ts";
+import { annotationBytes, MAX_ANNOTATION_BYTES, withLastApplied } from "./last-applied.ts";
+import { appliedFieldsOf } from "./managers.ts";
+
+export type ApplyInput = {
+  readonly desired: KubeObject;
+  readonly live: KubeObject;
+  readonly schema: SchemaNode | undefined;
+};
+
+/** The server ignores a built-in kind's status here, so patching it would be a write that changes nothing. */
+function storedForm(manifest: KubeObject, { live, schema }: ApplyInput): KubeObject {
+  const stored = asStored(manifest, live);
+  return schema?.kind === "object" && schema.closed ? withoutPaths(stored, [["status"]]) : stored;
+}
+
+/** A merge patch replaces lists whole, so it is right only for the version that it was computed from. */
+function patchTo(live: KubeObject, after: JsonObject): JsonObject {
+  const patch = mergePatchBetween(live, after);
+  return {
+    ...patch,
+    metadata: { ...asRecord(patch.metadata), resourceVersion: live.metadata.resourceVersion },
+  };
+}
+
+/**
+ * A client-side apply, as a JSON merge patch that holds only while `live` is current. Undefined if nothing changes.
+ * A strategic merge patch cannot tell two ports with one number apart, nor undo an edit of a list item's key.
+ */
+export function clientSideApplyPatch(input: ApplyInput): JsonObject | undefined {
+  const { live, schema = UNKNOWN_KIND } = input;
+  const stored = storedForm(input.desired, input);
+  const record = withLastApplied(input.desired).metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+  const annotations = { ...stored.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
+  const desired = { ...stored, metadata: { ...stored.metadata, annotations } };
+  const previous = lastAppliedOf(live);
+  const applied = previous && new AppliedManifest(storedForm(previous, input));
+  const { object } = mergeDesired({ schema, desired, live, applied, serverSide: false });
+  return object === live ? undefined : patchTo(live, object);
+}
+
+/** `stringData` is sent as `data`, so that a key dropped from Git is ours to remove. */
+export function serverSideApplyBody(desired: KubeObject): KubeObject {
+  return foldStringData(withoutServerMetadata(desired));
+}
+
+/**
+ * A merge patch to send before a server-side apply that would otherwise be refused, or leave drift behind:
+ * the apply cannot remove another manager's `valueFrom`, or its port of the same name. Usually undefined.
+ */
+export function serverSideRepairPatch(
+  input: ApplyInput,
+  migrateFrom: string | undefined,
+): JsonObject | undefined {
+  const { live, schema = UNKNOWN_KIND } = input;
+  const desired = storedForm(input.desired, input);
+  const applied = appliedFieldsOf(live, migrateFrom);
+  const { object, displaces } = mergeDesired({ schema, desired, live, applied, serverSide: true });
+  return displaces ? patchTo(live, object) : undefined;
+}
+
+/** `Replace=true`: the manifest as the next version of `live`. */
+export function replacementBody(desired: KubeObject, live: KubeObject): KubeObject {
+  const manifest = lastAppliedOf(live) ? withLastApplied(desired) : withoutServerMetadata(desired);
+  const fits = annotationBytes(manifest) <= MAX_ANNOTATION_BYTES;
+  const body = fits ? manifest : withoutServerMetadata(desired);
+  return { ...body, metadata: { ...body.metadata, resourceVersion: live.metadata.resourceVersion } };
+}

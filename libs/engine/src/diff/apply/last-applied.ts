@@ -1,0 +1,41 @@
+import { isRecord, type KubeObject, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
+import { withoutServerMetadata } from "../normalize.ts";
+
+/** The API server's limit on all of an object's annotations together. */
+export const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+/** Byte for byte what Go's encoder writes, so that kubectl, Argo CD and Flotilla see nothing to change. */
+function encode(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(encode).join(",")}]`;
+  if (!isRecord(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${encode(value[key])}`)
+    .join(",")}}`;
+}
+
+function escapeHtml(json: string): string {
+  return json.replace(
+    /[<>&\u2028\u2029]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** The manifest with the record of itself that the next client-side apply will compare with. */
+export function withLastApplied(manifest: KubeObject): KubeObject {
+  const clean = withoutServerMetadata(manifest);
+  const annotations = clean.metadata.annotations ?? {};
+  const record = `${escapeHtml(encode({ ...clean, metadata: { ...clean.metadata, annotations } }))}\n`;
+  return {
+    ...clean,
+    metadata: { ...clean.metadata, annotations: { ...annotations, [LAST_APPLIED_ANNOTATION]: record } },
+  };
+}
+
+export function annotationBytes({ metadata }: KubeObject): number {
+  return Object.entries(metadata.annotations ?? {}).reduce(
+    (total, [key, value]) => total + Buffer.byteLength(key) + Buffer.byteLength(String(value)),
+    0,
+  );
+}

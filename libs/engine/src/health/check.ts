@@ -1,0 +1,100 @@
+import { type HealthStatus, isRecord, type KubeObject } from "@flotilla/proto";
+
+export type ResourceHealth = { readonly status: HealthStatus; readonly message?: string };
+
+/** Reads any object without throwing: fields may be absent or of the wrong type. */
+export type HealthCheck = (object: KubeObject) => ResourceHealth;
+
+/** By API group, then kind. A check covers every version of its kind. */
+export type HealthChecks = Readonly<Record<string, Readonly<Record<string, HealthCheck>>>>;
+
+export function health(status: HealthStatus, message?: string): ResourceHealth {
+  return message ? { status, message } : { status };
+}
+
+export const HEALTHY: ResourceHealth = { status: "Healthy" };
+
+export function progressing(message?: string): ResourceHealth {
+  return health("Progressing", message);
+}
+
+export function degraded(message?: string): ResourceHealth {
+  return health("Degraded", message);
+}
+
+export function recordOf(value: unknown): Readonly<Record<string, unknown>> {
+  return isRecord(value) ? value : {};
+}
+
+export function recordsOf(value: unknown): Readonly<Record<string, unknown>>[] {
+  return Array.isArray(value) ? value.filter(isRecord) : [];
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** The API leaves out a count of zero. */
+export function countOf(value: unknown): number {
+  return typeof value === "number" ? value : 0;
+}
+
+export type Condition = {
+  readonly type: string;
+  readonly status: string;
+  readonly reason: string;
+  /** The condition's message or, failing that, its reason. */
+  readonly message: string;
+  readonly observedGeneration: unknown;
+};
+
+export function conditionsOf(holder: unknown): Condition[] {
+  return recordsOf(recordOf(holder).conditions).map(
+    ({ type, status, reason, message, observedGeneration }) => ({
+      type: textOf(type),
+      status: typeof status === "boolean" ? (status ? "True" : "False") : textOf(status),
+      reason: textOf(reason),
+      message: textOf(message) || textOf(reason),
+      observedGeneration,
+    }),
+  );
+}
+
+export function findCondition(holder: unknown, type: string, status?: string): Condition | undefined {
+  return conditionsOf(holder).find(
+    (one) => one.type === type && (status === undefined || one.status === status),
+  );
+}
+
+/** Whether a controller that reports the generation it has seen has yet to see the current one. */
+export function isBehind({ metadata }: KubeObject, observedGeneration: unknown): boolean {
+  return typeof observedGeneration === "number" && observedGeneration < countOf(metadata.generation);
+}
+
+export const NOT_OBSERVED = /* @__PURE__ */ progressing(
+  "Waiting for the controller to see the latest change",
+);
+
+/** The common convention: one condition is True when all is well and False when something has failed. */
+export function byCondition(type: string): HealthCheck {
+  return (object) => {
+    const condition = findCondition(object.status, type);
+    if (!condition) return progressing(`Waiting for the ${type} condition`);
+    if (isBehind(object, condition.observedGeneration ?? recordOf(object.status).observedGeneration)) {
+      return NOT_OBSERVED;
+    }
+    if (condition.status === "True") return health("Healthy", condition.message);
+    return health(condition.status === "False" ? "Degraded" : "Progressing", condition.message);
+  };
+}
+
+/** For kinds that report one word. A word that is not listed means that work goes on. */
+export function byPhase(phases: Readonly<Record<string, HealthStatus>>, field = "phase"): HealthCheck {
+  return (object) => {
+    const status = recordOf(object.status);
+    const phase = textOf(status[field]);
+    const detail = textOf(status.message) || textOf(status.error) || textOf(status.reason);
+    const known = Object.hasOwn(phases, phase) ? phases[phase] : undefined;
+    return health(known ?? "Progressing", detail || phase || `Waiting for the ${object.kind} to start`);
+  };
+}

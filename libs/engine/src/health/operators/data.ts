@@ -1,0 +1,106 @@
+import type { HealthStatus, KubeObject } from "@flotilla/proto";
+import {
+  byPhase,
+  degraded,
+  findCondition,
+  HEALTHY,
+  type HealthChecks,
+  health,
+  isBehind,
+  NOT_OBSERVED,
+  progressing,
+  type ResourceHealth,
+  recordOf,
+  textOf,
+} from "../check.ts";
+
+/** Strimzi names the state in the condition's type. `Warning` conditions stand beside any of them. */
+function strimziHealth({ kind, status }: KubeObject): ResourceHealth {
+  const paused =
+    findCondition(status, "ReconciliationPaused", "True") ?? findCondition(status, "Stopped", "True");
+  if (paused) return health("Suspended", paused.message || paused.type);
+  const failure = findCondition(status, "NotReady", "True") ?? findCondition(status, "Ready", "False");
+  if (failure) return health(failure.reason === "Creating" ? "Progressing" : "Degraded", failure.message);
+  return findCondition(status, "Ready", "True")
+    ? HEALTHY
+    : progressing(`Waiting for the ${kind} to be ready`);
+}
+
+/** A Kafka cluster stays `Ready` all through the rolling restart that a change starts. */
+function kafkaHealth(object: KubeObject): ResourceHealth {
+  const current = strimziHealth(object);
+  const behind = isBehind(object, recordOf(object.status).observedGeneration);
+  return behind && current.status !== "Suspended" ? NOT_OBSERVED : current;
+}
+
+function rebalanceHealth(object: KubeObject): ResourceHealth {
+  const proposal = findCondition(object.status, "ProposalReady", "True");
+  return proposal ? health("Suspended", "The proposal waits for approval") : strimziHealth(object);
+}
+
+/** CloudNativePG's phases are sentences. Those not matched here are steps of routine work. */
+const POSTGRES_PHASES: readonly (readonly [RegExp, HealthStatus])[] = [
+  [/^Cluster in healthy state$/, "Healthy"],
+  [/^Waiting for user action|upgrade delayed/, "Suspended"],
+  [/^Failing over|^Switchover|^Unable to|unrecoverable|cannot|invalid/i, "Degraded"],
+];
+
+function postgresClusterHealth({ metadata, status }: KubeObject): ResourceHealth {
+  if (metadata.annotations?.["cnpg.io/reconciliationLoop"] === "disabled") {
+    return health("Suspended", "Reconciliation is disabled");
+  }
+  const hibernation = findCondition(status, "cnpg.io/hibernation");
+  if (hibernation)
+    return health(hibernation.status === "True" ? "Suspended" : "Progressing", hibernation.message);
+  const phase = textOf(recordOf(status).phase);
+  const message = [phase, textOf(recordOf(status).phaseReason)].filter(Boolean).join(": ");
+  const known = POSTGRES_PHASES.find(([pattern]) => pattern.test(phase));
+  return health(known?.[1] ?? "Progressing", message || "Waiting for the cluster to be set up");
+}
+
+/** Objects that CloudNativePG creates inside a database. */
+function postgresObjectHealth(object: KubeObject): ResourceHealth {
+  const { applied, message, observedGeneration } = recordOf(object.status);
+  // A failed attempt leaves `observedGeneration` where it was.
+  if (applied === false) return degraded(textOf(message));
+  return applied === true && !isBehind(object, observedGeneration) ? HEALTHY : NOT_OBSERVED;
+}
+
+function snapshotHealth({ status }: KubeObject): ResourceHealth {
+  const { readyToUse, error } = recordOf(status);
+  if (readyToUse === true) return HEALTHY;
+  return error
+    ? degraded(textOf(recordOf(error).message))
+    : progressing("Waiting for the snapshot to be ready");
+}
+
+/** Strimzi, CloudNativePG and volume snapshots. */
+export const DATA_CHECKS: HealthChecks = {
+  "groupsnapshot.storage.k8s.io": {
+    VolumeGroupSnapshot: snapshotHealth,
+    VolumeGroupSnapshotContent: snapshotHealth,
+  },
+  "kafka.strimzi.io": {
+    Kafka: kafkaHealth,
+    KafkaBridge: strimziHealth,
+    KafkaConnect: strimziHealth,
+    KafkaConnector: strimziHealth,
+    KafkaMirrorMaker: strimziHealth,
+    KafkaMirrorMaker2: strimziHealth,
+    KafkaRebalance: rebalanceHealth,
+    KafkaTopic: strimziHealth,
+    KafkaUser: strimziHealth,
+  },
+  "postgresql.cnpg.io": {
+    Backup: /* @__PURE__ */ byPhase({
+      completed: "Healthy",
+      failed: "Degraded",
+      walArchivingFailing: "Degraded",
+    }),
+    Cluster: postgresClusterHealth,
+    Database: postgresObjectHealth,
+    Publication: postgresObjectHealth,
+    Subscription: postgresObjectHealth,
+  },
+  "snapshot.storage.k8s.io": { VolumeSnapshot: snapshotHealth, VolumeSnapshotContent: snapshotHealth },
+};

@@ -1,0 +1,32 @@
+import { isRecord, type KubeObject, type Settings } from "@flotilla/proto";
+import { overridesFor } from "../diff/ignore/rules.ts";
+import { isHealthStatus } from "./aggregate.ts";
+import { health, type ResourceHealth } from "./check.ts";
+
+export type HealthScript = { readonly source: string; readonly useOpenLibs: boolean };
+
+const MAX_MESSAGE_LENGTH = 4096;
+
+/** The user's Lua check for a kind. It takes precedence over the built-in one. */
+export function healthScriptFor(
+  type: Pick<KubeObject, "apiVersion" | "kind">,
+  settings: Pick<Settings, "resourceOverrides">,
+): HealthScript | undefined {
+  const override = overridesFor(type, settings).find(({ healthLua }) => healthLua);
+  return override?.healthLua
+    ? { source: override.healthLua, useOpenLibs: override.useOpenLibs === true }
+    : undefined;
+}
+
+/** Reads what a script returned. Returning nothing means that this object has no health. */
+export function healthFromScript(returned: unknown): ResourceHealth | undefined {
+  if (returned === null || returned === undefined) return undefined;
+  if (!isRecord(returned)) return health("Unknown", "The health script must return a table with a status");
+  const { status, message } = returned;
+  if (!isHealthStatus(status)) {
+    const shown = JSON.stringify(status ?? null).slice(0, 80);
+    return health("Unknown", `The health script returned an invalid status: ${shown}`);
+  }
+  const text = typeof message === "string" || typeof message === "number" ? String(message) : "";
+  return health(status, text.slice(0, MAX_MESSAGE_LENGTH));
+}
