@@ -128,6 +128,8 @@ export interface CacheStatus {
    */
   readonly state: CacheState;
   readonly message: string | undefined;
+  /** The cluster answers, whatever the state of single kinds. */
+  readonly isConnected: boolean;
   readonly objects: number;
   readonly kinds: number;
   /** Since the cluster was last heard from. */

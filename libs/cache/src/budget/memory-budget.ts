@@ -1,0 +1,80 @@
+import { totalmem } from "node:os";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import type { Clock } from "@flotilla/runtime";
+
+/** At `high`, lists slow down and the shard should get no more clusters. At `critical`, the cache stops growing. */
+export type MemoryLevel = "normal" | "high" | "critical";
+
+export interface MemoryPressure {
+  /** Of the budget, or of V8's heap limit if that is nearer. */
+  readonly ratio: number;
+  readonly level: MemoryLevel;
+}
+
+export interface MemoryGauge {
+  readonly budgetBytes: number;
+  ratio(): number;
+  collectGarbage(): void;
+}
+
+const HIGH_RATIO = 0.8;
+const CRITICAL_RATIO = 0.9;
+const SAMPLE_MS = 50;
+const MIN_COLLECT_INTERVAL_MS = 1000;
+/** Forced collections take at most one part in this many of the time. */
+const COLLECT_DUTY = 20;
+
+/** This process, against `budgetBytes` or else its cgroup's limit. */
+export function processGauge(budgetBytes: number | undefined): MemoryGauge {
+  // Without a limit, a cgroup reports nothing or an enormous number.
+  const budget = budgetBytes || Math.min(process.constrainedMemory() || totalmem(), totalmem());
+  let collect: (() => void) | undefined;
+  return {
+    budgetBytes: budget,
+    ratio() {
+      const heap = getHeapStatistics();
+      return Math.max(process.memoryUsage.rss() / budget, heap.used_heap_size / heap.heap_size_limit);
+    },
+    collectGarbage() {
+      if (!collect) setFlagsFromString("--expose-gc");
+      collect ??= runInNewContext("gc") as () => void;
+      collect();
+    },
+  };
+}
+
+export class MemoryBudget {
+  #pressure: MemoryPressure = { ratio: 0, level: "normal" };
+  #nextSampleMs = Number.NEGATIVE_INFINITY;
+  #nextCollectMs = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly gauge: MemoryGauge,
+    private readonly clock: Clock,
+  ) {}
+
+  get budgetBytes(): number {
+    return this.gauge.budgetBytes;
+  }
+
+  pressure(): MemoryPressure {
+    if (this.clock.nowMs() < this.#nextSampleMs) return this.#pressure;
+    let ratio = this.gauge.ratio();
+    // V8 knows nothing of the budget, and may be sitting on garbage.
+    if (ratio >= HIGH_RATIO && this.#collect()) ratio = this.gauge.ratio();
+    const level = ratio >= CRITICAL_RATIO ? "critical" : ratio >= HIGH_RATIO ? "high" : "normal";
+    this.#nextSampleMs = this.clock.nowMs() + SAMPLE_MS;
+    this.#pressure = { ratio, level };
+    return this.#pressure;
+  }
+
+  #collect(): boolean {
+    const startedMs = this.clock.nowMs();
+    if (startedMs < this.#nextCollectMs) return false;
+    this.gauge.collectGarbage();
+    const tookMs = this.clock.nowMs() - startedMs;
+    this.#nextCollectMs = startedMs + Math.max(MIN_COLLECT_INTERVAL_MS, tookMs * COLLECT_DUTY);
+    return true;
+  }
+}

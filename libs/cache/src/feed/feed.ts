@@ -1,0 +1,280 @@
+import {
+  describeKind,
+  isKubeError,
+  Kinds,
+  type KubeClient,
+  type ListCause,
+  ListWatch,
+  type ServedType,
+  type WatchEvent,
+} from "@flotilla/kube";
+import type { CacheState, KubeObject, Settings } from "@flotilla/proto";
+import { type Cancel, childScope, describeError, hasCode, type Scope, sleep } from "@flotilla/runtime";
+import type { ListPriority } from "../budget/list-gate.ts";
+import type { MemoryBudget } from "../budget/memory-budget.ts";
+import type { CacheFlags } from "../flags.ts";
+import type { Table } from "../store/entry.ts";
+import type { Intake } from "../store/intake.ts";
+import { isKind, STATEFUL_SET } from "../store/owners.ts";
+import { overBudget, type Reader, type ReadTarget, type ScanOptions } from "./reader.ts";
+
+/** `denied`: the kind may not be listed, and `resource.respectRBAC` says to do without it. */
+export type FeedState = CacheState | "denied";
+
+export interface FeedContext {
+  readonly client: KubeClient;
+  readonly reader: Reader;
+  readonly intake: Intake;
+  readonly memory: MemoryBudget;
+  readonly flags: CacheFlags;
+  readonly signal: AbortSignal;
+  respectRbac(): Settings["respectRbac"];
+  onEvent(feed: Feed, event: WatchEvent): void;
+  /** Also runs when a stale feed has been so for `STALE_GRACE_MS`, and when a failing one fails again. */
+  onState(feed: Feed, error: unknown): void;
+}
+
+/** A watch that is back within this time is not worth a word in any app's status. */
+export const STALE_GRACE_MS = 2000;
+const UNWANTED_WATCH_FACTOR = 5;
+const MEMORY_RETRY_MS = 30_000;
+
+/** Keeps one kind current, in one namespace or in all. */
+export class Feed implements ReadTarget {
+  readonly #loop: ListWatch<KubeObject>;
+  #scope: Scope | undefined;
+  #state: FeedState = "loading";
+  #error: unknown;
+  #isWanted = false;
+  #isWithinGrace = false;
+  #cancelGrace: Cancel | undefined;
+  /** Raised by `invalidate`. The feed is stale until a list that began after that is in. */
+  #invalidations = 0;
+  #listedInvalidations = 0;
+  #lacksRoom = false;
+
+  constructor(
+    readonly type: ServedType,
+    readonly table: Table,
+    readonly namespace: string | undefined,
+    private readonly context: FeedContext,
+  ) {
+    const { client, reader, flags } = context;
+    this.#loop = new ListWatch<KubeObject>(
+      {
+        list: (cause, signal) => this.#list(cause, signal),
+        currentVersion: (signal) => reader.currentVersion(this, this.#priority(), signal),
+        watch: (request) => client.watch(type, { ...request, namespace, metadataOnly: !this.#needsBodies }),
+        maxWatchMs: () => flags.watchTimeoutMs * (this.#isWanted ? 1 : UNWANTED_WATCH_FACTOR),
+        apply: (event) => this.#apply(event),
+        onHealth: (problem) => (problem ? this.#fail(problem.error) : this.#recover()),
+      },
+      client.clock,
+    );
+  }
+
+  get state(): FeedState {
+    return this.#state;
+  }
+
+  /** The state for people to see: a moment's staleness does not show. */
+  get shownState(): FeedState {
+    return this.#isWithinGrace ? "fresh" : this.#state;
+  }
+
+  /** The store holds a whole list, so what is not in it did not exist. */
+  get isLoaded(): boolean {
+    return this.#state === "fresh" || this.#state === "stale";
+  }
+
+  /** An app uses the kind, so its events come whole and its watch is renewed sooner. */
+  get isWanted(): boolean {
+    return this.#isWanted;
+  }
+
+  get label(): string {
+    return describeKind(this.type) + (this.namespace ? ` in ${this.namespace}` : "");
+  }
+
+  get size(): number {
+    return this.table.bucketsIn(this.namespace).reduce((sum, bucket) => sum + bucket.entries.size, 0);
+  }
+
+  /** The server has answered 404 for the kind. */
+  get isGone(): boolean {
+    return isKubeError(this.#error, "NotFound");
+  }
+
+  /** Why it is not fresh. */
+  get reason(): string {
+    if (this.#error !== undefined) return describeError(this.#error);
+    return this.#state === "loading" ? "its first list is running" : "it is being listed again";
+  }
+
+  /** How much a list needs that only checks what is there. */
+  get checkedBodies(): ScanOptions["bodies"] {
+    return isKind(this.type, STATEFUL_SET) ? "always" : "never";
+  }
+
+  isCurrent(): boolean {
+    return !this.#scope?.signal.aborted;
+  }
+
+  /** A part of this feed, for a read beside its own. */
+  within(namespace: string | undefined, version: string = this.type.version): ReadTarget {
+    const isCurrent = (): boolean => this.isCurrent() && this.isLoaded;
+    return {
+      type: { ...this.type, version },
+      table: this.table,
+      namespace: namespace || this.namespace,
+      isCurrent,
+    };
+  }
+
+  start(): void {
+    if (this.#scope) return;
+    this.#scope = childScope(this.context.signal);
+    void this.#loop.run(this.#scope.signal);
+  }
+
+  /** Ends the feed and forgets its objects. */
+  stop(): void {
+    this.#scope ??= childScope();
+    this.#scope.abort();
+    this.#cancelGrace?.();
+    this.context.intake.evict(this.table, this.namespace);
+  }
+
+  want(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    if (this.#scope) this.#loop.rewatch();
+    else this.start();
+  }
+
+  /** Lists again in the background. The feed stays as fresh as it was. */
+  relist(): void {
+    if (this.isLoaded) this.#loop.relist("outdated");
+  }
+
+  /** Lists again, and trusts nothing of what it has until then. */
+  invalidate(): void {
+    if (!this.#scope) return;
+    this.#invalidations++;
+    if (this.#state === "fresh") this.#setState("stale", undefined);
+    this.#loop.relist("distrusted");
+  }
+
+  retryNow(): void {
+    this.#loop.retryNow();
+  }
+
+  /** Gives the kind's memory back. It loads again when there is room. */
+  shed(): void {
+    this.#lacksRoom = true;
+    this.#setState("failed", overBudget());
+    this.context.intake.evict(this.table, this.namespace);
+    this.#loop.relist("distrusted");
+  }
+
+  /** StatefulSets are always read whole: only their bodies tell which claims are theirs, and so not to be pruned. */
+  get #needsBodies(): boolean {
+    return this.#isWanted || isKind(this.type, STATEFUL_SET);
+  }
+
+  #priority(): ListPriority {
+    if (isKubeError(this.#error, "Timeout")) return "retry";
+    return this.#isWanted ? "needed" : "background";
+  }
+
+  #bodies(cause: ListCause): ScanOptions["bodies"] {
+    // After an expired watch most objects are unchanged, and keep the bodies that they have.
+    const expectsUse = this.#isWanted && cause !== "outdated";
+    return expectsUse && this.checkedBodies === "never" ? "whileUseful" : this.checkedBodies;
+  }
+
+  async #list(cause: ListCause, signal: AbortSignal): Promise<string> {
+    await this.#waitForRoom(signal);
+    const invalidations = this.#invalidations;
+    try {
+      const resourceVersion = await this.context.reader.scan(this, {
+        bodies: this.#bodies(cause),
+        priority: () => this.#priority(),
+        isDistrustful: cause === "distrusted" || invalidations > this.#listedInvalidations,
+        signal,
+      });
+      this.#listedInvalidations = invalidations;
+      return resourceVersion;
+    } catch (error) {
+      if (hasCode(error, "memory-budget")) this.#lacksRoom = true;
+      if (isKubeError(error, "Forbidden") && (await this.#isDenied(signal))) this.#deny(error);
+      throw error;
+    }
+  }
+
+  async #waitForRoom(signal: AbortSignal): Promise<void> {
+    if (!this.#lacksRoom) return;
+    const { client, memory } = this.context;
+    do await sleep(client.clock, MEMORY_RETRY_MS, signal);
+    while (memory.pressure().level !== "normal");
+    this.#lacksRoom = false;
+  }
+
+  async #isDenied(signal: AbortSignal): Promise<boolean> {
+    const mode = this.context.respectRbac();
+    if (mode !== "strict") return mode === "normal";
+    const resourceAttributes = {
+      group: this.type.group,
+      resource: this.type.plural,
+      namespace: this.namespace,
+      verb: "list",
+    };
+    const review = {
+      apiVersion: "authorization.k8s.io/v1",
+      kind: "SelfSubjectAccessReview",
+      metadata: {},
+      spec: { resourceAttributes },
+    };
+    const { status } = await this.context.client.create(Kinds.selfSubjectAccessReview, review, { signal });
+    return (status as { allowed?: boolean } | undefined)?.allowed === false;
+  }
+
+  #deny(error: unknown): void {
+    this.#setState("denied", error);
+    this.context.intake.evict(this.table, this.namespace);
+  }
+
+  #apply(event: WatchEvent): void {
+    const { intake, onEvent } = this.context;
+    if (event.type === "DELETED") intake.withdraw(this.table, event.object);
+    else if (event.type !== "BOOKMARK") intake.offer(this.table, event.object);
+    onEvent(this, event);
+  }
+
+  #recover(): void {
+    this.#setState(this.#invalidations > this.#listedInvalidations ? "stale" : "fresh", undefined);
+  }
+
+  #fail(error: unknown): void {
+    // `#deny` has dealt with this very error. Any other says nothing new about access.
+    const staysDenied =
+      this.#state === "denied" && (error === this.#error || !isKubeError(error, "Forbidden"));
+    if (!staysDenied) this.#setState(this.isLoaded ? "stale" : "failed", error);
+  }
+
+  #setState(state: FeedState, error: unknown): void {
+    if (state !== this.#state) {
+      this.#cancelGrace?.();
+      this.#isWithinGrace = this.#state === "fresh" && state === "stale";
+      if (this.#isWithinGrace)
+        this.#cancelGrace = this.context.client.clock.setTimer(STALE_GRACE_MS, () => this.#endGrace());
+    }
+    [this.#state, this.#error] = [state, error];
+    this.context.onState(this, error);
+  }
+
+  #endGrace(): void {
+    this.#isWithinGrace = false;
+    this.context.onState(this, undefined);
+  }
+}

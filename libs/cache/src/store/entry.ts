@@ -1,0 +1,100 @@
+import type { KubeObject, ObjectMeta } from "@flotilla/proto";
+import type { GroupKind } from "../api.ts";
+
+/** A resourceVersion: a number where it is one, which takes no memory of its own and has an order. */
+export type Version = number | string;
+
+export function toVersion(text = ""): Version {
+  return /^[1-9]\d{0,14}$/.test(text) ? Number(text) : text;
+}
+
+export function isBefore(version: Version, other: Version): boolean {
+  return typeof version === "number" && typeof other === "number" && version < other;
+}
+
+/** A child's pointer to its owner. Siblings share one. */
+export interface OwnerLink extends GroupKind {
+  readonly version: string;
+  readonly name: string;
+  /** Empty for an owner that is inferred by name. */
+  readonly uid: string;
+  /** The key of the owner's family: its uid, or else its kind, namespace and name. */
+  readonly family: string;
+  /** Set where the link is only a guess from a claim's name. It holds while a StatefulSet answers to it. */
+  readonly isClaim?: true;
+}
+
+/** What is kept beyond identity, and only of objects in app trees. It is valid for one resourceVersion. */
+export interface Content {
+  /** Set once the whole object has been seen. */
+  readonly described?: { readonly details: unknown };
+  /** The whole of a managed object. Text is a third the size of the parsed form, and cannot be mutated. */
+  readonly json?: string;
+  /** The same at another API version, for an app that desires that one. */
+  readonly converted?: { readonly version: string; readonly json: string };
+}
+
+/** The one record of an object. Every field costs 8 bytes for each object in every cluster. */
+export class Entry {
+  name: string;
+  readonly uid: string;
+  readonly version: Version;
+  /** Seconds since the epoch; 0 if unknown. */
+  readonly createdAt: number;
+  content: Content | undefined = undefined;
+
+  constructor(
+    public bucket: Bucket,
+    metadata: ObjectMeta,
+    public owners: readonly OwnerLink[] | undefined,
+    /** Set only where the object has no certain owner. */
+    readonly app: string | undefined,
+    /** The store's epoch at which this was last known to be true. */
+    public seen: number,
+  ) {
+    this.name = metadata.name ?? "";
+    this.uid = metadata.uid ?? "";
+    this.version = toVersion(metadata.resourceVersion);
+    this.createdAt = (Date.parse(metadata.creationTimestamp ?? "") / 1000) | 0;
+  }
+}
+
+/** The objects of one kind in one namespace ("" for a cluster-scoped kind). */
+export class Bucket {
+  readonly entries = new Map<string, Entry>();
+  /** The apps that desire a name, whether or not it exists. */
+  pins: Map<string, Set<string>> | undefined;
+
+  constructor(
+    readonly table: Table,
+    readonly namespace: string,
+  ) {}
+}
+
+/** The objects of one kind. */
+export class Table implements GroupKind {
+  readonly buckets = new Map<string, Bucket>();
+  /** The API version at which the kind is cached. */
+  version = "";
+
+  constructor(
+    readonly group: string,
+    readonly kind: string,
+  ) {}
+
+  /** The buckets of one namespace, or of all. */
+  bucketsIn(namespace: string | undefined): Bucket[] {
+    if (namespace === undefined) return [...this.buckets.values()];
+    const bucket = this.buckets.get(namespace);
+    return bucket ? [bucket] : [];
+  }
+}
+
+export function kindKey({ group, kind }: GroupKind): string {
+  return `${group}/${kind}`;
+}
+
+/** Whether an answer holds more than metadata. A server may send whole objects where it was asked for less. */
+export function hasBody(object: KubeObject): boolean {
+  return object.kind !== "PartialObjectMetadata";
+}
