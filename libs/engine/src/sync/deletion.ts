@@ -3,7 +3,7 @@ import { type HookType, hasDeletePolicy, hookTypes } from "./hooks.ts";
 import { isDeletionApproved, type Propagation, syncOption } from "./options.ts";
 import { syncWave } from "./order.ts";
 import { hookOutcome } from "./progress.ts";
-import { isCrd } from "./tasks.ts";
+import { isCrdKind } from "./tasks.ts";
 import { describeAddress, type ObjectAddress, type Observation } from "./types.ts";
 
 export type DeleteHookType = Extract<HookType, "PreDelete" | "PostDelete">;
@@ -52,7 +52,7 @@ export function isDeleteHook(object: KubeObject): boolean {
 
 function isSpared(app: Application, { address, live }: LiveResource): boolean {
   return (
-    isCrd(address) ||
+    isCrdKind(address) ||
     isDeleteHook(live) ||
     live.metadata.uid === app.metadata.uid ||
     live.metadata.annotations?.["helm.sh/resource-policy"] === "keep" ||

@@ -134,7 +134,7 @@ function isNamespace({ group, kind }: ObjectAddress): boolean {
   return group === "" && kind === "Namespace";
 }
 
-export function isCrd({ group, kind }: Pick<ObjectAddress, "group" | "kind">): boolean {
+export function isCrdKind({ group, kind }: Pick<ObjectAddress, "group" | "kind">): boolean {
   return group === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
 }
 
@@ -165,7 +165,7 @@ function hoistPrerequisites(tasks: readonly WriteTask[]): WriteTask[] {
 
 function provides({ address, target }: WriteTask): string {
   if (isNamespace(address)) return `namespace:${address.name}`;
-  if (!isCrd(address)) return "";
+  if (!isCrdKind(address)) return "";
   const { group, kind } = kindDefinedBy(target);
   return `kind:${group}/${kind}`;
 }
