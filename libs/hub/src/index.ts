@@ -1,1 +1,10 @@
-export {};
+export * from "./app-index.ts";
+export * from "./argo-controllers.ts";
+export * from "./clusters.ts";
+export * from "./flags.ts";
+export * from "./hub.ts";
+export * from "./repo-access.ts";
+export * from "./repositories.ts";
+export * from "./scoped-watch.ts";
+export * from "./secret.ts";
+export * from "./settings/parse.ts";

@@ -1,1 +1,4 @@
-export {};
+export * from "./effective.ts";
+export * from "./impersonation.ts";
+export * from "./permissions.ts";
+export * from "./windows.ts";

@@ -1,0 +1,260 @@
+import { isDeepStrictEqual } from "node:util";
+import { effectiveProject, type Project } from "@flotilla/engine";
+import { Kinds, type KubeClient, Reflector, type ReflectorStatus } from "@flotilla/kube";
+import {
+  type AppProject,
+  DEFAULT_SETTINGS,
+  type RepoCredentials,
+  type RepoTrust,
+  SECRET_TYPE_LABEL,
+  type Settings,
+} from "@flotilla/proto";
+import { type Cancel, describeError, Listeners, type Logger } from "@flotilla/runtime";
+import { isRunningArgoController, WORKLOAD_KINDS, type Workload } from "./argo-controllers.ts";
+import { ClusterSet, type ParsedCluster, parseClusterSecret } from "./clusters.ts";
+import type { HubFlags } from "./flags.ts";
+import { parseRepositorySecret, RepositorySet } from "./repositories.ts";
+import { type RawSecret, secretType } from "./secret.ts";
+import { ConfigMapName, parseSettings } from "./settings/parse.ts";
+import type { Data } from "./settings/reader.ts";
+
+export type HubOptions = Pick<HubFlags, "namespace" | "ignoreArgoControllers"> & {
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+};
+
+/** What changed. `repositories` covers their trust too. */
+export type HubChange = "settings" | "clusters" | "repositories" | "projects" | "writeBlock";
+
+export type ResolvedProject =
+  | { readonly kind: "project"; readonly project: Project }
+  | { readonly kind: "missing" | "invalid"; readonly message: string };
+
+type HubSecret =
+  | { readonly kind: "cluster"; readonly value: ParsedCluster }
+  | { readonly kind: "repository" | "repo-creds"; readonly value: RepoCredentials };
+
+type Source = Pick<Reflector, "synced" | "status" | "whenSynced">;
+const CONFIG_MAPS: readonly string[] = Object.values(ConfigMapName);
+
+/**
+ * The hub's settings, clusters, repositories and projects, kept current by watches.
+ * Nothing here means anything before `synced`. Values are replaced, never changed, so `===` tells a change.
+ */
+export class Hub {
+  readonly namespace: string;
+  settings: Settings = DEFAULT_SETTINGS;
+  /** Set while a setting cannot be read. `settings` is then the last good one, and nothing may be applied or deleted. */
+  settingsProblem: string | undefined;
+  clusters = new ClusterSet([], false);
+  repositories = new RepositorySet([], []);
+  trust: RepoTrust = { sshKnownHosts: "", tlsCerts: {}, gpgKeys: {} };
+  /** The AppProjects as stored, keyed by `namespace/name`. */
+  readonly appProjects: Reflector<AppProject>;
+
+  readonly #configMaps: Reflector<RawSecret, Data>;
+  readonly #secrets: Reflector<RawSecret, HubSecret>;
+  readonly #argoControllers: readonly Reflector<Workload, true>[];
+  readonly #sources: readonly Source[];
+  readonly #changes = new Listeners<HubChange>();
+  readonly #pending = new Set<HubChange>();
+  readonly #projects = new Map<string, ResolvedProject>();
+  readonly #log: Logger;
+  readonly #loaded: Promise<void>;
+  #isSynced = false;
+  #argoBlock: string | undefined;
+
+  constructor(
+    readonly client: KubeClient,
+    { namespace, ignoreArgoControllers, log, signal }: HubOptions,
+  ) {
+    this.namespace = namespace;
+    this.#log = log;
+    const scope = { namespace, log, signal };
+    this.#configMaps = new Reflector<RawSecret, Data>(client, Kinds.configMap, {
+      ...scope,
+      transform: ({ metadata, data }) =>
+        CONFIG_MAPS.includes(metadata.name ?? "") ? (data ?? {}) : undefined,
+    });
+    this.#secrets = new Reflector<RawSecret, HubSecret>(client, Kinds.secret, {
+      ...scope,
+      labelSelector: SECRET_TYPE_LABEL,
+      transform: (secret) => this.#readSecret(secret),
+    });
+    this.appProjects = new Reflector<AppProject>(client, Kinds.appProject, scope);
+    const transform = (workload: Workload): true | undefined =>
+      isRunningArgoController(workload) || undefined;
+    this.#argoControllers = (ignoreArgoControllers ? [] : WORKLOAD_KINDS).map(
+      (type) => new Reflector<Workload, true>(client, type, { ...scope, transform }),
+    );
+    this.#sources = [this.#configMaps, this.#secrets, this.appProjects, ...this.#argoControllers];
+
+    this.#configMaps.onChange(() => this.#schedule("settings"));
+    this.#secrets.onChange(({ previous, current }) => {
+      for (const secret of [previous, current]) {
+        if (secret) this.#schedule(secret.kind === "cluster" ? "clusters" : "repositories");
+      }
+    });
+    this.appProjects.onChange(({ previous, current }) => {
+      const meaning = (project?: AppProject): unknown => {
+        const { labels, deletionTimestamp } = project?.metadata ?? {};
+        return [project?.spec, labels, deletionTimestamp];
+      };
+      if (!isDeepStrictEqual(meaning(previous), meaning(current))) this.#schedule("projects");
+    });
+    for (const reflector of this.#argoControllers) reflector.onChange(() => this.#schedule("writeBlock"));
+    this.#loaded = Promise.all(this.#sources.map((source) => source.whenSynced())).then(() => {
+      this.#isSynced = true;
+      for (const change of ["settings", "clusters", "repositories", "projects", "writeBlock"] as const) {
+        this.#pending.add(change);
+      }
+      this.#rebuild();
+    });
+    // Shutdown before the first list is no failure, and nobody may be waiting.
+    this.#loaded.catch(() => undefined);
+  }
+
+  get synced(): boolean {
+    return this.#isSynced;
+  }
+
+  /** Rejects only at shutdown. */
+  whenSynced(): Promise<void> {
+    return this.#loaded;
+  }
+
+  /** The worst of its watches. */
+  status(): ReflectorStatus {
+    const all = this.#sources.map((source) => source.status());
+    return {
+      synced: this.#isSynced,
+      fresh: this.#isSynced && all.every(({ fresh }) => fresh),
+      sinceContactMs: Math.max(...all.map(({ sinceContactMs }) => sinceContactMs)),
+      staleForMs: Math.max(...all.map(({ staleForMs }) => staleForMs)),
+      lastError: all.find(({ lastError }) => lastError)?.lastError,
+    };
+  }
+
+  /** A readiness check. */
+  problem(): string | undefined {
+    if (this.#isSynced) return undefined;
+    return `the hub is not loaded yet: ${this.status().lastError ?? "listing"}`;
+  }
+
+  /** Why no service may write now: the hub is not loaded, or Argo CD's controllers are running. */
+  writeBlock(): string | undefined {
+    return this.problem() ?? this.#argoBlock;
+  }
+
+  /** Changes of one turn of the event loop arrive together, after every value is in place. */
+  onChange(listener: (change: HubChange) => void): Cancel {
+    return this.#changes.add(listener);
+  }
+
+  project(name: string): ResolvedProject {
+    const stored = this.#findProject(name || "default");
+    if (!stored) return { kind: "missing", message: `project "${name || "default"}" does not exist` };
+    const resolved = this.#projects.get(stored.metadata.name) ?? this.#resolveProject(stored);
+    this.#projects.set(stored.metadata.name, resolved);
+    return resolved;
+  }
+
+  #findProject(name: string): AppProject | undefined {
+    return this.appProjects.get(`${this.namespace}/${name}`);
+  }
+
+  #resolveProject(stored: AppProject): ResolvedProject {
+    const { name } = stored.metadata;
+    try {
+      const project = effectiveProject(stored, {
+        globalProjects: this.settings.globalProjects,
+        findProject: (other) => this.#findProject(other),
+        scopedRepoUrls: this.repositories.repositories
+          .filter((one) => one.project === name)
+          .map(({ url }) => url),
+        scopedClusters: [...this.clusters.clusters.values()].filter((one) => one.project === name),
+      });
+      return { kind: "project", project };
+    } catch (error) {
+      return { kind: "invalid", message: `project "${name}" is invalid: ${describeError(error)}` };
+    }
+  }
+
+  #readSecret(secret: RawSecret): HubSecret | undefined {
+    const kind = secretType(secret);
+    if (kind === "cluster") return { kind, value: parseClusterSecret(secret) };
+    if (kind !== "repository" && kind !== "repo-creds") return undefined;
+    try {
+      return { kind, value: parseRepositorySecret(secret) };
+    } catch (error) {
+      this.#log.error(`${kind} Secret ${secret.metadata.name} is malformed: ${describeError(error)}`);
+      return undefined;
+    }
+  }
+
+  #schedule(change: HubChange): void {
+    if (!this.#isSynced) return;
+    if (this.#pending.size === 0) setImmediate(() => this.#rebuild());
+    this.#pending.add(change);
+  }
+
+  #rebuild(): void {
+    const changes = new Set(this.#pending);
+    this.#pending.clear();
+    if (changes.has("settings")) this.#rebuildSettings(changes);
+    if (changes.has("clusters")) this.#rebuildClusters();
+    if (changes.has("repositories")) this.#rebuildRepositories();
+    if (changes.has("writeBlock")) this.#rebuildArgoBlock();
+    this.#projects.clear();
+    for (const change of changes) this.#changes.emit(change);
+  }
+
+  #rebuildSettings(changes: Set<HubChange>): void {
+    const dataOf = (name: string): Data | undefined => this.#configMaps.get(`${this.namespace}/${name}`);
+    const { settings, problems } = parseSettings(dataOf);
+    this.settingsProblem = problems.length > 0 ? `invalid settings: ${problems.join("; ")}` : undefined;
+    if (this.settingsProblem) this.#log.error(this.settingsProblem);
+    const isUsable = !this.settingsProblem || this.settings === DEFAULT_SETTINGS;
+    if (isUsable && !isDeepStrictEqual(settings, this.settings)) {
+      if (settings.inClusterEnabled !== this.settings.inClusterEnabled) changes.add("clusters");
+      this.settings = settings;
+    }
+    const trust = {
+      sshKnownHosts: dataOf(ConfigMapName.knownHosts)?.ssh_known_hosts ?? "",
+      tlsCerts: dataOf(ConfigMapName.tlsCerts) ?? {},
+      gpgKeys: dataOf(ConfigMapName.gpgKeys) ?? {},
+    };
+    if (isDeepStrictEqual(trust, this.trust)) return;
+    this.trust = trust;
+    changes.add("repositories");
+  }
+
+  #rebuildClusters(): void {
+    const known = new Set(
+      [...this.clusters.problems, ...this.clusters.duplicates].map(({ message }) => message),
+    );
+    const parsed = [...this.#secrets.items.values()].flatMap((one) =>
+      one.kind === "cluster" ? [one.value] : [],
+    );
+    this.clusters = new ClusterSet(parsed, this.settings.inClusterEnabled);
+    for (const { message } of [...this.clusters.problems, ...this.clusters.duplicates]) {
+      if (!known.has(message)) this.#log.error(message);
+    }
+  }
+
+  #rebuildRepositories(): void {
+    const secrets = [...this.#secrets.items].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, secret]) => secret);
+    this.repositories = new RepositorySet(
+      secrets.flatMap((one) => (one.kind === "repository" ? [one.value] : [])),
+      secrets.flatMap((one) => (one.kind === "repo-creds" ? [one.value] : [])),
+    );
+  }
+
+  #rebuildArgoBlock(): void {
+    const running = this.#argoControllers.flatMap((reflector) => [...reflector.items.keys()]).join(", ");
+    const block = `Argo CD's controllers are running (${running}); scale them to zero, or pass --ignore-argo-controllers`;
+    if (running) this.#log.warn(`not writing: ${block}`);
+    else if (this.#argoBlock) this.#log.info("Argo CD's controllers have stopped");
+    this.#argoBlock = running ? block : undefined;
+  }
+}

@@ -1,0 +1,101 @@
+import { normalizeRepoUrl, type RepoCredentials } from "@flotilla/proto";
+import { type RawSecret, secretLine, secretText } from "./secret.ts";
+import { asBoolean, asChoice } from "./settings/reader.ts";
+
+const LINES = [
+  "name",
+  "project",
+  "username",
+  "bearerToken",
+  "githubAppID",
+  "githubAppInstallationID",
+  "githubAppEnterpriseBaseUrl",
+  "proxy",
+  "noProxy",
+] as const;
+const FILES = [
+  "sshPrivateKey",
+  "tlsClientCertData",
+  "tlsClientCertKey",
+  "githubAppPrivateKey",
+  "gcpServiceAccountKey",
+] as const;
+const SWITCHES = [
+  "insecure",
+  "enableLfs",
+  "enableOCI",
+  "insecureOCIForceHttp",
+  "forceHttpBasicAuth",
+  "useAzureWorkloadIdentity",
+] as const;
+const AUTHENTICATES = ["username", "password", "bearerToken", "useAzureWorkloadIdentity", ...FILES] as const;
+
+/** Reads a `repository` or `repo-creds` Secret. Throws where it is malformed. */
+export function parseRepositorySecret(secret: RawSecret): RepoCredentials {
+  const url = secretLine(secret, "url");
+  if (!url) throw new Error('it has no "url"');
+  const type = secretLine(secret, "type");
+  const fields = [
+    ["type", type && asChoice(type, ["git", "helm", "oci"])],
+    // Spaces may belong to a password; a final newline comes from the file that it was read from.
+    ["password", secretText(secret, "password")?.replace(/\r?\n$/, "")],
+    ...LINES.map((key) => [key, secretLine(secret, key)]),
+    ...FILES.map((key) => [key, secretText(secret, key)?.replaceAll("\r\n", "\n")]),
+    ...SWITCHES.map((key) => [key, asBoolean(secretLine(secret, key) ?? false)]),
+  ];
+  return { url, ...Object.fromEntries(fields.filter(([, value]) => value)) };
+}
+
+/** The repository Secrets and credential templates at one moment. */
+export class RepositorySet {
+  readonly #byUrl = new Map<string, RepoCredentials[]>();
+
+  constructor(
+    readonly repositories: readonly RepoCredentials[],
+    readonly templates: readonly RepoCredentials[],
+  ) {
+    for (const repository of repositories) {
+      const url = normalizeRepoUrl(repository.url);
+      this.#byUrl.set(url, [...(this.#byUrl.get(url) ?? []), repository]);
+    }
+  }
+
+  /** The project's own Secret wins over an unscoped one. Another project's never applies. */
+  credentialsFor(repoUrl: string, project: string): RepoCredentials | undefined {
+    const candidates = this.#byUrl.get(normalizeRepoUrl(repoUrl)) ?? [];
+    const own = candidates.find((one) => one.project === project) ?? candidates.find((one) => !one.project);
+    return this.#complete(repoUrl, own);
+  }
+
+  /** The Helm and OCI repositories that a project's charts may take dependencies from. */
+  chartRepositories(project: string): RepoCredentials[] {
+    return this.repositories
+      .filter((one) => holdsCharts(one) && (!one.project || one.project === project))
+      .map((one) => this.#complete(one.url, one) ?? one);
+  }
+
+  chartTemplates(): RepoCredentials[] {
+    return this.templates.filter(holdsCharts);
+  }
+
+  #complete(repoUrl: string, own: RepoCredentials | undefined): RepoCredentials | undefined {
+    if (own && AUTHENTICATES.some((key) => own[key])) return own;
+    const url = normalizeRepoUrl(repoUrl);
+    const [template] = this.templates
+      .filter((one) => isUnder(url, one.url))
+      .sort((a, b) => b.url.length - a.url.length);
+    return template ? { ...template, ...own, url: repoUrl } : own;
+  }
+}
+
+function holdsCharts({ type }: RepoCredentials): boolean {
+  return type === "helm" || type === "oci";
+}
+
+/** A prefix, but never of the host: a template for git.example.com must not reach git.example.com.evil.test. */
+function isUnder(url: string, templateUrl: string): boolean {
+  const prefix = normalizeRepoUrl(templateUrl);
+  if (!url.startsWith(prefix)) return false;
+  const endsInPath = prefix.replace("://", "").includes("/") && !templateUrl.endsWith("/");
+  return endsInPath || /^(\/|$|:\d+(\/|$))/.test(url.slice(prefix.length));
+}

@@ -1,0 +1,130 @@
+import { matchesNamespace } from "@flotilla/engine";
+import {
+  type HasMetadata,
+  Reflector,
+  type ReflectorChange,
+  type ReflectorStatus,
+  type ResourceType,
+} from "@flotilla/kube";
+import { abortable, type Cancel, childScope, Listeners, type Logger, type Scope } from "@flotilla/runtime";
+import type { Hub } from "./hub.ts";
+
+export type ScopedWatchOptions<Raw, Item> = {
+  readonly signal: AbortSignal;
+  readonly log: Logger;
+  /** As a `Reflector`'s. */
+  readonly transform: (object: Raw) => Item | undefined;
+};
+
+const NOT_STARTED: ReflectorStatus = {
+  synced: false,
+  fresh: false,
+  sinceContactMs: 0,
+  staleForMs: 0,
+  lastError: undefined,
+};
+
+/**
+ * A `Reflector` over the hub's namespace and those that `application.namespaces` adds. It starts once
+ * the hub is loaded and follows that setting. It needs cluster-wide rights only while the setting is used.
+ */
+export class ScopedWatch<Raw extends HasMetadata, Item> {
+  #active: { readonly reflector: Reflector<Raw, Item>; readonly scope: Scope } | undefined;
+  #loading: Scope | undefined;
+  #newest: Reflector<Raw, Item> | undefined;
+  #patterns: string | undefined;
+  readonly #changes = new Listeners<ReflectorChange<Item>>();
+  readonly #swaps = new Listeners();
+  readonly #firstList = new Promise<void>((resolve) => this.#swaps.add(resolve));
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly type: ResourceType,
+    private readonly options: ScopedWatchOptions<Raw, Item>,
+  ) {
+    const cancel = hub.onChange((change) => change === "settings" && this.#follow());
+    options.signal.addEventListener("abort", cancel, { once: true });
+    if (hub.synced) this.#follow();
+  }
+
+  get synced(): boolean {
+    return this.#active !== undefined;
+  }
+
+  get items(): ReadonlyMap<string, Item> {
+    return this.#active?.reflector.items ?? new Map();
+  }
+
+  get(key: string): Item | undefined {
+    return this.#active?.reflector.get(key);
+  }
+
+  status(): ReflectorStatus {
+    return this.#newest?.status() ?? NOT_STARTED;
+  }
+
+  onChange(listener: (change: ReflectorChange<Item>) => void): Cancel {
+    return this.#changes.add(listener);
+  }
+
+  whenSynced(signal: AbortSignal = this.options.signal): Promise<void> {
+    return abortable(this.#firstList, signal);
+  }
+
+  /** Resolves once a list that began after this call is in place. */
+  async relist(signal: AbortSignal = this.options.signal): Promise<void> {
+    await this.whenSynced(signal);
+    for (;;) {
+      const active = this.#active;
+      const scope = childScope(signal, active?.scope.signal ?? signal);
+      try {
+        return await active?.reflector.relist(scope.signal);
+      } catch (error) {
+        if (signal.aborted || active === this.#active) throw error;
+      } finally {
+        scope.release();
+      }
+    }
+  }
+
+  observe(object: Raw): void {
+    this.#active?.reflector.observe(object);
+  }
+
+  #follow(): void {
+    const { namespace: home, client, settings } = this.hub;
+    const patterns = settings.applicationNamespaces;
+    if (patterns.join() === this.#patterns) return;
+    this.#patterns = patterns.join();
+    this.#loading?.abort();
+    const scope = childScope(this.options.signal);
+    const reflector = new Reflector<Raw, Item>(client, this.type, {
+      signal: scope.signal,
+      log: this.options.log,
+      namespace: patterns.length > 0 ? undefined : home,
+      transform: (object) => {
+        const { namespace = "" } = object.metadata;
+        return namespace === home || matchesNamespace(patterns, namespace)
+          ? this.options.transform(object)
+          : undefined;
+      },
+    });
+    [this.#loading, this.#newest] = [scope, reflector];
+    reflector.whenSynced().then(
+      () => this.#swap(reflector, scope),
+      () => undefined, // Replaced or shut down before its first list.
+    );
+  }
+
+  #swap(reflector: Reflector<Raw, Item>, scope: Scope): void {
+    if (scope.signal.aborted) return;
+    const before = this.items;
+    this.#active?.scope.abort();
+    [this.#active, this.#loading] = [{ reflector, scope }, undefined];
+    reflector.onChange((change) => this.#changes.emit(change));
+    for (const key of new Set([...before.keys(), ...reflector.items.keys()])) {
+      this.#changes.emit({ key, previous: before.get(key), current: reflector.get(key) });
+    }
+    this.#swaps.emit();
+  }
+}
