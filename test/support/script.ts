@@ -11,7 +11,7 @@ export async function runScript(main: (report: typeof progress) => Promise<void>
   process.env.KUBECONFIG = "/dev/null";
   try {
     await main(progress);
-    process.exit(0);
+    process.exit();
   } catch (error) {
     console.error(error instanceof UsageError ? error.message : error);
     process.exit(error instanceof UsageError ? 2 : 1);

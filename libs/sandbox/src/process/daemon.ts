@@ -23,12 +23,14 @@ export interface DaemonSpec {
 /** A long-running program in a process group of its own, which never outlives this process. */
 export class Daemon {
   readonly name: string;
+  readonly logFile: string;
   readonly #spec: DaemonSpec;
   #child: ChildProcess | undefined;
   #exited: Promise<void> = Promise.resolve();
 
   constructor(spec: DaemonSpec) {
     this.name = spec.name;
+    this.logFile = spec.logFile;
     this.#spec = spec;
   }
 
@@ -102,7 +104,7 @@ export class Daemon {
 
   /** All that it has printed, or the last lines of that. */
   logs(lastLines?: number): string {
-    const text = readFileSync(this.#spec.logFile, "utf8");
+    const text = readFileSync(this.logFile, "utf8");
     return lastLines === undefined ? text : text.trimEnd().split("\n").slice(-lastLines).join("\n");
   }
 

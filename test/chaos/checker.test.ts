@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { hookKey, lateWrites, repeatedHooks, toWrites, wrongDeletions } from "./checker.ts";
+
+const write = (fields) => ({
+  atMs: 0,
+  writer: "a",
+  verb: "patch",
+  created: false,
+  resource: "configmaps",
+  name: "x",
+  cluster: "c",
+  ...fields,
+});
+
+test("only writes that took effect count", () => {
+  const event = (code, requestURI = "/") => ({
+    verb: "create",
+    requestURI,
+    userAgent: "flotilla-shard/a",
+    objectRef: { resource: "configmaps", name: "x" },
+    responseStatus: { code },
+    stageTimestamp: "1970-01-01T00:00:01.500000Z",
+  });
+  expect(toWrites([event(201), event(409), event(201, "/?dryRun=All")], () => "c")).toEqual([
+    write({ atMs: 1500, verb: "create", created: true }),
+  ]);
+});
+
+test.for([
+  ["what Git still holds", { name: "kept", atMs: 20 }, 1],
+  ["what Git removed later", { atMs: 5 }, 1],
+  ["what Git had removed", { atMs: 20 }, 0],
+  ["a hook", { name: "hook", resource: "jobs" }, 0],
+])("deleting %s", ([, fields, breaches]) => {
+  expect(wrongDeletions([write({ verb: "delete", ...fields })], new Map([["x", 10]]))).toHaveLength(breaches);
+});
+
+test.for([
+  ["the owner", { atMs: 5_000 }, [0, 0]],
+  ["a shard that does not own it yet", { writer: "b", atMs: 5_000 }, [0, 1]],
+  ["the former owner", { atMs: 21_000 }, [0, 1]],
+  ["the former owner, as its stall ends", { atMs: 30_100 }, [1, 0]],
+  ["the former owner, well after its stall", { atMs: 35_000 }, [0, 1]],
+])("a write by %s", ([, fields, expected]) => {
+  const takeovers = [
+    { atMs: 20_000, shard: "b", cluster: "c" },
+    { atMs: 0, shard: "a", cluster: "c" },
+  ];
+  const late = lateWrites([write(fields)], takeovers, [{ shard: "a", fromMs: 9_000, untilMs: 30_000 }]);
+  expect([late.withinWindow.length, late.outsideWindow.length]).toEqual(expected);
+});
+
+test("a hook may run again only after a failed attempt", () => {
+  const key = hookKey("app", "0123456789");
+  const runs = [100, 107].map((startedAt) =>
+    write({ created: true, resource: "jobs", name: `${key}-presync-${startedAt}` }),
+  );
+  expect(repeatedHooks(runs, new Map())).toHaveLength(1);
+  expect(repeatedHooks(runs, new Map([[key, new Set(["first"])]]))).toEqual([]);
+});

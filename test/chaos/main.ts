@@ -1,0 +1,176 @@
+// `npm run chaos -- [flags]`: real processes under steady change and random faults, then a check of what they did.
+import { randomInt } from "node:crypto";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeError, type FlagValues, flag, flagHelp, parseFlags } from "@flotilla/runtime";
+import { type AuditEvent, cacheFolder, SANDBOX_USER_AGENT, waitFor } from "@flotilla/sandbox";
+import { type FreshStack, onFreshStack } from "../bench/support/index.ts";
+import { runScript } from "../support/script.ts";
+import type { World } from "../support/world.ts";
+import { lateWrites, repeatedHooks, type Stall, toWrites, wrongDeletions } from "./checker.ts";
+import { startChaosFleet } from "./fleet.ts";
+import { type MemoryTrend, readTakeovers, watchFailedAttempts, watchMemory } from "./observers.ts";
+import { Random } from "./random.ts";
+import { type PlannedFault, planFaults } from "./schedule.ts";
+import { Workload } from "./workload.ts";
+
+const chaosFlags = {
+  minutes: flag.number("How long faults and changes go on.", 20, { min: 0.5 }),
+  seed: flag.optional(
+    flag.integer("Decides every fault and change. Default: a random one, which is printed.", 0),
+  ),
+  apps: flag.integer("How many Applications.", 24, { min: 1 }),
+  clusters: flag.integer("How many clusters.", 6, { min: 1 }),
+  patienceMs: flag.duration("How long the fleet has to converge once all is mended.", "6m"),
+};
+
+const SETTINGS = { "timeout.reconciliation": "15s", "timeout.reconciliation.jitter": "5s" };
+/** Before this, a process is still warming up and its memory says nothing of leaks. */
+const MEMORY_VERDICT_MINUTES = 10;
+const ALLOWED_GROWTH = 1.15;
+
+type Progress = (text: string) => void;
+/** What went wrong, by the promise that it breaks. */
+type Verdicts = Record<string, readonly string[]>;
+
+async function inflict({ fault, atMs, durationMs }: PlannedFault, progress: Progress): Promise<Stall[]> {
+  await sleep(atMs);
+  progress(
+    `${new Date().toISOString().slice(11, 19)} ${fault.target}: ${fault.name}, for ${Math.round(durationMs / 1000)} s`,
+  );
+  const fromMs = Date.now();
+  const mend = await fault.strike();
+  await sleep(durationMs);
+  const untilMs = Date.now();
+  await mend();
+  return fault.delaysWrites ? [{ shard: fault.target, fromMs, untilMs }] : [];
+}
+
+async function keepChanging(workload: Workload, random: Random, lengthMs: number): Promise<void> {
+  const startMs = performance.now();
+  for (let atMs = 0; atMs < lengthMs; atMs += random.between(200, 2_000)) {
+    await sleep(Math.max(0, startMs + atMs - performance.now()));
+    await workload.change(random);
+  }
+}
+
+function eventually(what: string, assertion: () => Promise<void>, timeoutMs: number): Promise<string[]> {
+  const outcome = waitFor(what, () => assertion().then(() => true), { timeoutMs, intervalMs: 1_000 });
+  return outcome.then(
+    () => [],
+    (error: unknown) => [describeError(error)],
+  );
+}
+
+function growing(trends: readonly MemoryTrend[]): string[] {
+  return trends
+    .filter(({ quartersMiB: [, second = 0, , last = 0] }) => last > second * ALLOWED_GROWTH)
+    .map(
+      ({ name }) =>
+        `${name} grew by more than ${Math.round((ALLOWED_GROWTH - 1) * 100)}% after the second quarter`,
+    );
+}
+
+function isFlotillas({ userAgent = "" }: AuditEvent): boolean {
+  return userAgent.startsWith("flotilla") && userAgent !== SANDBOX_USER_AGENT;
+}
+
+async function keepEvidence(world: World, events: readonly AuditEvent[], seed: number): Promise<string> {
+  const folder = join(cacheFolder(), "chaos", `${seed}`);
+  await mkdir(folder, { recursive: true });
+  await writeFile(
+    join(folder, "audit.jsonl"),
+    events.map((event) => `${JSON.stringify(event)}\n`),
+  );
+  await writeFile(join(folder, "applications.json"), JSON.stringify(await world.apps.list(), null, 2));
+  for (const { name, logFile } of world.processes) await copyFile(logFile, join(folder, `${name}.log`));
+  return folder;
+}
+
+async function runChaos(
+  { world, plane }: FreshStack,
+  flags: FlagValues<typeof chaosFlags> & { seed: number },
+  progress: Progress,
+): Promise<Verdicts> {
+  const fleet = await startChaosFleet(world, flags.clusters);
+  const workload = new Workload(world, flags.apps);
+  const failedAttempts = watchFailedAttempts(world);
+  await workload.create();
+  await waitFor("the first deployment", () => workload.assertConverged().then(() => true), {
+    timeoutMs: flags.patienceMs,
+  });
+
+  const lengthMs = flags.minutes * 60_000;
+  const plan = planFaults(fleet.faults, new Random(`${flags.seed}/faults`), lengthMs);
+  const memory = watchMemory(fleet.survivors, AbortSignal.timeout(lengthMs));
+  const [stalls] = await Promise.all([
+    Promise.all(plan.map((planned) => inflict(planned, progress))),
+    keepChanging(workload, new Random(`${flags.seed}/changes`), lengthMs),
+  ]);
+
+  progress("All is mended. Waiting for the apps...");
+  const behind = await eventually(
+    "every app to converge",
+    () => workload.assertConverged(),
+    flags.patienceMs,
+  );
+  progress("Waiting for the trees...");
+  const ghosts = await eventually(
+    "every tree to be true",
+    () => workload.assertTreesTrue(),
+    flags.patienceMs,
+  );
+  progress("Reading the audit log...");
+  const events = await plane.auditEvents(isFlotillas);
+  const writes = toWrites(events, (namespace, name) => workload.clusterOf(namespace, name));
+  const takeovers = readTakeovers(fleet.services);
+  const late = lateWrites(writes, takeovers, stalls.flat());
+  const hooks = writes.filter(({ created, resource }) => created && resource === "jobs").length;
+  const deletions = writes.filter(({ verb, resource }) => verb === "delete" && resource !== "jobs").length;
+
+  console.log(
+    `\nSeed ${flags.seed}: ${plan.length} faults, ${workload.counts.commits} commits, ${workload.counts.handEdits} hand edits.`,
+  );
+  console.log(
+    `Flotilla made ${writes.length} writes, ${deletions} prunes and ${hooks} hook runs, and took clusters ${takeovers.length} times.`,
+  );
+  console.log(
+    [`${late.withinWindow.length} late writes fell within the documented window.`, ...late.withinWindow].join(
+      "\n  ",
+    ),
+  );
+  for (const { name, quartersMiB } of memory())
+    console.log(`${name}, MiB by quarter: ${quartersMiB.map(Math.round).join(", ")}`);
+  console.log(`The logs are in ${await keepEvidence(world, events, flags.seed)}.\n`);
+  return {
+    "the audit log shows prunes and hooks":
+      deletions > 0 && hooks > 0 ? [] : ["so the checks below prove nothing"],
+    "no service ends by itself": fleet.services.filter(({ running }) => !running).map(({ name }) => name),
+    "every app converges to its last commit": behind,
+    "nothing that Git holds is deleted": wrongDeletions(writes, workload.removedAtMs),
+    "no former owner writes outside the window": late.outsideWindow,
+    "no hook runs twice": repeatedHooks(writes, failedAttempts),
+    "no tree holds a ghost": ghosts,
+    ...(flags.minutes >= MEMORY_VERDICT_MINUTES && { "memory is flat": growing(memory()) }),
+  };
+}
+
+await runScript(async (progress) => {
+  const argv = process.argv.slice(2);
+  if (argv.includes("--help"))
+    return console.log(flagHelp("npm run chaos --", "A seeded run of random faults.", chaosFlags));
+  const given = parseFlags(chaosFlags, argv, process.env);
+  const flags = { ...given, seed: given.seed ?? randomInt(1_000_000) };
+  progress(`Seed ${flags.seed}. Starting a control plane and the fleet...`);
+  const options = { audit: true, workloads: true, clusters: 0, settings: SETTINGS };
+  const verdicts = Object.entries(await onFreshStack(options, (stack) => runChaos(stack, flags, progress)));
+  for (const [promise, breaches] of verdicts) {
+    console.log(
+      [`${breaches.length === 0 ? "ok    " : "FAILED"} ${promise}`, ...breaches.slice(0, 20)].join(
+        "\n         ",
+      ),
+    );
+  }
+  if (verdicts.some(([, breaches]) => breaches.length > 0)) process.exitCode = 1;
+});

@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { isKubeError } from "@flotilla/kube";
+import { ArgoAnnotation, type KubeObject } from "@flotilla/proto";
+import { AUTOMATED, describeApp, isInState } from "../support/applications.ts";
+import { configMap, deployment, job } from "../support/manifests.ts";
+import type { World, WorldCluster } from "../support/world.ts";
+import type { Random } from "./random.ts";
+
+const RETRY = { limit: -1, backoff: { duration: "2s", factor: 2, maxDuration: "10s" } };
+const TREE_KINDS = ["Deployment", "ReplicaSet", "Pod", "ConfigMap", "Job"];
+
+interface App {
+  readonly name: string;
+  readonly cluster: WorldCluster;
+  version: number;
+}
+
+/** An app keeps one ConfigMap for good, and each version has another that the next removes. */
+function manifests({ name, version }: App): KubeObject[] {
+  const annotations = {
+    [ArgoAnnotation.hook]: "PreSync",
+    [ArgoAnnotation.hookDeletePolicy]: "HookSucceeded",
+  };
+  const server = deployment(name, {
+    image: `example.com/app:${version}`,
+    annotations: { [ArgoAnnotation.syncWave]: "1" },
+  });
+  return [
+    { ...job(""), metadata: { generateName: `${name}-hook-`, annotations } },
+    configMap(name, { version: `${version}` }),
+    configMap(`${name}-v${version}`),
+    { ...server, spec: { ...(server.spec as object), revisionHistoryLimit: 2 } },
+  ];
+}
+
+/** The apps, and the people who keep changing them. */
+export class Workload {
+  /** When each object left Git, by name. No name ever comes back. */
+  readonly removedAtMs = new Map<string, number>();
+  readonly counts = { commits: 0, handEdits: 0 };
+  readonly apps: readonly App[];
+  readonly #world: World;
+  #revision = "";
+
+  constructor(world: World, apps: number) {
+    this.#world = world;
+    this.apps = Array.from({ length: apps }, (_, index) => ({
+      name: `app-${index}`,
+      cluster: world.clusters[index % world.clusters.length] ?? world.cluster,
+      version: 0,
+    }));
+  }
+
+  async create(): Promise<void> {
+    await this.#commit(this.apps);
+    for (const { name, cluster } of this.apps) {
+      await this.#world.apps.create(name, { cluster, syncPolicy: { ...AUTOMATED, retry: RETRY } });
+    }
+  }
+
+  /** The cluster to which an Application, or an object in a destination namespace, belongs. */
+  clusterOf(namespace: string, name: string): string | undefined {
+    if (namespace === this.#world.namespace) return this.apps.find((app) => app.name === name)?.cluster.name;
+    return this.#world.clusters.find((cluster) => cluster.namespace === namespace)?.name;
+  }
+
+  /** One commit, announced or not, or one hand edit. */
+  async change(random: Random): Promise<void> {
+    const app = random.pick(this.apps);
+    const { objects, namespace } = app.cluster;
+    const commit = (): Promise<void> => this.#commit([app]);
+    const byHand = async (edit: Promise<unknown>): Promise<void> => {
+      this.counts.handEdits++;
+      await edit.catch((error: unknown) => assert(isKubeError(error, "NotFound"), error as Error));
+    };
+    await random.pick<() => Promise<unknown>>([
+      commit,
+      () => commit().then(() => this.#world.apps.requestRefresh(app.name)),
+      () => byHand(objects.patch("Deployment", namespace, app.name, { spec: { replicas: 3 } })),
+      () => byHand(objects.delete("ConfigMap", namespace, app.name)),
+    ])();
+  }
+
+  /** Throws unless every app says that it is at the last commit, and the clusters bear that out. */
+  async assertConverged(): Promise<void> {
+    const state = { sync: "Synced", health: "Healthy", revision: this.#revision } as const;
+    const behind = (await this.#world.apps.list()).filter((app) => app.operation || !isInState(app, state));
+    assert.equal(behind.map(describeApp).join("\n"), "");
+    for (const { name, version, cluster } of this.apps) {
+      const maps = await cluster.objects.list("ConfigMap", cluster.namespace);
+      const own = maps.filter(
+        ({ metadata }) => metadata.name === name || metadata.name.startsWith(`${name}-`),
+      );
+      const expected = [
+        [name, { version: `${version}` }],
+        [`${name}-v${version}`, undefined],
+      ];
+      assert.deepEqual(
+        own.map(({ metadata, data }) => [metadata.name, data]),
+        expected,
+      );
+      const { spec } = await cluster.objects.get("Deployment", cluster.namespace, name);
+      assert.match(JSON.stringify(spec), new RegExp(`"replicas":1,.*"example.com/app:${version}"`));
+    }
+  }
+
+  /** Throws unless each tree shows exactly its app's live objects. */
+  async assertTreesTrue(): Promise<void> {
+    for (const { name, cluster } of this.apps) {
+      const lists = await Promise.all(
+        TREE_KINDS.map((kind) => cluster.objects.list(kind, cluster.namespace)),
+      );
+      const live = lists.flat().filter(({ metadata }) => `${metadata.name}-`.startsWith(`${name}-`));
+      const nodes = (await this.#world.tree(name))?.nodes ?? [];
+      assert.deepEqual(
+        nodes
+          .filter(({ uid }) => uid)
+          .map((node) => `${node.kind} ${node.name} ${node.uid}`)
+          .sort(),
+        live.map(({ kind, metadata }) => `${kind} ${metadata.name} ${metadata.uid}`).sort(),
+      );
+    }
+  }
+
+  async #commit(apps: readonly App[]): Promise<void> {
+    for (const app of apps) this.removedAtMs.set(`${app.name}-v${app.version++}`, Date.now());
+    this.#revision = await this.#world.repo.commit(
+      Object.fromEntries(apps.map((app) => [`${app.name}/all.yaml`, manifests(app)])),
+    );
+    this.counts.commits++;
+  }
+}
