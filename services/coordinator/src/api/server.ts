@@ -2,12 +2,15 @@ import type { RequestListener, ServerResponse } from "node:http";
 import { API_ROOT, apiStreamQuerySchema } from "@flotilla/proto";
 import { childScope, withDeadline } from "@flotilla/runtime";
 import Fastify, { type FastifyInstance, type FastifyPluginAsync, type FastifyReply } from "fastify";
-import { demand, type Gate } from "./access/gate.ts";
+import type { CoordinatorContext } from "../context.ts";
+import type { Fleet } from "../fleet/handle.ts";
+import { demand, type Gate, loopbackGate, tokenGate } from "./access/gate.ts";
+import { hubReviews } from "./access/reviews.ts";
 import { readAsset } from "./dashboard.ts";
 import { ApiFailure, HTTP_STATUS, toApiError } from "./errors.ts";
 import { routes } from "./routes/index.ts";
 import { type Params, parseInput, type Route } from "./routes/route.ts";
-import type { ApiSources } from "./sources.ts";
+import { type ApiSources, createSources } from "./sources.ts";
 import { authorize, streamEvents } from "./stream/events.ts";
 import { sendEvents } from "./stream/send.ts";
 
@@ -16,27 +19,30 @@ const MAX_BODY_BYTES = 256 * 1024;
 const MAX_STREAMS = 200;
 
 export interface ServerOptions {
-  readonly sources: ApiSources;
-  readonly gate: Gate;
+  readonly context: CoordinatorContext;
+  readonly fleet: Fleet;
+  readonly needsToken: boolean;
   readonly dashboardFolder: string;
   /** Mounted outside the gate: webhooks carry signatures of their own. */
   readonly plugins: readonly FastifyPluginAsync[];
 }
 
 export async function createHandler(options: ServerOptions): Promise<RequestListener> {
+  const sources = createSources(options.context, options.fleet);
+  const gate = options.needsToken ? tokenGate(hubReviews(sources.kube), sources.clock) : loopbackGate;
   const server = Fastify({
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { maxParamLength: 1024 },
-    frameworkErrors: (error, _, reply) => fail(options.sources, reply, error),
+    frameworkErrors: (error, _, reply) => fail(sources, reply, error),
     // zod checks input. Left unset, these would load ajv and its code generator.
     schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
-  server.setErrorHandler((error, _, reply) => fail(options.sources, reply, error));
+  server.setErrorHandler((error, _, reply) => fail(sources, reply, error));
   for (const plugin of options.plugins) server.register(plugin);
-  for (const route of routes) addRoute(server, route, options);
-  addStream(server, options);
+  for (const route of routes) addRoute(server, route, sources, gate);
+  addStream(server, sources, gate);
   server.get(`${API_ROOT}/openapi.json`, async (request) => {
-    await options.gate(request.headers);
+    await gate(request.headers);
     return (await import("./openapi.ts")).describeApi(routes);
   });
   server.setNotFoundHandler(async ({ method, url }, reply) => {
@@ -51,7 +57,7 @@ export async function createHandler(options: ServerOptions): Promise<RequestList
   return server.routing;
 }
 
-function addRoute(server: FastifyInstance, route: Route, { sources, gate }: ServerOptions): void {
+function addRoute(server: FastifyInstance, route: Route, sources: ApiSources, gate: Gate): void {
   const { method, needs } = route;
   server.route<{ Params: Params }>({
     method,
@@ -79,7 +85,7 @@ function addRoute(server: FastifyInstance, route: Route, { sources, gate }: Serv
   });
 }
 
-function addStream(server: FastifyInstance, { sources, gate }: ServerOptions): void {
+function addStream(server: FastifyInstance, sources: ApiSources, gate: Gate): void {
   let open = 0;
   server.get(`${API_ROOT}/stream`, { exposeHeadRoute: false }, async ({ headers, query }, reply) => {
     const signal = whileOpen(reply.raw, sources.signal);

@@ -1,6 +1,9 @@
+import { summarize } from "@flotilla/control";
+import { matchesNamespace } from "@flotilla/engine";
 import type { KubeClient } from "@flotilla/kube";
 import type { ApiAppSummary, Application, Cluster, ViewCompression } from "@flotilla/proto";
 import type { Cancel, Clock, Logger } from "@flotilla/runtime";
+import type { CoordinatorContext } from "../context.ts";
 import type { Fleet } from "../fleet/handle.ts";
 
 export interface AppRow {
@@ -31,7 +34,42 @@ export interface ApiSources {
   /** Undefined where the destination names no registered cluster. */
   clusterOf(app: Application): Cluster | undefined;
   compression(): ViewCompression;
-  readRedis(key: string, signal: AbortSignal): Promise<Buffer | undefined>;
+  readRedis(key: string): Promise<Buffer | undefined>;
+  /** Why no service writes now, if so. */
+  writeBlock(): string | undefined;
+}
+
+export function createSources(
+  { hub, apps, redis, clock, log, signal }: CoordinatorContext,
+  fleet: Fleet,
+): ApiSources {
+  const clusterOf = (app: Application): Cluster | undefined => {
+    const destination = hub.clusters.resolve(app.spec.destination);
+    return destination.kind === "cluster" ? destination.cluster : undefined;
+  };
+  return {
+    namespace: hub.namespace,
+    clock,
+    log,
+    signal,
+    kube: hub.client,
+    fleet,
+    apps: {
+      problem: () => (apps.synced ? undefined : (hub.problem() ?? "the apps are not loaded yet")),
+      keys: () => apps.items.keys(),
+      get(key) {
+        const app = apps.get(key);
+        return app && { summary: summarize(app, clusterOf(app)?.name), labels: app.metadata.labels ?? {} };
+      },
+      onChange: (listener) => apps.onChange(({ key }) => listener(key)),
+    },
+    servesNamespace: (namespace) =>
+      namespace === hub.namespace || matchesNamespace(hub.settings.applicationNamespaces, namespace),
+    clusterOf,
+    compression: () => hub.settings.redisCompression,
+    readRedis: (key) => redis.get(key),
+    writeBlock: () => hub.writeBlock(),
+  };
 }
 
 /** The namespaces that hold apps, the fleet's own first. */

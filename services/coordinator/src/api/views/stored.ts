@@ -43,11 +43,11 @@ async function readStored(
 ): Promise<unknown> {
   const { clock, kube } = sources;
   const key = keyOf(instanceName(app, sources.namespace), sources.compression());
-  let value = await sources.readRedis(key, signal);
+  let value = await sources.readRedis(key);
   if (!value) await changeApplication(kube, app, (current) => refreshPatch(current, false), signal);
   for (const untilMs = clock.nowMs() + REWRITE_WAIT_MS; !value && clock.nowMs() < untilMs; ) {
     await sleep(clock, REWRITE_POLL_MS, signal);
-    value = await sources.readRedis(key, signal);
+    value = await sources.readRedis(key);
   }
   if (!value)
     throw new ApiFailure("unavailable", `no shard has reported the resources of ${app.metadata.name}`);

@@ -16,7 +16,13 @@ export async function explain(sources: ApiSources, app: Application, signal: Abo
   const place = placeOf(sources, app);
   const { cluster, owner } = place;
   const answer = cluster && owner ? await askOwner(sources, app, cluster, signal) : { blockers: [] };
-  const fromFleet = [...placeBlockers(place), ...answer.blockers];
+  const block = sources.writeBlock();
+  const blocked = block && !answer.blockers.some(({ message }) => message.includes(block));
+  const fromFleet = [
+    ...(blocked ? [{ code: "write-block", message: block }] : []),
+    ...placeBlockers(place),
+    ...answer.blockers,
+  ];
   // The Application alone can only guess why auto-sync has not run. Whatever the fleet says is better.
   const fromApp = appBlockers(app).filter(({ code }) => code !== "not-due" || fromFleet.length === 0);
   const said = new Set(fromApp.map(({ code }) => code));
