@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { describeError } from "@flotilla/runtime";
+import type { Command, Option } from "commander";
 import { usageError } from "./errors.ts";
 
 export function variableOf(longFlag: string): string {
@@ -8,18 +9,34 @@ export function variableOf(longFlag: string): string {
 /** Lets each flag of the command that is about to run come from its FLOTILLA_* variable. */
 export function bindEnvironment(command: Command): void {
   for (const option of command.options) {
-    if (option.long === undefined) continue;
-    const variable = variableOf(option.long);
-    const value = process.env[variable];
-    if (!value) continue;
-    // Commander turns a switch on whenever its variable is set, so FLOTILLA_PRUNE=false would prune.
-    if (option.required || option.optional || isOn(variable, value)) option.env(variable);
+    const variable = variableOf(option.long ?? "");
+    const text = process.env[variable];
+    if (!text) continue;
+    // Commander raises this event unless the command line gave the flag. Its own handler is of no use:
+    // it turns a switch on whenever the variable is set, so that FLOTILLA_PRUNE=false would prune.
+    option.env(variable);
+    command.on(`optionEnv:${option.name()}`, () => {
+      try {
+        apply(command, option, text);
+      } catch (error) {
+        throw usageError(`${variable} is invalid. ${describeError(error)}`);
+      }
+    });
   }
   command.hook("preSubcommand", (_, subcommand) => bindEnvironment(subcommand));
 }
 
-function isOn(variable: string, value: string): boolean {
-  if (/^(1|true|yes|on)$/i.test(value)) return true;
-  if (/^(0|false|no|off)$/i.test(value)) return false;
-  throw usageError(`${variable} must be true or false, not "${value}"`);
+function apply(command: Command, option: Option, text: string): void {
+  const name = option.attributeName();
+  const set = (value: unknown): void => void command.setOptionValueWithSource(name, value, "env");
+  if (option.parseArg) set(option.parseArg(text, undefined));
+  else if (option.required || option.optional) set(option.variadic ? [text] : text);
+  else if (isOn(text)) set(!option.negate);
+  else if (!option.negate && command.getOptionValue(name) === true) set(false);
+}
+
+function isOn(text: string): boolean {
+  if (/^(1|true|yes|on)$/i.test(text)) return true;
+  if (/^(0|false|no|off)$/i.test(text)) return false;
+  throw new Error("Expected true or false.");
 }
