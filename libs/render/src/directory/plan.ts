@@ -1,0 +1,67 @@
+import { globMatch } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
+import { digestOf } from "../digest.ts";
+import { type JsonnetPlan, planJsonnet } from "../jsonnet/plan.ts";
+import { formatBytes } from "../limits.ts";
+import { ManifestList } from "../manifests.ts";
+import type { RenderContext, RenderPlan } from "../plan.ts";
+import type { DirectoryNode, FileNode } from "../tree/node.ts";
+import { type Located, resolvePath } from "../tree/resolve.ts";
+import { below, walk } from "../tree/walk.ts";
+import { addManifestFile } from "./read.ts";
+
+type Input = Located<FileNode> & { readonly jsonnet?: JsonnetPlan };
+
+const MANIFEST_NAME = /\.(?:yaml|yml|json|jsonnet)$/;
+
+export async function planDirectory(
+  context: RenderContext,
+  folder: Located<DirectoryNode>,
+): Promise<RenderPlan> {
+  const inputs: Input[] = [];
+  for (const file of await findManifestFiles(context, folder)) {
+    if (!file.path.endsWith(".jsonnet")) inputs.push(file);
+    else if (!context.settings?.disabledTools?.includes("jsonnet"))
+      inputs.push({ ...file, jsonnet: await planJsonnet(context, folder.path, file.path) });
+  }
+  return {
+    type: "Directory",
+    key: digestOf(["Directory", inputs.map(({ path, node, jsonnet }) => [path, jsonnet?.key ?? node.id])]),
+    run: () => renderFiles(context, inputs),
+  };
+}
+
+async function findManifestFiles(
+  { root, source, limits }: RenderContext,
+  folder: Located<DirectoryNode>,
+): Promise<Located<FileNode>[]> {
+  const { recurse = false, include, exclude } = source.directory ?? {};
+  const files: Located<FileNode>[] = [];
+  for (const { path, node } of await walk(folder, { maxFiles: limits.maxFiles, enter: () => recurse })) {
+    const target = node.kind === "link" ? (await resolvePath(root, path))?.node : node;
+    if (target?.kind !== "file" || !MANIFEST_NAME.test(path)) continue;
+    const relative = below(folder.path, path);
+    if ((exclude && globMatch(exclude, relative)) || (include && !globMatch(include, relative))) continue;
+    files.push({ path, node: target });
+  }
+  return files;
+}
+
+async function renderFiles({ limits }: RenderContext, inputs: readonly Input[]): Promise<Buffer> {
+  const manifests = new ManifestList(limits.maxManifestSize);
+  let room = limits.maxDirectorySize;
+  for (const { path, node, jsonnet } of inputs) {
+    if (jsonnet) {
+      for (const value of await jsonnet.run()) manifests.add(value, path);
+      continue;
+    }
+    const bytes = await node.read(room);
+    if (!bytes) {
+      const limit = `--max-directory-size (${formatBytes(limits.maxDirectorySize)})`;
+      throw new RepoError("limit", `with ${path}, the directory's manifests exceed ${limit}`);
+    }
+    room -= bytes.length;
+    addManifestFile(manifests, path, bytes);
+  }
+  return manifests.toBuffer();
+}

@@ -1,0 +1,135 @@
+import { posix } from "node:path";
+import { RepoError } from "@flotilla/runtime";
+import type { RenderContext } from "../plan.ts";
+import { expandVariables } from "../source/variables.ts";
+import type { Workspace } from "../tools/workspace.ts";
+import { matchesDoublestar } from "../tree/globs.ts";
+import { memoryFile } from "../tree/memory.ts";
+import type { DirectoryNode, FileNode } from "../tree/node.ts";
+import { climbsOut, fromDirectory, leavesRepository, resolvePath } from "../tree/resolve.ts";
+import { below, walk } from "../tree/walk.ts";
+
+export type Values = {
+  readonly args: string[];
+  /** Files to download into the workspace before Helm runs. */
+  readonly downloads: { readonly url: string; readonly path: string }[];
+};
+
+/** A path or pattern within one of the app's sources, or a URL. */
+type Reference =
+  | { readonly kind: "tree"; readonly root: DirectoryNode; readonly path: string; readonly given: string }
+  | { readonly kind: "url"; readonly path: string };
+type InTree = Extract<Reference, { kind: "tree" }>;
+
+const GLOB = /[*?[]/;
+
+/** Adds the value files, inline values and file parameters under `values/`, in rising precedence. */
+export async function addValues(
+  context: RenderContext,
+  folder: string,
+  workspace: Workspace,
+): Promise<Values> {
+  const helm = context.source.helm ?? {};
+  const values: Values = { args: [], downloads: [] };
+  const place = (reference: Reference, file: FileNode | undefined): string => {
+    // The name is kept for Helm's errors, without what its flags would read as syntax.
+    const name =
+      reference.kind === "url" ? "download" : posix.basename(reference.path).replace(/[^\w.-]/g, "_");
+    const path = `values/${values.args.length}/${name}`;
+    if (file) workspace.addFile(path, file);
+    else values.downloads.push({ url: reference.path, path });
+    return path;
+  };
+
+  for (const reference of await expandGlobs(
+    context,
+    (helm.valueFiles ?? []).map((one) => locate(context, folder, one)),
+  )) {
+    const file = reference.kind === "tree" ? await findFile(reference) : undefined;
+    if (file || reference.kind === "url") values.args.push(`--values=${place(reference, file)}`);
+    else if (!helm.ignoreMissingValueFiles) missing(reference);
+  }
+  const inline = helm.valuesObject ? JSON.stringify(helm.valuesObject) : helm.values;
+  if (inline) {
+    workspace.addFile("values/inline.yaml", memoryFile(inline));
+    values.args.push("--values=values/inline.yaml");
+  }
+  for (const { name = "", path = "" } of helm.fileParameters ?? []) {
+    // After a comma, Helm would read another name and another path.
+    if (/[,=]/.test(name.replace(/\\./g, "")) || name.endsWith("\\"))
+      throw new RepoError("invalid", `the file parameter name ${name} holds a comma or an =`);
+    const reference = locate(context, folder, path);
+    const file = reference.kind === "tree" ? ((await findFile(reference)) ?? missing(reference)) : undefined;
+    values.args.push(`--set-file=${name}=${place(reference, file)}`);
+  }
+  return values;
+}
+
+function missing({ given }: InTree): never {
+  throw new RepoError("not-found", `the value file ${given} does not exist`);
+}
+
+function locate(context: RenderContext, folder: string, given: string): Reference {
+  const [, ref = "", rest] = /^\$([^/]+)\/(.*)$/s.exec(given) ?? [];
+  const lender = context.lenders?.get(ref);
+  if (ref && !lender && !ref.includes("ARGOCD_"))
+    throw new RepoError(
+      "invalid",
+      `the value file ${given} needs a Git source with ref: ${ref}, and there is none`,
+    );
+  const expanded = expandVariables(lender ? `/${rest}` : given, context);
+  const scheme = /^([a-z][a-z\d+.-]*):\/\//i.exec(expanded)?.[1]?.toLowerCase();
+  if (scheme) {
+    if (!(context.settings?.helmValuesFileSchemes ?? ["https", "http"]).includes(scheme))
+      throw new RepoError(
+        "invalid",
+        `a value file has the scheme ${scheme}, which helm.valuesFileSchemes does not allow`,
+      );
+    return { kind: "url", path: expanded };
+  }
+  const path = fromDirectory(folder, expanded);
+  if (climbsOut(path)) leavesRepository(`the value file ${given}`);
+  return { kind: "tree", root: lender?.root ?? context.root, path, given };
+}
+
+async function findFile({ root, path }: InTree): Promise<FileNode | undefined> {
+  const found = await resolvePath(root, path);
+  return found?.node.kind === "file" ? found.node : undefined;
+}
+
+/** Each file is used once: where it is named, if it is, else where a pattern first matches it. */
+async function expandGlobs(context: RenderContext, references: readonly Reference[]): Promise<Reference[]> {
+  const expanded: Reference[] = [];
+  const isAmong = (others: readonly Reference[], { root, path }: InTree): boolean =>
+    others.some((other) => other.kind === "tree" && other.root === root && other.path === path);
+  for (const reference of references) {
+    if (reference.kind === "url") expanded.push(reference);
+    else if (!GLOB.test(reference.path)) expanded.push(...(isAmong(expanded, reference) ? [] : [reference]));
+    else {
+      const matches = await matchFiles(context, reference);
+      if (matches.length === 0 && !context.source.helm?.ignoreMissingValueFiles) missing(reference);
+      expanded.push(...matches.filter((match) => !isAmong(references, match) && !isAmong(expanded, match)));
+    }
+  }
+  return expanded;
+}
+
+async function matchFiles({ limits }: RenderContext, reference: InTree): Promise<InTree[]> {
+  const segments = reference.path.split("/");
+  const fixed = segments.findIndex((segment) => /[*?[{]/.test(segment));
+  const [base, pattern] = [segments.slice(0, fixed).join("/"), segments.slice(fixed).join("/")];
+  const start = await resolvePath(reference.root, base);
+  if (start?.node.kind !== "directory") return [];
+  const enter = (path: string): boolean => pattern.includes("**") || path.split("/").length < segments.length;
+  const entries = await walk({ path: base, node: start.node }, { maxFiles: limits.maxFiles, enter });
+  return entries
+    .filter(({ path, node }) => node.kind !== "directory" && matchesDoublestar(pattern, below(base, path)))
+    .map(({ path }) => ({ ...reference, path }))
+    .sort((a, b) => compareDirectories(posix.dirname(`/${a.path}`), posix.dirname(`/${b.path}`)));
+}
+
+/** A directory's own files come before those of its subdirectories. */
+function compareDirectories(a: string, b: string): number {
+  const [left, right] = [a.replaceAll("/", "\0"), b.replaceAll("/", "\0")];
+  return Number(left > right) - Number(left < right);
+}

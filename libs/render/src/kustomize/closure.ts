@@ -1,0 +1,123 @@
+import { posix } from "node:path";
+import { isRecord } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
+import { decodeText, dumpYaml, parseYaml, parseYamlDocuments } from "@flotilla/yaml";
+import type { RenderContext } from "../plan.ts";
+import { Workspace } from "../tools/workspace.ts";
+import { memoryFile } from "../tree/memory.ts";
+import { childPath, type DirectoryNode, type FileNode, readText } from "../tree/node.ts";
+import { climbsOut, fromDirectory, type Located, leavesRepository, resolvePath } from "../tree/resolve.ts";
+import { walk } from "../tree/walk.ts";
+import type { Kustomization } from "./edit.ts";
+import {
+  isRemote,
+  KUSTOMIZATION_NAMES,
+  type PathReference,
+  referencesOf,
+  referencesOfBuiltin,
+} from "./references.ts";
+
+/**
+ * Gathers the files that a kustomization reaches. A path that names nothing is passed over: it may be an
+ * inline patch, and if it is not, Kustomize reports it.
+ */
+export class KustomizeClosure {
+  readonly workspace: Workspace;
+  /** Whether a base, a file or a chart comes from the network. */
+  usesNetwork = false;
+  /** Whether a generator or transformer reads files that its settings do not show. */
+  hasHiddenInputs = false;
+  readonly #visited = new Set<string>();
+
+  constructor(private readonly context: RenderContext) {
+    this.workspace = new Workspace(context.limits);
+  }
+
+  /** Resolves to whether the folder has a kustomization. */
+  async addKustomization(
+    folder: Located<DirectoryNode>,
+    edit = async (kustomization: Kustomization): Promise<Kustomization> => kustomization,
+  ): Promise<boolean> {
+    if (!this.#firstVisit("kustomization", folder.path)) return true;
+    this.workspace.addDirectory(folder.path);
+    let found = false;
+    for (const name of KUSTOMIZATION_NAMES) {
+      const path = childPath(folder.path, name);
+      const file =
+        (await folder.node.child(name)) && (await resolvePath(this.context.root, path, this.workspace));
+      if (file?.node.kind !== "file") continue;
+      const parsed = parseYaml(await readText(file.node, path), path) ?? {};
+      if (!isRecord(parsed)) throw new RepoError("render", `${path} is not a mapping`);
+      const kustomization = await edit(parsed);
+      // Kustomize is given what was checked, not the text, which its parser might read differently.
+      this.workspace.addFile(file.path, memoryFile(dumpYaml(kustomization)));
+      for (const reference of referencesOf(kustomization)) await this.#addReference(folder, reference, path);
+      found = true;
+    }
+    return found;
+  }
+
+  /** Adds all that is below a folder, and all that its links lead to. */
+  async addEverything(folder: Located<DirectoryNode>): Promise<void> {
+    if (!this.#firstVisit("everything", folder.path)) return;
+    this.workspace.addDirectory(folder.path);
+    for (const { path, node } of await walk(folder, this.context.limits)) {
+      const target =
+        node.kind === "link" ? await resolvePath(this.context.root, path, this.workspace) : { path, node };
+      if (target?.node.kind === "file") this.#addFile(target.path, target.node);
+      else if (node.kind === "link" && target)
+        await this.addEverything({ path: target.path, node: target.node });
+    }
+  }
+
+  async #addReference(
+    folder: Located<DirectoryNode>,
+    { path, role }: PathReference,
+    origin: string,
+  ): Promise<void> {
+    if (role === "plugin" && /kind["']?\s*:/.test(path)) await this.#addPluginInputs(folder, path, origin);
+    if (posix.isAbsolute(path) || /^(?:git::)?file:/i.test(path)) leavesRepository(`${path} in ${origin}`);
+    const joined = fromDirectory(folder.path, path);
+    if (climbsOut(joined)) leavesRepository(`${path} in ${origin}`);
+    this.usesNetwork ||= isRemote(path);
+    const found = await resolvePath(this.context.root, joined, this.workspace);
+    if (found?.node.kind === "file") {
+      this.#addFile(found.path, role === "data" ? found.node : asUtf8(found.node, found.path));
+      if (role === "plugin")
+        await this.#addPluginInputs(folder, await readText(found.node, found.path), found.path);
+    } else if (found) {
+      const target = { path: found.path, node: found.node };
+      await (role === "data" ? this.addEverything(target) : this.addKustomization(target));
+      // Settings that another kustomization builds can name any file.
+      this.hasHiddenInputs ||= role === "plugin";
+    }
+  }
+
+  async #addPluginInputs(folder: Located<DirectoryNode>, text: string, origin: string): Promise<void> {
+    for (const settings of parseYamlDocuments(text, origin)) {
+      if (!isRecord(settings) || settings.apiVersion !== "builtin") this.hasHiddenInputs = true;
+      else for (const one of referencesOfBuiltin(settings)) await this.#addReference(folder, one, origin);
+    }
+  }
+
+  #addFile(path: string, file: FileNode): void {
+    if (!this.workspace.has(path)) this.workspace.addFile(path, file);
+  }
+
+  #firstVisit(purpose: string, path: string): boolean {
+    const before = this.#visited.size;
+    return this.#visited.add(`${purpose}:${path}`).size > before;
+  }
+}
+
+/** Kustomize reads only the first document of a UTF-16 file. */
+function asUtf8(file: FileNode, path: string): FileNode {
+  return {
+    kind: "file",
+    id: `decoded:${file.id}`,
+    async read(maxBytes) {
+      const bytes = await file.read(maxBytes);
+      return bytes && Buffer.from(decodeText(bytes, path));
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import type { KustomizeSource } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
+import { digestOf } from "../digest.ts";
+import { bareKubeVersion } from "../helm/plan.ts";
+import { ManifestList } from "../manifests.ts";
+import { laneOf, type RenderContext, type RenderPlan, unknownInputs } from "../plan.ts";
+import { expandVariables } from "../source/variables.ts";
+import type { DirectoryNode } from "../tree/node.ts";
+import { fromDirectory, type Located, resolvePath } from "../tree/resolve.ts";
+import { KustomizeClosure } from "./closure.ts";
+import { editKustomization } from "./edit.ts";
+
+export async function planKustomize(
+  context: RenderContext,
+  folder: Located<DirectoryNode>,
+): Promise<RenderPlan> {
+  const { root, limits, network, toolbox } = context;
+  const options = context.source.kustomize ?? {};
+  if (options.version)
+    throw new RepoError(
+      "unsupported",
+      "kustomize.version is not supported; the kustomize on PATH renders every app",
+    );
+
+  const closure = new KustomizeClosure(context);
+  const found = await closure.addKustomization(folder, async (kustomization) => {
+    const components = await chosenComponents(context, folder.path, options);
+    return editKustomization(kustomization, { ...options, components }, (text) =>
+      expandVariables(text, context),
+    );
+  });
+  if (!found) throw new RepoError("not-found", `${folder.path || "the source"} has no kustomization.yaml`);
+  if (closure.hasHiddenInputs) await closure.addEverything({ path: "", node: root });
+
+  const { workspace, usesNetwork, hasHiddenInputs } = closure;
+  const args = ["build", ".", ...buildArgs(context, options)];
+  const inputs = [
+    folder.path,
+    args,
+    workspace.identity(),
+    (usesNetwork || hasHiddenInputs) && unknownInputs(context),
+  ];
+  // Without a remote base, git may use no protocol at all.
+  const build = (env: Record<string, string> = { GIT_ALLOW_PROTOCOL: "none" }): Promise<string> =>
+    toolbox.run(laneOf(context), workspace, { tool: "kustomize", args, cwd: folder.path, env });
+  return {
+    type: "Kustomize",
+    // An inflated chart can make up passwords, which no two apps may share.
+    key: digestOf([toolbox.fingerprint("kustomize"), inputs, enablesHelm(args) && context.app]),
+    async run() {
+      const manifests = new ManifestList(limits.maxManifestSize);
+      manifests.addStream(await (usesNetwork ? network.withGitEnvironment(build) : build()), "kustomize");
+      return manifests.toBuffer();
+    },
+  };
+}
+
+async function chosenComponents(
+  { root }: RenderContext,
+  folder: string,
+  { components = [], ignoreMissingComponents }: KustomizeSource,
+): Promise<string[]> {
+  if (!ignoreMissingComponents) return components;
+  const found = await Promise.all(components.map((path) => resolvePath(root, fromDirectory(folder, path))));
+  return components.filter((_, index) => found[index]);
+}
+
+function buildArgs({ settings, capabilities }: RenderContext, options: KustomizeSource): string[] {
+  const args = (settings?.kustomizeBuildOptions ?? "").split(/\s+/).filter(Boolean);
+  if (!enablesHelm(args)) return args;
+  const kubeVersion = bareKubeVersion(options.kubeVersion || capabilities?.kubeVersion);
+  const apiVersions = options.apiVersions?.length ? options.apiVersions : (capabilities?.apiVersions ?? []);
+  if (kubeVersion) args.push(`--helm-kube-version=${kubeVersion}`);
+  return [...args, ...apiVersions.toSorted().map((version) => `--helm-api-versions=${version}`)];
+}
+
+function enablesHelm(args: readonly string[]): boolean {
+  return args.some((arg) => arg.startsWith("--enable-helm"));
+}

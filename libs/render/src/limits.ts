@@ -1,0 +1,29 @@
+import { availableParallelism } from "node:os";
+import { type FlagValues, flag } from "@flotilla/runtime";
+
+export const renderLimitFlags = {
+  maxDirectorySize: flag.bytes("The most YAML and JSON that one directory source may hold.", "10Mi"),
+  maxManifestSize: flag.bytes("The most that one source may render to.", "32Mi"),
+  maxArchiveSize: flag.bytes("The largest chart, OCI layer or chart index that is downloaded.", "100Mi"),
+  maxUnpackedSize: flag.bytes("The most that an archive, or the files of one render, may take up.", "256Mi"),
+  maxFiles: flag.integer("The most files in an archive or in one render.", 100_000, { min: 1 }),
+  maxToolMemory: flag.bytes("The most memory for one run of helm, kustomize or jsonnet.", "1Gi"),
+  renderTimeoutMs: flag.duration("How long helm, kustomize or jsonnet may run.", "90s", { min: 1 }),
+  fetchTimeoutMs: flag.duration("How long a Git fetch or a download may take.", "5m", { min: 1 }),
+  lookupTimeoutMs: flag.duration("How long a lookup of refs or versions may take.", "30s", { min: 1 }),
+  renderParallelism: flag.integer(
+    "How many renders run a tool at once.",
+    Math.max(2, availableParallelism()),
+    {
+      min: 1,
+      shownDefault: "the number of CPUs",
+    },
+  ),
+};
+
+export type RenderLimits = FlagValues<typeof renderLimitFlags>;
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["bytes", "KiB", "MiB", "GiB"][power]}`;
+}

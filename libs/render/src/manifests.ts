@@ -1,0 +1,89 @@
+import { isRecord } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
+import { readYamlDocuments, YamlError } from "@flotilla/yaml";
+import { formatBytes } from "./limits.ts";
+
+/** Collects manifests as JSON text, so that only one document at a time is held as objects. */
+export class ManifestList {
+  readonly #items: string[] = [];
+  #length = 0;
+
+  constructor(private readonly maxBytes: number) {}
+
+  get count(): number {
+    return this.#items.length;
+  }
+
+  /** Adds an object, or the items of a list. `place` names its file and line in errors. */
+  add(value: unknown, place: string): void {
+    const object = requireKind(value, place);
+    if (Array.isArray(object.items)) {
+      const implied = { apiVersion: object.apiVersion, kind: object.kind.replace(/List$/, "") };
+      for (const item of object.items) {
+        const bare = isRecord(item) && !item.kind && !item.apiVersion;
+        this.#push(requireKind(bare ? { ...item, ...implied } : item, place), place);
+      }
+    } else if (object.items !== null || "spec" in object || "status" in object) this.#push(object, place);
+  }
+
+  /** Adds every document of a tool's output. Helm's `# Source:` comments say where a fault lies. */
+  addStream(text: string, tool: string): void {
+    let line = 1;
+    try {
+      for (const document of readYamlDocuments(text, `the output of ${tool}`)) {
+        line = document.line;
+        this.add(document.value, `the output of ${tool}:${line}`);
+      }
+    } catch (error) {
+      const failure = asRepoError(error);
+      const before = text.split("\n", (error instanceof YamlError && error.line) || line);
+      const template = before.findLast((one) => one.startsWith("# Source: "))?.slice(10);
+      throw template ? new RepoError(failure.code, `${template}: ${failure.message}`) : failure;
+    }
+  }
+
+  toBuffer(): Buffer {
+    return Buffer.from(`[${this.#items.join(",")}]`);
+  }
+
+  #push(object: Record<string, unknown>, place: string): void {
+    object.metadata ??= {};
+    const fault = identityFault(object);
+    if (fault) throw new RepoError("render", `${place}: ${fault}`);
+    const json = JSON.stringify(object);
+    this.#length += json.length;
+    if (this.#length > this.maxBytes)
+      throw new RepoError(
+        "limit",
+        `the manifests exceed --max-manifest-size (${formatBytes(this.maxBytes)})`,
+      );
+    this.#items.push(json);
+  }
+}
+
+export function hasKind(value: unknown): value is Record<string, unknown> & { kind: string } {
+  return isRecord(value) && typeof value.kind === "string" && value.kind !== "";
+}
+
+function requireKind(value: unknown, place: string): Record<string, unknown> & { kind: string } {
+  if (hasKind(value)) return value;
+  throw new RepoError("render", `${place}: this is not a Kubernetes object, as it has no kind`);
+}
+
+function identityFault({ apiVersion, kind, metadata }: Record<string, unknown>): string | undefined {
+  if (typeof apiVersion !== "string" || apiVersion === "") return `the ${kind} has no apiVersion`;
+  if (!isRecord(metadata)) return `the ${kind}'s metadata is not a mapping`;
+  const field = ["name", "generateName", "namespace"].find(
+    (key) => typeof (metadata[key] ?? "") !== "string",
+  );
+  if (field) return `the ${kind}'s metadata.${field} is not a string; put it in quotes`;
+  const map = ["labels", "annotations"].find((key) => !isRecord(metadata[key] ?? {}));
+  return map && `the ${kind}'s metadata.${map} is not a mapping`;
+}
+
+/** Gives a YAML fault its code. Anything but that and a `RepoError` is thrown on. */
+export function asRepoError(error: unknown): RepoError {
+  if (error instanceof RepoError) return error;
+  if (!(error instanceof YamlError)) throw error;
+  return new RepoError(error.code === "limit" ? "limit" : "render", error.message);
+}

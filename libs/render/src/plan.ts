@@ -1,0 +1,48 @@
+import type { ApplicationSource, RenderRequest, SourceType } from "@flotilla/proto";
+import type { RenderLimits } from "./limits.ts";
+import type { Toolbox } from "./tools/toolbox.ts";
+import type { DirectoryNode, FileNode } from "./tree/node.ts";
+
+/** A tree of files at one revision. */
+export type Lender = { readonly root: DirectoryNode; readonly revision: string };
+
+/** One source at a resolved revision, and all that rendering it may call on. */
+export type RenderContext = Lender &
+  Pick<RenderRequest, "app" | "capabilities" | "settings"> & {
+    readonly source: ApplicationSource;
+    /** The app's other sources, by `ref`. */
+    readonly lenders?: ReadonlyMap<string, Lender>;
+    readonly limits: RenderLimits;
+    readonly toolbox: Toolbox;
+    readonly network: {
+      /** The packaged chart of the highest version that `version` allows. */
+      chart(repoURL: string, name: string, version: string): Promise<FileNode>;
+      download(url: string): Promise<Buffer>;
+      /** Lends the variables with which `git` reaches the source's own server. */
+      withGitEnvironment<Value>(work: (env: Record<string, string>) => Promise<Value>): Promise<Value>;
+    };
+  };
+
+/**
+ * A render whose inputs are known, and which has not run. A tool is shown only those inputs,
+ * so plans with equal keys give equal manifests.
+ */
+export type RenderPlan = {
+  readonly type: SourceType;
+  readonly key: string;
+  /** Resolves to the manifests as a JSON array. Rejects with a `RepoError`. */
+  run(): Promise<Buffer>;
+};
+
+/**
+ * Stands in a key for what a render takes from the network, which no id describes. The project is
+ * part of it, because credentials differ by project.
+ */
+export function unknownInputs({ source, revision, app }: RenderContext): string[] {
+  return [source.repoURL, revision, app.project];
+}
+
+/** Renders of one folder queue together, so that a folder that never finishes holds up no other. */
+export function laneOf({ source }: RenderContext): string {
+  return `${source.repoURL} ${source.chart || source.path}`;
+}

@@ -1,0 +1,256 @@
+import { normalizeRepoUrl, type RepoCredentials } from "@flotilla/proto";
+import { type Clock, RepoError, TimeoutError, withDeadline } from "@flotilla/runtime";
+import { LRUCache } from "lru-cache";
+import { digestOf } from "../digest.ts";
+import type { RenderLimits } from "../limits.ts";
+import type { DirectoryNode, FileNode } from "../tree/node.ts";
+import { type Access, authorizationOf, withCredentialsFromUrl } from "./access.ts";
+import { type Archive, saveArchive } from "./archive.ts";
+import { ChartIndex } from "./chart-index.ts";
+import type { DiskStore } from "./disk-store.ts";
+import { FreshValue } from "./fresh-value.ts";
+import { fetchBytes, fetchWith, type HttpRequest } from "./http.ts";
+import { CHART_LAYER, checkDigest, DIGEST, Registry } from "./registry.ts";
+import { highestVersion, isRange } from "./versions.ts";
+
+export type Artifact = { readonly root: DirectoryNode; readonly packed: FileNode };
+export type ChartName = {
+  readonly repoURL: string;
+  readonly chart: string;
+  readonly passCredentials?: boolean;
+};
+
+export type DependencyCredentials = {
+  readonly helmRepositories?: readonly RepoCredentials[];
+  readonly helmCredentialTemplates?: readonly RepoCredentials[];
+};
+
+export type ArtifactsOptions = {
+  readonly clock: Clock;
+  readonly limits: RenderLimits;
+  readonly store: DiskStore;
+  readonly signal: AbortSignal;
+};
+
+type Download = Archive & { readonly isChart: boolean };
+type Stored = { readonly startedMs: number; readonly result: Promise<Artifact>; discard(): void };
+
+/**
+ * Charts and OCI artifacts, downloaded once and kept on disk. All that is kept is keyed by the
+ * credentials that fetched it, so that a project without them cannot read it.
+ */
+export class Artifacts {
+  readonly #lookups = new LRUCache<string, FreshValue<unknown>>({ max: 500 });
+
+  constructor(private readonly options: ArtifactsOptions) {}
+
+  /** A range becomes the highest version in it. One version stays as it is, without a lookup. */
+  async resolveChart(name: ChartName, revision: string, access: Access): Promise<string> {
+    const range = revision || "*";
+    if (!isRange(range)) return revision;
+    const versions = isRegistry(name, access)
+      ? await this.#tags(repositoryOf(name), access)
+      : (await this.#index(name, access)).versionsOf(name.chart).keys();
+    return highestVersion(range, versions) ?? noVersion(name.chart, range);
+  }
+
+  chart(name: ChartName, version: string, access: Access): Promise<Artifact> {
+    if (isRegistry(name, access)) return this.image(repositoryOf(name), version, access);
+    return this.#keep([name, version], access, (directory, signal) =>
+      this.#downloadChart(name, version, access, directory, signal),
+    );
+  }
+
+  /** A chart that another depends on. `repository` may be `@name`, for a repository Secret's name. */
+  async dependency(
+    { repoURL: repository, chart, passCredentials }: ChartName,
+    range: string,
+    access: Access & DependencyCredentials,
+  ): Promise<FileNode> {
+    const alias = /^(?:@|alias:)(.*)$/.exec(repository)?.[1];
+    const named = access.helmRepositories?.find(({ name }) => alias !== undefined && name === alias);
+    if (alias !== undefined && !named)
+      throw new RepoError("not-found", `no Helm repository is named ${alias}`);
+    const found = withCredentialsFromUrl(
+      named?.url ?? repository,
+      named ?? credentialsFor(repository, access),
+    );
+    const name = { repoURL: found.url, chart, passCredentials };
+    const own = { ...access, credentials: found.credentials };
+    return (await this.chart(name, await this.resolveChart(name, range, own), own)).packed;
+  }
+
+  /** A tag, or a range of tags, becomes a digest. */
+  async resolveImage(repository: string, revision: string, access: Access): Promise<string> {
+    if (DIGEST.test(revision)) return revision;
+    const tag = isRange(revision)
+      ? (highestVersion(revision, await this.#tags(repository, access)) ?? noVersion(repository, revision))
+      : revision || "latest";
+    return this.#lookUp(`${repository}:${tag}`, access, async (signal) => {
+      return (await new Registry(repository, access, signal).manifest(tag)).digest;
+    });
+  }
+
+  image(repository: string, reference: string, access: Access): Promise<Artifact> {
+    const { limits } = this.options;
+    return this.#keep([repository, reference], access, async (directory, signal) => {
+      const registry = new Registry(repository, access, signal);
+      const { layer } = await registry.manifest(reference);
+      const archive = await registry.blob(layer, limits.maxArchiveSize, ({ body }) =>
+        saveArchive(body, directory, limits),
+      );
+      checkDigest(repository, layer.digest, archive.digest);
+      return { ...archive, isChart: layer.mediaType === CHART_LAYER };
+    });
+  }
+
+  /** A file at a URL, which is not kept. */
+  download(given: string, { trust }: Access): Promise<Buffer> {
+    const { url, credentials } = withCredentialsFromUrl(given, undefined);
+    const { lookupTimeoutMs, maxDirectorySize: maxBytes } = this.options.limits;
+    return this.#within(lookupTimeoutMs, "a value file", (signal) =>
+      fetchBytes({ url, authorization: authorizationOf(credentials), trust, maxBytes, signal }),
+    );
+  }
+
+  async #downloadChart(
+    name: ChartName,
+    version: string,
+    access: Access,
+    directory: string,
+    signal: AbortSignal,
+  ): Promise<Download> {
+    const find = async (notBeforeMs: number): Promise<string | undefined> => {
+      const versions = (await this.#index(name, { ...access, notBeforeMs })).versionsOf(name.chart);
+      return versions.get(version) ?? versions.get(highestVersion(version, versions.keys()) ?? "");
+    };
+    // A version published a moment ago is not in an index that was fresh enough for a poll.
+    const location =
+      (await find(access.notBeforeMs).catch(retryIfMissing)) ??
+      (await find(access.arrivedMs)) ??
+      noVersion(name.chart, version);
+    const base = new URL(indexUrl(name));
+    const url = new URL(location, base);
+    if (url.protocol === "oci:")
+      throw new RepoError("unsupported", `${name.chart} has moved to ${location}; use that as repoURL`);
+    const request = this.#request(url.href, access, signal);
+    const authorization =
+      url.origin === base.origin || name.passCredentials ? request.authorization : undefined;
+    const archive = await fetchWith({ ...request, authorization }, ({ body }) =>
+      saveArchive(body, directory, this.options.limits),
+    );
+    return { ...archive, isChart: true };
+  }
+
+  #index(name: ChartName, access: Access): Promise<ChartIndex> {
+    const url = indexUrl(name);
+    return this.#lookUp(
+      url,
+      access,
+      async (signal) => new ChartIndex(url, await fetchBytes(this.#request(url, access, signal))),
+    );
+  }
+
+  #tags(repository: string, access: Access): Promise<string[]> {
+    return this.#lookUp(`the tags of ${repository}`, access, (signal) =>
+      new Registry(repository, access, signal).tags(),
+    );
+  }
+
+  #request(url: string, { credentials, trust }: Access, signal: AbortSignal): HttpRequest {
+    const maxBytes = this.options.limits.maxArchiveSize;
+    return { url, authorization: authorizationOf(credentials), credentials, trust, maxBytes, signal };
+  }
+
+  #lookUp<Value>(
+    what: string,
+    access: Access,
+    load: (signal: AbortSignal) => Promise<Value>,
+  ): Promise<Value> {
+    const { clock, limits } = this.options;
+    const key = digestOf([what, access.credentials]);
+    const lookup = (this.#lookups.get(key) ?? new FreshValue(clock)) as FreshValue<Value>;
+    this.#lookups.set(key, lookup);
+    return lookup.get(access.notBeforeMs, () => this.#within(limits.lookupTimeoutMs, what, load));
+  }
+
+  #keep(
+    identity: unknown,
+    access: Access,
+    download: (directory: string, signal: AbortSignal) => Promise<Download>,
+  ): Promise<Artifact> {
+    const { clock, limits, store } = this.options;
+    const use = (): Stored =>
+      store.use(digestOf([identity, access.credentials]), access.leases, (lease) => {
+        const result = this.#within(limits.fetchTimeoutMs, "a download", async (signal) => {
+          const { diskBytes, root, packed, isChart } = await download(lease.directory, signal);
+          lease.resize(diskBytes);
+          return { packed, root: isChart ? await chartFolder(root) : root };
+        });
+        result.catch(lease.discard);
+        return { startedMs: clock.nowMs(), result, discard: lease.discard };
+      });
+    const stored = use();
+    if (!access.noCache || stored.startedMs >= access.arrivedMs) return stored.result;
+    stored.discard();
+    return use().result;
+  }
+
+  async #within<Value>(
+    timeoutMs: number,
+    what: string,
+    work: (signal: AbortSignal) => Promise<Value>,
+  ): Promise<Value> {
+    const { clock, signal } = this.options;
+    return withDeadline({ clock, signal, timeoutMs, what }, work).catch((error: unknown) => {
+      throw error instanceof TimeoutError ? new RepoError("timeout", error.message) : error;
+    });
+  }
+}
+
+function isRegistry({ repoURL }: ChartName, { credentials }: Access): boolean {
+  return Boolean(credentials?.enableOCI) || !/^(?!oci:)[a-z][a-z\d+.-]*:\/\//i.test(repoURL);
+}
+
+function repositoryOf({ repoURL, chart }: ChartName): string {
+  return `${repoURL.replace(/\/+$/, "")}/${chart}`;
+}
+
+function indexUrl({ repoURL }: ChartName): string {
+  if (!/^https?:\/\//i.test(repoURL) || !URL.canParse(repoURL))
+    throw new RepoError("invalid", `${repoURL} is not an HTTP or OCI chart repository`);
+  return repoURL.replace(/\/*(\?.*)?$/, "/index.yaml$1");
+}
+
+function noVersion(what: string, range: string): never {
+  throw new RepoError("not-found", `no version of ${what} matches ${range}`);
+}
+
+function retryIfMissing(error: unknown): undefined {
+  if (error instanceof RepoError && error.code === "not-found") return undefined;
+  throw error;
+}
+
+/** The repository's own Secret; else, for a registry, one for a path above it; else the longest template. */
+function credentialsFor(repository: string, known: DependencyCredentials): RepoCredentials | undefined {
+  const plain = (url: string): string => `${normalizeRepoUrl(url).replace(/^oci:\/\//, "")}/`;
+  const wanted = plain(repository);
+  const { helmRepositories = [], helmCredentialTemplates = [] } = known;
+  const registries = repository.startsWith("oci://") ? helmRepositories : [];
+  const above = [...registries, ...helmCredentialTemplates].filter(({ url }) =>
+    wanted.startsWith(plain(url)),
+  );
+  return (
+    helmRepositories.find(({ url }) => plain(url) === wanted) ??
+    above.sort((a, b) => b.url.length - a.url.length)[0]
+  );
+}
+
+/** A packaged chart is one folder. */
+async function chartFolder(root: DirectoryNode): Promise<DirectoryNode> {
+  for (const name of await root.names()) {
+    const folder = await root.child(name);
+    if (folder?.kind === "directory" && (await folder.child("Chart.yaml"))) return folder;
+  }
+  throw new RepoError("render", "the archive holds no chart");
+}

@@ -1,0 +1,60 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import { isRecord } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
+import { decodeText, parseYaml, YamlError } from "@flotilla/yaml";
+
+/** Download URLs by version. */
+export type ChartVersions = ReadonlyMap<string, string>;
+
+/** A chart repository's index.yaml. Public ones run to tens of megabytes, so only the charts asked for are parsed. */
+export class ChartIndex {
+  readonly #packed: Buffer;
+  readonly #charts = new Map<string, ChartVersions>();
+
+  constructor(
+    private readonly url: string,
+    content: Buffer,
+  ) {
+    this.#packed = gzipSync(content, { level: 1 });
+  }
+
+  versionsOf(chart: string): ChartVersions {
+    const versions = this.#charts.get(chart) ?? this.#read(chart);
+    this.#charts.set(chart, versions);
+    return versions;
+  }
+
+  #read(chart: string): ChartVersions {
+    let entries: unknown;
+    try {
+      const text = decodeText(gunzipSync(this.#packed), this.url);
+      entries = parseSection(text, chart) ?? field(field(parseYaml(text, this.url), "entries"), chart);
+    } catch (error) {
+      throw error instanceof YamlError ? new RepoError("repository", error.message) : error;
+    }
+    if (!Array.isArray(entries))
+      throw new RepoError("not-found", `${this.url} lists no chart named ${chart}`);
+    const usable = entries.filter(isRecord).filter(({ urls }) => Array.isArray(urls) && urls.length > 0);
+    // Copied, because a parsed string keeps the whole text that it was cut from alive.
+    return structuredClone(
+      new Map(usable.reverse().map(({ version, urls }) => [String(version), String([urls].flat()[0])])),
+    );
+  }
+}
+
+function field(value: unknown, name: string): unknown {
+  return isRecord(value) ? value[name] : undefined;
+}
+
+/** One chart's part of an index laid out as Helm writes it. Undefined for any other layout. */
+function parseSection(text: string, chart: string): unknown {
+  const start = text.indexOf(`\n  ${chart}:\n`);
+  if (start === -1) return undefined;
+  const nextKey = /\n(?: {2})?[^\s#-]/g;
+  nextKey.lastIndex = start + 1;
+  try {
+    return field(parseYaml(text.slice(start, nextKey.exec(text)?.index)), chart);
+  } catch {
+    return undefined;
+  }
+}

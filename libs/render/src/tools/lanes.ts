@@ -1,0 +1,50 @@
+import { type Clock, Semaphore } from "@flotilla/runtime";
+
+/** How long work counts against the limit. */
+const PATIENCE_MS = 2_000;
+/** How many times the limit may run in all, slow work included. */
+const OVERFLOW = 8;
+
+/**
+ * Limits concurrency without letting slow work block the rest. Work that outlasts the patience gives its
+ * permit to the next, and goes on. One lane never runs more than `permits`, however slow it is.
+ */
+export class Lanes {
+  readonly #lanes = new Map<string, Semaphore>();
+  readonly #prompt: Semaphore;
+  readonly #all: Semaphore;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly permits: number,
+  ) {
+    this.#prompt = new Semaphore(permits);
+    this.#all = new Semaphore(permits * OVERFLOW);
+  }
+
+  /** Aborting `signal` ends the wait, not the work. */
+  async run<Value>(name: string, signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+    const lane = this.#lanes.get(name) ?? new Semaphore(this.permits);
+    this.#lanes.set(name, lane);
+    try {
+      return await lane.run(signal, () => this.#all.run(signal, () => this.#runPromptly(signal, work)));
+    } finally {
+      if (lane.held === 0 && this.#lanes.get(name) === lane) this.#lanes.delete(name);
+    }
+  }
+
+  async #runPromptly<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+    const { result } = await this.#prompt.run(signal, async () => {
+      const result = work();
+      await new Promise<void>((release) => {
+        const cancel = this.clock.setTimer(PATIENCE_MS, release);
+        result.finally(cancel).then(
+          () => release(),
+          () => release(),
+        );
+      });
+      return { result };
+    });
+    return result;
+  }
+}

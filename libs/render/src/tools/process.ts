@@ -1,0 +1,113 @@
+import { spawn } from "node:child_process";
+import { formatDuration, type RepoErrorCode } from "@flotilla/proto";
+import { type Clock, hasCode, onAbort, RepoError } from "@flotilla/runtime";
+import { formatBytes } from "../limits.ts";
+
+export type Program = {
+  /** Names the run in errors, such as `helm template`. */
+  readonly title: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  /** With PATH, the whole environment. */
+  readonly env: Readonly<Record<string, string>>;
+  /** The code of the error when the program fails. */
+  readonly failure: RepoErrorCode;
+  readonly timeoutMs: number;
+  readonly maxOutputBytes: number;
+  readonly maxMemoryBytes?: number;
+  readonly maxFileBytes?: number;
+};
+
+const MAX_STDERR_LENGTH = 4_000;
+const COMMAND_NOT_FOUND = 127;
+
+/** The only variables of the service that a program which uses the network is given. */
+export function inheritedEnvironment(): Record<string, string> {
+  const names = /^(?:(?:https?|no|all)_proxy|SSL_CERT_(?:FILE|DIR))$/i;
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => names.test(name))) as Record<
+    string,
+    string
+  >;
+}
+
+/** Runs a program to its end and resolves to its output. At a limit, it and all that it started are killed. */
+export function runProgram(program: Program, clock: Clock, signal: AbortSignal): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const child = spawn("/bin/sh", ["-c", underLimits(program), program.command, ...program.args], {
+      cwd: program.cwd,
+      env: { PATH: process.env.PATH, ...program.env },
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: true,
+    });
+    const output: Buffer[] = [];
+    let outputBytes = 0;
+    let stderr = "";
+    let stopReason: unknown;
+    const stop = (reason: unknown): void => {
+      stopReason ??= reason;
+      output.length = 0;
+      killGroup(child.pid);
+      child.stdout.destroy();
+      child.stderr.destroy();
+    };
+    const cancelTimer = clock.setTimer(program.timeoutMs, () =>
+      stop(
+        new RepoError("timeout", `${program.title} did not finish in ${formatDuration(program.timeoutMs)}`),
+      ),
+    );
+    const cancelAbort = onAbort(signal, () => stop(signal.reason));
+    child.on("error", (error) => {
+      stopReason ??= error;
+    });
+    child.on("close", (code, killedBy) => {
+      cancelTimer();
+      cancelAbort();
+      if (stopReason !== undefined) reject(stopReason);
+      else if (code === 0) resolve(Buffer.concat(output));
+      else reject(failureOf(program, stderr, code ?? killedBy));
+    });
+    child.stdout.on("data", (chunk: Buffer) => {
+      outputBytes += chunk.length;
+      if (outputBytes <= program.maxOutputBytes) output.push(chunk);
+      else
+        stop(new RepoError("limit", `${program.title} printed over ${formatBytes(program.maxOutputBytes)}`));
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      if (stderr.length < 16 * MAX_STDERR_LENGTH) stderr += text;
+    });
+  });
+}
+
+/** Node cannot set resource limits, so a shell does. The CPU limit ends a program that outlives a killed service. */
+function underLimits({ timeoutMs, maxMemoryBytes, maxFileBytes }: Program): string {
+  const limits = ["-c 0", `-t ${Math.ceil(timeoutMs / 1_000) * 4}`];
+  if (maxMemoryBytes) limits.push(`-d ${Math.ceil(maxMemoryBytes / 1024)}`);
+  if (maxFileBytes) limits.push(`-f ${Math.ceil(maxFileBytes / 512)}`);
+  return `{ ${limits.map((limit) => `ulimit ${limit};`).join(" ")} } 2>/dev/null; exec "$0" "$@"`;
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch (error) {
+    if (!hasCode(error, "ESRCH") && !hasCode(error, "EPERM")) throw error;
+  }
+}
+
+function failureOf(program: Program, stderr: string, status: number | string | null): RepoError {
+  const { title, command, maxMemoryBytes, maxFileBytes } = program;
+  if (status === COMMAND_NOT_FOUND)
+    return new RepoError("unsupported", `${command} is not installed or not on PATH`);
+  if (maxMemoryBytes && /out of memory|cannot allocate memory|memory allocation|bad_alloc/i.test(stderr))
+    return new RepoError(
+      "limit",
+      `${title} needs more than --max-tool-memory (${formatBytes(maxMemoryBytes)})`,
+    );
+  if (maxFileBytes && (status === "SIGXFSZ" || /died of signal 25|File too large/.test(stderr)))
+    return new RepoError("limit", `${title} wrote a file of over ${formatBytes(maxFileBytes)}`);
+  const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("# Warning"));
+  const reason = lines.map((line) => line.trim()).join(" ") || `it ended with ${status}`;
+  return new RepoError(program.failure, `${title} failed: ${reason.slice(0, MAX_STDERR_LENGTH)}`);
+}

@@ -1,0 +1,96 @@
+import { rmSync, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Clock, RepoError } from "@flotilla/runtime";
+import { decodeText } from "@flotilla/yaml";
+import type { RenderLimits } from "../limits.ts";
+import { Lanes } from "./lanes.ts";
+import { runProgram } from "./process.ts";
+import type { Workspace } from "./workspace.ts";
+
+export type Tool = "helm" | "kustomize" | "jsonnet";
+
+export type ToolRun = {
+  readonly tool: Tool;
+  readonly args: readonly string[];
+  /** Within the workspace. */
+  readonly cwd: string;
+  readonly env?: Readonly<Record<string, string>>;
+};
+
+export type ToolboxOptions = {
+  readonly clock: Clock;
+  readonly limits: RenderLimits;
+  /** A private folder, by its real path. */
+  readonly directory: string;
+  /** Kills every tool. */
+  readonly signal: AbortSignal;
+};
+
+/** Runs tools, each in a folder of its own that holds only its inputs, under the limits. */
+export class Toolbox {
+  readonly #lanes: Lanes;
+  readonly #fingerprints = new Map<Tool, string>();
+  #runs = 0;
+
+  constructor(private readonly options: ToolboxOptions) {
+    this.#lanes = new Lanes(options.clock, options.limits.renderParallelism);
+  }
+
+  /** Differs between builds of a tool, so that an upgrade does not reuse what the old one rendered. */
+  fingerprint(tool: Tool): string {
+    if (!this.#fingerprints.has(tool)) {
+      const found = (process.env.PATH ?? "")
+        .split(delimiter)
+        .map((folder) => statOrNothing(join(folder, tool)))
+        .find(Boolean);
+      this.#fingerprints.set(tool, `${tool} ${found}`);
+    }
+    return this.#fingerprints.get(tool) ?? tool;
+  }
+
+  /** Resolves to what the tool printed. */
+  run(lane: string, workspace: Workspace, run: ToolRun): Promise<string> {
+    return this.#lanes.run(lane, this.options.signal, async () => {
+      const home = join(this.options.directory, `render-${this.#runs++}`);
+      const root = join(home, "source");
+      try {
+        await workspace.writeTo(root);
+        return decodeText(await this.#spawn(run, home, root), `the output of ${run.tool}`);
+      } catch (error) {
+        if (!(error instanceof RepoError)) throw error;
+        // A message that changed with every attempt would rewrite the app's status each time.
+        throw new RepoError(error.code, error.message.replaceAll(`${root}/`, "").replaceAll(root, "."));
+      } finally {
+        rmSync(home, { recursive: true, force: true });
+      }
+    });
+  }
+
+  #spawn({ tool, args, cwd, env }: ToolRun, home: string, root: string): Promise<Buffer> {
+    const { clock, limits, signal } = this.options;
+    // Helm and Kustomize spend a fifth of a short run collecting garbage unless told that there is room.
+    const goHeap = { GOGC: "400", GOMEMLIMIT: String(Math.floor(limits.maxToolMemory / 4)) };
+    const program = {
+      title: tool,
+      command: tool,
+      args,
+      cwd: join(root, cwd),
+      env: { ...env, ...goHeap, HOME: home, TMPDIR: home },
+      failure: "render",
+      timeoutMs: limits.renderTimeoutMs,
+      maxOutputBytes: limits.maxManifestSize,
+      maxMemoryBytes: limits.maxToolMemory,
+      maxFileBytes: limits.maxUnpackedSize,
+    } as const;
+    return runProgram(program, clock, signal);
+  }
+}
+
+function statOrNothing(path: string): string | undefined {
+  try {
+    const { size, mtimeMs } = statSync(path);
+    return `${size} ${mtimeMs}`;
+  } catch {
+    return undefined;
+  }
+}

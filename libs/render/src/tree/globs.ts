@@ -1,0 +1,25 @@
+import { globMatch } from "@flotilla/proto";
+
+/** `*` stays within a directory, and a segment `**` stands for any number of directories. */
+export function matchesDoublestar(pattern: string, path: string): boolean {
+  const names = path.split("/");
+  let reached = [0];
+  for (const segment of pattern.replaceAll("[^", "[!").split("/")) {
+    const [first] = reached;
+    if (first === undefined) return false;
+    reached =
+      segment === "**"
+        ? Array.from({ length: names.length + 1 - first }, (_, skipped) => first + skipped)
+        : reached
+            .filter((at) => at < names.length && globMatch(segment, names[at] ?? ""))
+            .map((at) => at + 1);
+  }
+  return reached.includes(names.length);
+}
+
+/** As `git ls-files PATTERN`: `*` crosses `/`, braces are plain text, and a directory gives all below it. */
+export function matchesPathspec(pattern: string, path: string): boolean {
+  const spec = pattern.replace(/^(?:\.\/)+/, "");
+  if (spec === "." || spec === "" || `${path}/`.startsWith(spec.replace(/\/?$/, "/"))) return true;
+  return globMatch(spec.replaceAll("[^", "[!").replace(/[{}]/g, "\\$&"), path);
+}

@@ -1,0 +1,27 @@
+import { lstat, readdir, readFile, readlink } from "node:fs/promises";
+import { join } from "node:path";
+import { hasCode } from "@flotilla/runtime";
+import type { DirectoryNode, FileNode, TreeNode } from "./node.ts";
+
+/** A folder on disk, without `.git`. File ids are paths, so they must not key a lasting cache. */
+export function localDirectory(path: string): DirectoryNode {
+  return {
+    kind: "directory",
+    names: async () => (await readdir(path)).filter((name) => name !== ".git").sort(),
+    child: (name) => localNode(join(path, name)),
+  };
+}
+
+export function localFile(path: string, id: string, size: number, executable = false): FileNode {
+  return { kind: "file", id, executable, read: async (max) => (size > max ? undefined : readFile(path)) };
+}
+
+async function localNode(path: string): Promise<TreeNode | undefined> {
+  const stats = await lstat(path).catch((error: unknown) => {
+    if (hasCode(error, "ENOENT") || hasCode(error, "ENAMETOOLONG")) return undefined;
+    throw error;
+  });
+  if (stats?.isDirectory()) return localDirectory(path);
+  if (stats?.isSymbolicLink()) return { kind: "link", target: () => readlink(path) };
+  return stats?.isFile() ? localFile(path, path, stats.size, (stats.mode & 0o100) !== 0) : undefined;
+}

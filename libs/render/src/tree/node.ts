@@ -1,0 +1,42 @@
+import { RepoError } from "@flotilla/runtime";
+import { decodeText } from "@flotilla/yaml";
+import { formatBytes } from "../limits.ts";
+
+export interface FileNode {
+  readonly kind: "file";
+  /** Equal ids mean equal content. */
+  readonly id: string;
+  readonly executable?: boolean;
+  /** Undefined, without reading it, if the file is larger than `maxBytes`. */
+  read(maxBytes: number): Promise<Buffer | undefined>;
+}
+
+export interface DirectoryNode {
+  readonly kind: "directory";
+  /** Sorted. No name is `.` or `..`, or holds a slash. */
+  names(): Promise<readonly string[]>;
+  child(name: string): Promise<TreeNode | undefined>;
+}
+
+export interface LinkNode {
+  readonly kind: "link";
+  target(): Promise<string>;
+}
+
+/** Part of a read-only tree of files: a Git commit, an archive or a local folder. */
+export type TreeNode = FileNode | DirectoryNode | LinkNode;
+
+/** The most that is read of a file that steers a render, such as a kustomization. */
+const MAX_TEXT_BYTES = 4 * 1024 * 1024;
+
+export async function readText(file: FileNode, path: string, maxBytes = MAX_TEXT_BYTES): Promise<string> {
+  return decodeText((await file.read(maxBytes)) ?? fileTooLarge(path, maxBytes), path);
+}
+
+export function fileTooLarge(path: string, maxBytes: number): never {
+  throw new RepoError("limit", `${path} is larger than the limit of ${formatBytes(maxBytes)}`);
+}
+
+export function childPath(directory: string, name: string): string {
+  return directory === "" ? name : `${directory}/${name}`;
+}

@@ -1,0 +1,83 @@
+import { type RepoErrorCode, type RepoMethod, type RepoMethods, repoRequestSchemas } from "@flotilla/proto";
+import { Leases, redact } from "@flotilla/render";
+import { type Clock, describeError, type Logger, RepoError } from "@flotilla/runtime";
+import { YamlError } from "@flotilla/yaml";
+import type { RepoMetrics } from "../metrics.ts";
+import { listDirectories, readFiles } from "../sources/listing.ts";
+import { resolveRevision, type Session, type Sources } from "../sources/open.ts";
+import { renderApplication } from "../sources/render.ts";
+
+export type Outcome =
+  | { readonly state: "done"; readonly reply: Buffer }
+  | { readonly state: "failed"; readonly code: RepoErrorCode; readonly message: string };
+
+/** Checks a request and runs it. It never rejects. */
+export type Dispatch = (method: unknown, body: Buffer, arrivedMs: number) => Promise<Outcome>;
+
+type Handlers = {
+  [Method in RepoMethod]: (
+    session: Session,
+    request: RepoMethods[Method]["request"],
+  ) => Promise<Buffer | RepoMethods[Method]["reply"]>;
+};
+
+const HANDLERS: Handlers = { render: renderApplication, resolveRevision, listDirectories, readFiles };
+const SECRET_FIELD = /"(?:password|bearerToken)":("(?:[^"\\]|\\.)*")/g;
+const MAX_MESSAGE_LENGTH = 5_000;
+
+export function createDispatcher(
+  services: Sources & { readonly clock: Clock; readonly log: Logger; readonly metrics: RepoMetrics },
+): Dispatch {
+  const { clock, log, metrics } = services;
+  const schemas = repoRequestSchemas();
+
+  async function run<Method extends RepoMethod>(method: Method, body: Buffer, session: Session): Promise<Buffer> {
+    const { data, error } = schemas[method].safeParse(parseBody(body));
+    if (error) throw malformed(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
+    const reply = await HANDLERS[method](session, data);
+    return Buffer.isBuffer(reply) ? reply : Buffer.from(JSON.stringify(reply));
+  }
+
+  return async (method, body, arrivedMs) => {
+    const leases = new Leases();
+    let outcome: Outcome;
+    try {
+      if (!isMethod(method)) throw malformed("it names no known method");
+      outcome = { state: "done", reply: await run(method, body, { ...services, arrivedMs, leases }) };
+    } catch (error) {
+      outcome = describeFailure(error, body);
+      log[outcome.code === "internal" ? "error" : "warn"]({ code: outcome.code, reason: outcome.message }, "a call failed");
+    } finally {
+      leases.release();
+    }
+    const labels = { method: isMethod(method) ? method : "unknown", outcome: outcome.state === "done" ? "ok" : outcome.code };
+    metrics.calls.observe(labels, (clock.nowMs() - arrivedMs) / 1_000);
+    return outcome;
+  };
+}
+
+function isMethod(method: unknown): method is RepoMethod {
+  return typeof method === "string" && Object.hasOwn(HANDLERS, method);
+}
+
+function malformed(reason: string): RepoError {
+  return new RepoError("invalid", `malformed request: ${reason}`);
+}
+
+function parseBody(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    throw malformed("it is not JSON");
+  }
+}
+
+function describeFailure(error: unknown, request: Buffer): Extract<Outcome, { state: "failed" }> {
+  const code = error instanceof RepoError ? error.code : error instanceof YamlError ? "render" : "internal";
+  const secrets = Array.from(request.toString().matchAll(SECRET_FIELD), ([, quoted = '""']) => unquote(quoted));
+  return { state: "failed", code, message: redact(describeError(error), secrets).slice(0, MAX_MESSAGE_LENGTH) };
+}
+
+function unquote(quoted: string): string {
+  return quoted.slice(1, -1).replace(/\\(["\\])/g, "$1");
+}

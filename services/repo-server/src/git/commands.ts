@@ -1,0 +1,96 @@
+import { type Access, Lanes, type Program, runProgram } from "@flotilla/render";
+import { type Clock, RepoError } from "@flotilla/runtime";
+import type { RepoServerSettings } from "../flags.ts";
+import type { RepoMetrics } from "../metrics.ts";
+import type { WorkDirectory } from "../work-directory.ts";
+import { type Environment, gitEnvironment } from "./environment.ts";
+import { GitHubAppTokens } from "./github-app.ts";
+
+export type GitCommandsOptions = {
+  readonly clock: Clock;
+  readonly metrics: RepoMetrics;
+  readonly settings: RepoServerSettings;
+  readonly signal: AbortSignal;
+  readonly work: WorkDirectory;
+};
+
+/** A repository's URL and the folder of its local copy. */
+export type Remote = { readonly url: string; readonly directory: string };
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+/** One pack appears whole, so that no reader sees a commit before its trees. */
+const FETCH_CONFIG = ["fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "core.fsync=none"];
+
+/** Runs git, with a deadline and without a shell's reading of any argument. */
+export class GitCommands {
+  readonly #lanes: Lanes;
+  readonly #tokens: GitHubAppTokens;
+
+  constructor(private readonly options: GitCommandsOptions) {
+    this.#lanes = new Lanes(options.clock, options.settings.fetchParallelism);
+    this.#tokens = new GitHubAppTokens(options.clock, options.signal);
+  }
+
+  listRefs(remote: Remote, access: Access): Promise<Buffer> {
+    const timeoutMs = this.options.settings.lookupTimeoutMs;
+    return this.#remote("ls-remote", remote, access, { args: ["ls-remote", "--", remote.url], timeoutMs });
+  }
+
+  async fetch(remote: Remote, access: Access, refspecs: readonly string[]): Promise<void> {
+    const { fetchTimeoutMs: timeoutMs, maxDiskSize: maxFileBytes } = this.options.settings;
+    const flags = ["--quiet", "--force", "--prune", "--no-tags", "--no-recurse-submodules"];
+    const args = [...FETCH_CONFIG.flatMap((setting) => ["-c", setting]), "fetch", ...flags, "--", remote.url, ...refspecs];
+    await this.#remote("fetch", remote, access, { args, timeoutMs, maxFileBytes });
+  }
+
+  /** A command that needs no network. */
+  local(directory: string, args: readonly string[]): Promise<Buffer> {
+    const timeoutMs = this.options.settings.fetchTimeoutMs;
+    return this.#run(directory, { title: `git ${args[0]}`, args, timeoutMs, env: { GIT_CONFIG_NOSYSTEM: "1" } });
+  }
+
+  async withEnvironment<Value>(
+    url: string,
+    { credentials: given, trust }: Access,
+    work: (env: Environment) => Promise<Value>,
+  ): Promise<Value> {
+    const isApp = given?.githubAppPrivateKey && /^https?:/i.test(url);
+    const credentials = isApp
+      ? { ...given, username: "x-access-token", password: await this.#tokens.token(url, given, trust) }
+      : given;
+    const { allowFileUrls } = this.options.settings;
+    return this.options.work.withFiles((writeFile) => work(gitEnvironment({ url, credentials, trust, allowFileUrls, writeFile })));
+  }
+
+  #remote(
+    operation: string,
+    { url, directory }: Remote,
+    access: Access,
+    program: Pick<Program, "args" | "timeoutMs" | "maxFileBytes">,
+  ): Promise<Buffer> {
+    const run = (env: Environment): Promise<Buffer> => {
+      this.options.metrics.gitRequests.inc({ operation });
+      return this.#run(directory, { ...program, title: `git ${operation} ${url}`, env });
+    };
+    return this.#lanes.run(url, this.options.signal, () => this.withEnvironment(url, access, run)).catch(explain);
+  }
+
+  #run(directory: string, program: Pick<Program, "title" | "args" | "env" | "timeoutMs" | "maxFileBytes">): Promise<Buffer> {
+    const env = { ...program.env, GIT_DIR: directory, HOME: directory };
+    const fixed = { command: "git", cwd: directory, failure: "repository", maxOutputBytes: MAX_OUTPUT_BYTES } as const;
+    return runProgram({ ...program, ...fixed, env }, this.options.clock, this.options.signal);
+  }
+}
+
+/** Says what git's words mean for someone who configures a repository through Secrets. */
+function explain(error: unknown): never {
+  if (!(error instanceof RepoError)) throw error;
+  const message = error.message
+    .replace(/could not read Username for '[^']*': terminal prompts disabled/, "authentication is required, and no Secret has credentials for it")
+    .replace("Host key verification failed.", "$& Add the host's key to argocd-ssh-known-hosts-cm.")
+    .replace(/ fatal: Could not read from remote repository\..*/, "")
+    // A message that changed with every attempt would rewrite the app's status each time.
+    .replace(/ after \d+ ms/, "")
+    .replace(/\/\S*\/scratch-\d+\//g, "");
+  throw new RepoError(error.code, message);
+}

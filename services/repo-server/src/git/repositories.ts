@@ -1,0 +1,150 @@
+import { normalizeRepoUrl, REPO_REFS_SUBJECT } from "@flotilla/proto";
+import {
+  type Access,
+  type DirectoryNode,
+  type DiskStore,
+  digestOf,
+  hostOf,
+  readText,
+  withCredentialsFromUrl,
+} from "@flotilla/render";
+import { type Bus, closestMatch, type Logger, RepoError } from "@flotilla/runtime";
+import { GitCommands, type GitCommandsOptions } from "./commands.ts";
+import type { Environment } from "./environment.ts";
+import { type Commit, Mirror } from "./mirror.ts";
+import { checkRevision, FULL_SHA, findRef, type Refs, SHORT_SHA } from "./refs.ts";
+import { Signatures } from "./signatures.ts";
+import { gitDirectory, ObjectCache } from "./tree.ts";
+import { submoduleUrl, transportOf } from "./url.ts";
+
+/** One commit of one repository. */
+export interface GitRevision {
+  readonly url: string;
+  readonly commit: string;
+  readonly root: DirectoryNode;
+  /** Checks the tag's signature if `targetRevision` is an annotated tag of this commit, else the commit's. */
+  verify(keyIds: readonly string[], targetRevision: string): Promise<void>;
+  /** Undefined where the earlier commit is not known. */
+  changedFiles(since: string): Promise<string[] | undefined>;
+}
+
+export type GitRepositoriesOptions = GitCommandsOptions & {
+  readonly bus: Pick<Bus, "publish" | "subscribe">;
+  readonly log: Logger;
+  readonly store: DiskStore;
+};
+
+/** Every Git repository that this replica reads. A copy is kept for each set of credentials, so none lends its access. */
+export class GitRepositories {
+  readonly #cache = new ObjectCache();
+  readonly #commands: GitCommands;
+  readonly #signatures: Signatures;
+  /** The store decides how long a mirror lives. */
+  readonly #mirrors = new Map<WeakRef<Mirror>, string>();
+
+  constructor(private readonly options: GitRepositoriesOptions) {
+    this.#commands = new GitCommands(options);
+    this.#signatures = new Signatures(options);
+    options.bus.subscribe(REPO_REFS_SUBJECT, ({ data }) => {
+      const [repository, digest = ""] = Buffer.from(data).toString().split(" ");
+      for (const [reference, name] of this.#mirrors) {
+        const mirror = reference.deref();
+        if (!mirror) this.#mirrors.delete(reference);
+        else if (name === repository) mirror.noteRefs(digest);
+      }
+    });
+  }
+
+  /** The commit that a revision names. Only a short SHA needs a fetch. */
+  async resolve(url: string, revision: string, access: Access): Promise<string> {
+    const mirror = this.#mirror(url, access);
+    const sha = await this.#findSha(mirror, revision, access);
+    return FULL_SHA.test(sha) ? sha : (await mirror.commit(sha, access)).id;
+  }
+
+  async open(url: string, revision: string, access: Access): Promise<GitRevision> {
+    const mirror = this.#mirror(url, access);
+    const commit = await mirror.commit(await this.#findSha(mirror, revision, access), access);
+    return {
+      url,
+      commit: commit.id,
+      root: this.#root(mirror, commit, access),
+      verify: (keyIds, targetRevision) => this.#verify(mirror, commit, access, keyIds, targetRevision),
+      changedFiles: (since) => mirror.changedFiles(since, commit.id),
+    };
+  }
+
+  /** For a tool that runs git itself, as Kustomize does for a remote base. */
+  withToolEnvironment<Value>(url: string, access: Access, work: (env: Environment) => Promise<Value>): Promise<Value> {
+    return this.#commands.withEnvironment(url, access, work);
+  }
+
+  #mirror(url: string, access: Access): Mirror {
+    const { bus, clock, log, settings, signal, store } = this.options;
+    transportOf(url, settings.allowFileUrls);
+    return store.use(digestOf(["git", url, access.credentials]), access.leases, (lease) => {
+      const repository = digestOf(normalizeRepoUrl(url));
+      const onRefsChanged = (digest: string): void => void bus.publish(REPO_REFS_SUBJECT, Buffer.from(`${repository} ${digest}`));
+      const mirror = new Mirror(url, lease, { clock, commands: this.#commands, log, signal, onRefsChanged });
+      this.#mirrors.set(new WeakRef(mirror), repository);
+      return mirror;
+    });
+  }
+
+  async #findSha(mirror: Mirror, revision: string, access: Access): Promise<string> {
+    checkRevision(revision);
+    if (FULL_SHA.test(revision)) return revision.toLowerCase();
+    const ref = findRef(await mirror.refs(access, access.notBeforeMs), revision);
+    if (ref) return ref.commit;
+    if (SHORT_SHA.test(revision)) return revision.toLowerCase();
+    // A branch pushed a moment ago is not in a lookup that was fresh enough for a poll.
+    const refs = await mirror.refs(access, access.arrivedMs);
+    return findRef(refs, revision)?.commit ?? noSuchRevision(mirror.url, revision || "HEAD", refs);
+  }
+
+  #root(mirror: Mirror, commit: Commit, access: Access): DirectoryNode {
+    const submodules = new Map<string, Promise<DirectoryNode>>();
+    const openSubmodule = (path: string, id: string): Promise<DirectoryNode> => {
+      const opening = submodules.get(path) ?? this.#openSubmodule(mirror.url, root, path, id, access);
+      submodules.set(path, opening);
+      return opening;
+    };
+    const refuseLfs = access.credentials?.enableLfs ?? false;
+    const root = gitDirectory({ objects: mirror.objects, cache: this.#cache, refuseLfs, openSubmodule }, commit.tree);
+    return root;
+  }
+
+  async #openSubmodule(parent: string, root: DirectoryNode, path: string, id: string, access: Access): Promise<DirectoryNode> {
+    const file = await root.child(".gitmodules");
+    const listed = file?.kind === "file" && findSubmodule(await readText(file, ".gitmodules"), path);
+    if (!listed) throw new RepoError("not-found", `the submodule ${path} has no URL in .gitmodules`);
+    const given = submoduleUrl(parent, listed);
+    // A repository must not be able to send its credentials to a server of its choice.
+    const isSameServer = hostOf(given) === hostOf(parent) && given.startsWith("http:") === parent.startsWith("http:");
+    const { url, credentials } = withCredentialsFromUrl(given, isSameServer ? access.credentials : undefined);
+    return (await this.open(url, id, { ...access, credentials })).root;
+  }
+
+  async #verify(mirror: Mirror, commit: Commit, access: Access, keyIds: readonly string[], target: string): Promise<void> {
+    const ref = FULL_SHA.test(target) ? undefined : findRef(await mirror.refs(access, access.notBeforeMs), target);
+    const tag = ref?.commit === commit.id && ref.tag ? await mirror.object(ref.tag, "", access) : undefined;
+    // The server says which commit a tag names, but only the tag's own text is signed.
+    const signed = tag?.content?.toString("latin1").startsWith(`object ${commit.id}\n`) ? tag : await mirror.object(commit.id, "", access);
+    await this.#signatures.verify(signed, keyIds, Object.values(access.trust?.gpgKeys ?? {}));
+  }
+}
+
+function noSuchRevision(url: string, revision: string, refs: Refs): never {
+  const names = Array.from(refs.keys(), (name) => name.replace(/^refs\/(?:heads|tags)\//, ""));
+  const near = closestMatch(revision, names);
+  const hint = refs.size === 0 ? "; it is empty" : near ? `; did you mean ${near}?` : "";
+  throw new RepoError("not-found", `${url} has no branch, tag or commit that matches ${revision}${hint}`);
+}
+
+/** The URL of the section of a `.gitmodules` file that has this path. */
+function findSubmodule(text: string, path: string): string | undefined {
+  const value = (section: string, key: string): string | undefined =>
+    new RegExp(`^[ \\t]*${key}[ \\t]*=(.*)$`, "im").exec(section)?.[1]?.trim().replace(/^"(.*)"$/, "$1");
+  const section = text.split(/^[ \t]*\[/m).find((one) => value(one, "path")?.replace(/\/$/, "") === path);
+  return section && value(section, "url");
+}

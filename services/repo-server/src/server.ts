@@ -1,0 +1,37 @@
+import { Artifacts, DiskStore, Toolbox } from "@flotilla/render";
+import type { Bus, RedisClient, ServiceContext } from "@flotilla/runtime";
+import { RenderCache } from "./cache/render-cache.ts";
+import { CallServer } from "./calls/call-server.ts";
+import { createDispatcher } from "./calls/dispatch.ts";
+import type { RepoServerSettings } from "./flags.ts";
+import { GitRepositories } from "./git/repositories.ts";
+import { createMetrics } from "./metrics.ts";
+import { WorkDirectory } from "./work-directory.ts";
+
+/** Serves calls until `context.signal` aborts. Call `stop` after that. */
+export function startRepoServer(
+  settings: RepoServerSettings,
+  context: ServiceContext & { readonly bus: Bus; readonly redis: RedisClient },
+): { stop(): Promise<void> } {
+  const { bus, clock, log, redis, signal } = context;
+  const work = new WorkDirectory(settings.workDir);
+  const store = new DiskStore(work.path, settings.maxDiskSize);
+  const metrics = createMetrics(context.metrics, store);
+  const dispatch = createDispatcher({
+    clock,
+    log,
+    metrics,
+    limits: settings,
+    artifacts: new Artifacts({ clock, limits: settings, store, signal }),
+    cache: new RenderCache(settings, { clock, log, metrics, redis }),
+    git: new GitRepositories({ bus, clock, log, metrics, settings, signal, store, work }),
+    toolbox: new Toolbox({ clock, limits: settings, directory: work.path, signal }),
+  });
+  const calls = new CallServer({ bus, clock, log, signal, dispatch });
+  return {
+    async stop() {
+      await calls.settled();
+      work.remove();
+    },
+  };
+}

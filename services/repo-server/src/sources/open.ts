@@ -1,0 +1,67 @@
+import type { RenderSource, RepoAccess, RevisionReply, RevisionRequest } from "@flotilla/proto";
+import {
+  type Access,
+  type Artifacts,
+  type Leases,
+  type Lender,
+  type RenderLimits,
+  type Toolbox,
+  withCredentialsFromUrl,
+} from "@flotilla/render";
+import { RepoError } from "@flotilla/runtime";
+import type { RenderCache } from "../cache/render-cache.ts";
+import type { GitRepositories, GitRevision } from "../git/repositories.ts";
+
+export type Sources = {
+  readonly artifacts: Artifacts;
+  readonly cache: RenderCache;
+  readonly git: GitRepositories;
+  readonly limits: RenderLimits;
+  readonly toolbox: Toolbox;
+};
+
+/** What one call works with. */
+export type Session = Sources & { readonly arrivedMs: number; readonly leases: Leases };
+
+export type OpenSource = Lender & { readonly access: Access; readonly git?: GitRevision };
+
+type Request = RepoAccess & { readonly noCache?: boolean };
+
+/** Resolves a source's revision and gives its files. Only Git sources can pass a signature check. */
+export async function openSource(session: Session, request: Request, given: RenderSource): Promise<OpenSource> {
+  const { kind, url, access, wanted } = describe(session, request, given);
+  const { source } = given;
+  const keys = request.signatureKeys ?? [];
+  if (kind === "git") {
+    const git = await session.git.open(url, wanted, access);
+    if (keys.length > 0) await git.verify(keys, source.targetRevision ?? wanted);
+    return { root: git.root, revision: git.commit, access, git };
+  }
+  if (keys.length > 0)
+    throw new RepoError("signature", `the project requires signed revisions, and ${url} is not a Git repository`);
+  const { revision } = await resolveRevision(session, { ...request, ...given });
+  const chart = { repoURL: url, chart: source.chart ?? "", passCredentials: source.helm?.passCredentials };
+  const { artifacts } = session;
+  const { root } = await (kind === "chart" ? artifacts.chart(chart, revision, access) : artifacts.image(url, revision, access));
+  return { root, revision, access };
+}
+
+export async function resolveRevision(session: Session, request: RevisionRequest): Promise<RevisionReply> {
+  const { kind, url, access, wanted } = describe(session, request, request);
+  if (kind === "git") return { revision: await session.git.resolve(url, wanted, access) };
+  if (kind === "image") return { revision: await session.artifacts.resolveImage(url, wanted, access) };
+  return { revision: await session.artifacts.resolveChart({ repoURL: url, chart: request.source.chart ?? "" }, wanted, access) };
+}
+
+function describe(
+  { arrivedMs, leases }: Session,
+  { trust, maxRefAgeMs, noCache }: Request,
+  { source, revision, credentials: stored }: RenderSource,
+): { kind: "git" | "chart" | "image"; url: string; access: Access; wanted: string } {
+  const { url, credentials } = withCredentialsFromUrl(source.repoURL.trim(), stored);
+  const access = { credentials, trust, notBeforeMs: arrivedMs - maxRefAgeMs, arrivedMs, noCache, leases };
+  // An oci:// URL that already ends in the chart's name is the artifact itself.
+  const isImage = url.startsWith("oci://") && (!source.chart || url.endsWith(`/${source.chart}`));
+  const kind = isImage ? "image" : source.chart ? "chart" : "git";
+  return { kind, url, access, wanted: (revision || source.targetRevision || "").trim() };
+}
