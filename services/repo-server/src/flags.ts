@@ -4,7 +4,8 @@ import { busFlags, type FlagValues, flag, redisFlags } from "@flotilla/runtime";
 const MIN_KEY_LENGTH = 16;
 
 function parseKey(text: string): string {
-  if (text !== "" && text.length < MIN_KEY_LENGTH) throw new Error(`expected at least ${MIN_KEY_LENGTH} characters`);
+  if (text !== "" && text.length < MIN_KEY_LENGTH)
+    throw new Error(`expected at least ${MIN_KEY_LENGTH} characters`);
   return text;
 }
 
@@ -20,11 +21,20 @@ export const repoServerFlags = {
   ),
   renderCacheTtlMs: flag.duration("How long a render is kept.", "24h", { min: 1_000 }),
   renderCacheMemory: flag.bytes("How much memory holds recent renders, besides Redis.", "16Mi"),
-  workDir: flag.string("Where repositories, charts and renders are kept. The temporary folder if unset.", "", {
-    placeholder: "PATH",
-  }),
-  maxDiskSize: flag.bytes("The disk space for repositories and charts. The least recently used are removed.", "5Gi"),
-  allowFileUrls: flag.boolean("Allow repositories on the repo-server's own disk, such as file:///srv/git/apps."),
+  workDir: flag.string(
+    "Where repositories, charts and renders are kept. The temporary folder if unset.",
+    "",
+    {
+      placeholder: "PATH",
+    },
+  ),
+  maxDiskSize: flag.bytes(
+    "The disk space for repositories and charts. The least recently used are removed.",
+    "5Gi",
+  ),
+  allowFileUrls: flag.boolean(
+    "Allow repositories on the repo-server's own disk, such as file:///srv/git/apps.",
+  ),
   fetchParallelism: flag.integer("How many Git lookups and fetches run at once.", 16, { min: 1 }),
   ...renderLimitFlags,
 };

@@ -21,7 +21,9 @@ export class WorkDirectory {
   }
 
   /** Lends `work` a function that writes a private file and returns its path. The files go when it ends. */
-  async withFiles<Value>(work: (write: (name: string, content: string | Buffer) => string) => Promise<Value>): Promise<Value> {
+  async withFiles<Value>(
+    work: (write: (name: string, content: string | Buffer) => string) => Promise<Value>,
+  ): Promise<Value> {
     const directory = join(this.path, `scratch-${this.#scratches++}`);
     try {
       return await work((name, content) => {

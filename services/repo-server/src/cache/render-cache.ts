@@ -82,7 +82,9 @@ export class RenderCache {
     return packed;
   }
 
-  async #tryRedis<Value>(command: (redis: Dependencies["redis"]) => Promise<Value>): Promise<Value | undefined> {
+  async #tryRedis<Value>(
+    command: (redis: Dependencies["redis"]) => Promise<Value>,
+  ): Promise<Value | undefined> {
     const { clock, log, redis } = this.dependencies;
     const startedMs = clock.nowMs();
     if (startedMs < this.#redisPausedUntilMs) return undefined;
@@ -90,7 +92,8 @@ export class RenderCache {
       return await withDeadline({ clock, timeoutMs: REDIS_TIMEOUT_MS, what: "Redis" }, () => command(redis));
     } catch (err) {
       log.debug({ err }, "going on without the render cache in Redis");
-      if (clock.nowMs() - startedMs > REDIS_TIMEOUT_MS / 2) this.#redisPausedUntilMs = clock.nowMs() + REDIS_PAUSE_MS;
+      if (clock.nowMs() - startedMs > REDIS_TIMEOUT_MS / 2)
+        this.#redisPausedUntilMs = clock.nowMs() + REDIS_PAUSE_MS;
       return undefined;
     }
   }

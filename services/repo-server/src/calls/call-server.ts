@@ -53,7 +53,8 @@ export class CallServer {
     const leaveGroup = bus.subscribe(REPO_SUBJECT, receive, { queue: REPO_QUEUE_GROUP });
     bus.subscribe(repoReplicaSubject(this.#replica), receive);
     every(clock, ABANDONED_MS, signal, () => {
-      for (const call of this.#calls.values()) if (clock.nowMs() - call.touchedMs > ABANDONED_MS) this.#calls.delete(call.id);
+      for (const call of this.#calls.values())
+        if (clock.nowMs() - call.touchedMs > ABANDONED_MS) this.#calls.delete(call.id);
     });
     onAbort(signal, () => {
       leaveGroup();
@@ -69,21 +70,35 @@ export class CallServer {
   #receive(message: BusMessage): void {
     const frame = decodeRepoFrame(message.data);
     const { op, method, totalBytes, call: id, offset = 0 } = frame?.header ?? {};
-    if (!frame) this.#refuse(message, "invalid", "malformed bus message: it does not start with a line of JSON");
+    if (!frame)
+      this.#refuse(message, "invalid", "malformed bus message: it does not start with a line of JSON");
     else if (op === "start" && isCount(totalBytes)) this.#start(message, method, totalBytes, frame.body);
     else if ((op === "upload" || op === "poll") && isCount(id) && isCount(offset)) {
       const call = this.#calls.get(id);
       if (call) this.#advance(message, call, frame.body, offset);
       else message.respond(GONE);
-    } else this.#refuse(message, "invalid", "malformed bus message: its header is not a start, an upload or a poll");
+    } else
+      this.#refuse(
+        message,
+        "invalid",
+        "malformed bus message: its header is not a start, an upload or a poll",
+      );
   }
 
   #start(message: BusMessage, method: unknown, totalBytes: number, body: Buffer): void {
-    if (totalBytes > MAX_REQUEST_BYTES) this.#refuse(message, "limit", `the request is over ${formatBytes(MAX_REQUEST_BYTES)}`);
+    if (totalBytes > MAX_REQUEST_BYTES)
+      this.#refuse(message, "limit", `the request is over ${formatBytes(MAX_REQUEST_BYTES)}`);
     else if (this.#calls.size >= MAX_CALLS) message.respond(GONE);
     else {
       const nowMs = this.options.clock.nowMs();
-      const call = { id: ++this.#lastId, method, arrivedMs: nowMs, touchedMs: nowMs, chunks: [], dueBytes: totalBytes };
+      const call = {
+        id: ++this.#lastId,
+        method,
+        arrivedMs: nowMs,
+        touchedMs: nowMs,
+        chunks: [],
+        dueBytes: totalBytes,
+      };
       this.#calls.set(call.id, call);
       this.#advance(message, call, body, 0);
     }
@@ -96,10 +111,12 @@ export class CallServer {
       call.chunks.push(body);
       call.dueBytes -= body.length;
       if (call.dueBytes <= 0) {
-        call.work = dispatch(call.method, Buffer.concat(call.chunks.splice(0)), call.arrivedMs).then((outcome) => {
-          call.outcome = outcome;
-          call.wake?.();
-        });
+        call.work = dispatch(call.method, Buffer.concat(call.chunks.splice(0)), call.arrivedMs).then(
+          (outcome) => {
+            call.outcome = outcome;
+            call.wake?.();
+          },
+        );
       }
     }
     const answer = (): void => message.respond(this.#answer(call, offset));
@@ -123,7 +140,8 @@ export class CallServer {
     if (this.options.signal.aborted) return GONE;
     const handle = { replica: this.#replica, call: id };
     if (!outcome) return encodeRepoFrame({ state: "pending", ...handle });
-    if (outcome.state === "failed" || offset + REPO_CHUNK_BYTES >= outcome.reply.length) this.#calls.delete(id);
+    if (outcome.state === "failed" || offset + REPO_CHUNK_BYTES >= outcome.reply.length)
+      this.#calls.delete(id);
     if (outcome.state === "failed") return encodeRepoFrame(outcome);
     const chunk = outcome.reply.subarray(offset, offset + REPO_CHUNK_BYTES);
     return encodeRepoFrame({ state: "done", ...handle, totalBytes: outcome.reply.length }, chunk);

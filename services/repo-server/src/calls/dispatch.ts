@@ -31,7 +31,11 @@ export function createDispatcher(
   const { clock, log, metrics } = services;
   const schemas = repoRequestSchemas();
 
-  async function run<Method extends RepoMethod>(method: Method, body: Buffer, session: Session): Promise<Buffer> {
+  async function run<Method extends RepoMethod>(
+    method: Method,
+    body: Buffer,
+    session: Session,
+  ): Promise<Buffer> {
     const { data, error } = schemas[method].safeParse(parseBody(body));
     if (error) throw malformed(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
     const reply = await HANDLERS[method](session, data);
@@ -46,11 +50,17 @@ export function createDispatcher(
       outcome = { state: "done", reply: await run(method, body, { ...services, arrivedMs, leases }) };
     } catch (error) {
       outcome = describeFailure(error, body);
-      log[outcome.code === "internal" ? "error" : "warn"]({ code: outcome.code, reason: outcome.message }, "a call failed");
+      log[outcome.code === "internal" ? "error" : "warn"](
+        { code: outcome.code, reason: outcome.message },
+        "a call failed",
+      );
     } finally {
       leases.release();
     }
-    const labels = { method: isMethod(method) ? method : "unknown", outcome: outcome.state === "done" ? "ok" : outcome.code };
+    const labels = {
+      method: isMethod(method) ? method : "unknown",
+      outcome: outcome.state === "done" ? "ok" : outcome.code,
+    };
     metrics.calls.observe(labels, (clock.nowMs() - arrivedMs) / 1_000);
     return outcome;
   };
@@ -74,8 +84,14 @@ function parseBody(body: Buffer): unknown {
 
 function describeFailure(error: unknown, request: Buffer): Extract<Outcome, { state: "failed" }> {
   const code = error instanceof RepoError ? error.code : error instanceof YamlError ? "render" : "internal";
-  const secrets = Array.from(request.toString().matchAll(SECRET_FIELD), ([, quoted = '""']) => unquote(quoted));
-  return { state: "failed", code, message: redact(describeError(error), secrets).slice(0, MAX_MESSAGE_LENGTH) };
+  const secrets = Array.from(request.toString().matchAll(SECRET_FIELD), ([, quoted = '""']) =>
+    unquote(quoted),
+  );
+  return {
+    state: "failed",
+    code,
+    message: redact(describeError(error), secrets).slice(0, MAX_MESSAGE_LENGTH),
+  };
 }
 
 function unquote(quoted: string): string {

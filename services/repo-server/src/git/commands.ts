@@ -39,14 +39,26 @@ export class GitCommands {
   async fetch(remote: Remote, access: Access, refspecs: readonly string[]): Promise<void> {
     const { fetchTimeoutMs: timeoutMs, maxDiskSize: maxFileBytes } = this.options.settings;
     const flags = ["--quiet", "--force", "--prune", "--no-tags", "--no-recurse-submodules"];
-    const args = [...FETCH_CONFIG.flatMap((setting) => ["-c", setting]), "fetch", ...flags, "--", remote.url, ...refspecs];
+    const args = [
+      ...FETCH_CONFIG.flatMap((setting) => ["-c", setting]),
+      "fetch",
+      ...flags,
+      "--",
+      remote.url,
+      ...refspecs,
+    ];
     await this.#remote("fetch", remote, access, { args, timeoutMs, maxFileBytes });
   }
 
   /** A command that needs no network. */
   local(directory: string, args: readonly string[]): Promise<Buffer> {
     const timeoutMs = this.options.settings.fetchTimeoutMs;
-    return this.#run(directory, { title: `git ${args[0]}`, args, timeoutMs, env: { GIT_CONFIG_NOSYSTEM: "1" } });
+    return this.#run(directory, {
+      title: `git ${args[0]}`,
+      args,
+      timeoutMs,
+      env: { GIT_CONFIG_NOSYSTEM: "1" },
+    });
   }
 
   async withEnvironment<Value>(
@@ -59,7 +71,9 @@ export class GitCommands {
       ? { ...given, username: "x-access-token", password: await this.#tokens.token(url, given, trust) }
       : given;
     const { allowFileUrls } = this.options.settings;
-    return this.options.work.withFiles((writeFile) => work(gitEnvironment({ url, credentials, trust, allowFileUrls, writeFile })));
+    return this.options.work.withFiles((writeFile) =>
+      work(gitEnvironment({ url, credentials, trust, allowFileUrls, writeFile })),
+    );
   }
 
   #remote(
@@ -72,12 +86,22 @@ export class GitCommands {
       this.options.metrics.gitRequests.inc({ operation });
       return this.#run(directory, { ...program, title: `git ${operation} ${url}`, env });
     };
-    return this.#lanes.run(url, this.options.signal, () => this.withEnvironment(url, access, run)).catch(explain);
+    return this.#lanes
+      .run(url, this.options.signal, () => this.withEnvironment(url, access, run))
+      .catch(explain);
   }
 
-  #run(directory: string, program: Pick<Program, "title" | "args" | "env" | "timeoutMs" | "maxFileBytes">): Promise<Buffer> {
+  #run(
+    directory: string,
+    program: Pick<Program, "title" | "args" | "env" | "timeoutMs" | "maxFileBytes">,
+  ): Promise<Buffer> {
     const env = { ...program.env, GIT_DIR: directory, HOME: directory };
-    const fixed = { command: "git", cwd: directory, failure: "repository", maxOutputBytes: MAX_OUTPUT_BYTES } as const;
+    const fixed = {
+      command: "git",
+      cwd: directory,
+      failure: "repository",
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+    } as const;
     return runProgram({ ...program, ...fixed, env }, this.options.clock, this.options.signal);
   }
 }
@@ -86,7 +110,10 @@ export class GitCommands {
 function explain(error: unknown): never {
   if (!(error instanceof RepoError)) throw error;
   const message = error.message
-    .replace(/could not read Username for '[^']*': terminal prompts disabled/, "authentication is required, and no Secret has credentials for it")
+    .replace(
+      /could not read Username for '[^']*': terminal prompts disabled/,
+      "authentication is required, and no Secret has credentials for it",
+    )
     .replace("Host key verification failed.", "$& Add the host's key to argocd-ssh-known-hosts-cm.")
     .replace(/ fatal: Could not read from remote repository\..*/, "")
     // A message that changed with every attempt would rewrite the app's status each time.

@@ -76,7 +76,8 @@ function tlsConfig(origin: string, { url, credentials, trust, writeFile }: Envir
   };
   const config: Config = credentials?.insecure ? [[`http.${origin}.sslVerify`, "false"]] : [];
   for (const [name, pem] of Object.entries(files))
-    if (typeof pem === "string" && pem) config.push([`http.${origin}.${name}`, writeFile(name, asLines(pem))]);
+    if (typeof pem === "string" && pem)
+      config.push([`http.${origin}.${name}`, writeFile(name, asLines(pem))]);
   return config;
 }
 
@@ -98,7 +99,10 @@ function sshCommand({ credentials, trust, writeFile }: EnvironmentInput, isSsh: 
     StrictHostKeyChecking: insecure ? "no" : "yes",
   };
   const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  return ["ssh -F /dev/null", ...Object.entries(options).map(([name, value]) => `-o ${quote(`${name}=${value}`)}`)].join(" ");
+  return [
+    "ssh -F /dev/null",
+    ...Object.entries(options).map(([name, value]) => `-o ${quote(`${name}=${value}`)}`),
+  ].join(" ");
 }
 
 /** OpenSSH rejects a key with CRLF, or without its last line feed. */

@@ -20,8 +20,14 @@ export class GitHubAppTokens {
 
   async token(repoUrl: string, credentials: RepoCredentials, trust: Access["trust"]): Promise<string> {
     const { clock, signal } = this;
-    const { githubAppID, githubAppInstallationID, githubAppPrivateKey, githubAppEnterpriseBaseUrl } = credentials;
-    const key = digestOf([githubAppID, githubAppInstallationID || repoUrl, githubAppPrivateKey, githubAppEnterpriseBaseUrl]);
+    const { githubAppID, githubAppInstallationID, githubAppPrivateKey, githubAppEnterpriseBaseUrl } =
+      credentials;
+    const key = digestOf([
+      githubAppID,
+      githubAppInstallationID || repoUrl,
+      githubAppPrivateKey,
+      githubAppEnterpriseBaseUrl,
+    ]);
     const token = this.#tokens.get(key) ?? new FreshValue<string>(clock);
     this.#tokens.set(key, token);
     const deadline = { clock, signal, timeoutMs: TIMEOUT_MS, what: "GitHub" };
@@ -30,27 +36,45 @@ export class GitHubAppTokens {
         withDeadline(deadline, (scoped) => this.#request(repoUrl, credentials, trust, scoped)),
       );
     } catch (error) {
-      throw new RepoError("repository", `cannot get a token for GitHub App ${githubAppID}: ${describeError(error)}`);
+      throw new RepoError(
+        "repository",
+        `cannot get a token for GitHub App ${githubAppID}: ${describeError(error)}`,
+      );
     }
   }
 
-  async #request(repoUrl: string, credentials: RepoCredentials, trust: Access["trust"], signal: AbortSignal): Promise<string> {
+  async #request(
+    repoUrl: string,
+    credentials: RepoCredentials,
+    trust: Access["trust"],
+    signal: AbortSignal,
+  ): Promise<string> {
     const api = (credentials.githubAppEnterpriseBaseUrl || "https://api.github.com").replace(/\/+$/, "");
     const authorization = `Bearer ${signAppToken(credentials, this.clock.wallMs())}`;
     const ask = async (method: "GET" | "POST", path: string, field: string): Promise<string> => {
       const headers = { accept: "application/vnd.github+json" };
       const request = { url: api + path, method, headers, authorization, credentials, trust, signal };
-      const reply: unknown = JSON.parse((await fetchBytes({ ...request, maxBytes: MAX_REPLY_BYTES })).toString());
+      const reply: unknown = JSON.parse(
+        (await fetchBytes({ ...request, maxBytes: MAX_REPLY_BYTES })).toString(),
+      );
       if (isRecord(reply) && reply[field]) return String(reply[field]);
       throw new Error(`the answer has no ${field}`);
     };
     const repository = new URL(repoUrl).pathname.replace(/(?:\.git)?\/*$/, "");
-    const installation = credentials.githubAppInstallationID || (await ask("GET", `/repos${repository}/installation`, "id"));
-    return ask("POST", `/app/installations/${encodeURIComponent(installation.trim())}/access_tokens`, "token");
+    const installation =
+      credentials.githubAppInstallationID || (await ask("GET", `/repos${repository}/installation`, "id"));
+    return ask(
+      "POST",
+      `/app/installations/${encodeURIComponent(installation.trim())}/access_tokens`,
+      "token",
+    );
   }
 }
 
-function signAppToken({ githubAppID = "", githubAppPrivateKey = "" }: RepoCredentials, wallMs: number): string {
+function signAppToken(
+  { githubAppID = "", githubAppPrivateKey = "" }: RepoCredentials,
+  wallMs: number,
+): string {
   const encode = (part: object): string => Buffer.from(JSON.stringify(part)).toString("base64url");
   // Backdated, as GitHub advises, for clocks that differ.
   const issued = Math.floor(wallMs / 1_000) - 60;

@@ -42,7 +42,8 @@ export class Mirror {
     this.objects = new ObjectReader(lease.directory, options.clock);
     this.#refs = new FreshValue(options.clock);
     // All that `git init --bare` needs to make, without a process.
-    for (const folder of ["objects/pack", "refs"]) mkdirSync(join(lease.directory, folder), { recursive: true });
+    for (const folder of ["objects/pack", "refs"])
+      mkdirSync(join(lease.directory, folder), { recursive: true });
     writeFileSync(join(lease.directory, "HEAD"), "ref: refs/unborn\n");
     writeFileSync(join(lease.directory, "config"), "[core]\n\tbare = true\n");
   }
@@ -81,18 +82,23 @@ export class Mirror {
     if (present) return present;
     const fetching =
       this.#fetching.get(name) ??
-      this.#oneFetch.run(this.options.signal, () => this.#fetch(sha, name, access)).finally(() => this.#fetching.delete(name));
+      this.#oneFetch
+        .run(this.options.signal, () => this.#fetch(sha, name, access))
+        .finally(() => this.#fetching.delete(name));
     this.#fetching.set(name, fetching);
     return fetching;
   }
 
   /** The paths that differ between two commits. Undefined if the older one is not here. */
   async changedFiles(from: string, to: string): Promise<string[] | undefined> {
-    if (!FULL_SHA.test(from) || !(await this.objects.read(`${from}^{commit}`, MAX_COMMIT_BYTES))) return undefined;
+    if (!FULL_SHA.test(from) || !(await this.objects.read(`${from}^{commit}`, MAX_COMMIT_BYTES)))
+      return undefined;
     const args = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to];
     const changes =
       this.#changes.get(from + to) ??
-      this.options.commands.local(this.directory, args).then((output) => output.toString().split("\0").filter(Boolean));
+      this.options.commands
+        .local(this.directory, args)
+        .then((output) => output.toString().split("\0").filter(Boolean));
     this.#changes.set(from + to, changes);
     return changes.catch((error: unknown) => {
       this.#changes.delete(from + to);
@@ -108,7 +114,8 @@ export class Mirror {
       return read();
     };
     const missing = (error?: unknown): never => {
-      if (error && !/not our ref|unadvertised object|couldn't find remote ref/.test(String(error))) throw error;
+      if (error && !/not our ref|unadvertised object|couldn't find remote ref/.test(String(error)))
+        throw error;
       throw new RepoError("not-found", `${this.url} has no commit ${sha}`);
     };
     const found = (await read()) ?? (await fetchAndRead(ALL_REFS));
@@ -122,8 +129,15 @@ export class Mirror {
       for (const name of await readdir(this.directory, { recursive: true }))
         if (/\.(?:lock|keep)$|(?:^|\/)tmp_/.test(name)) await rm(join(this.directory, name), { force: true });
       if ((await readdir(packs)).filter((name) => name.endsWith(".pack")).length > MAX_PACKS)
-        await this.options.commands.local(this.directory, ["repack", "-adq", "--keep-unreachable", "--no-write-bitmap-index"]);
-      const sizes = await Promise.all((await readdir(packs)).map(async (name) => (await stat(join(packs, name))).size));
+        await this.options.commands.local(this.directory, [
+          "repack",
+          "-adq",
+          "--keep-unreachable",
+          "--no-write-bitmap-index",
+        ]);
+      const sizes = await Promise.all(
+        (await readdir(packs)).map(async (name) => (await stat(join(packs, name))).size),
+      );
       this.lease.resize(sizes.reduce((sum, size) => sum + size, 0));
     } catch (err) {
       this.options.log.warn({ err, url: this.url }, "starting this repository's copy afresh");

@@ -43,11 +43,25 @@ export class ObjectReader {
 
   #start(): ChildProcessByStdio<Writable, Readable, null> {
     // Git would otherwise map whole packs and cache 96 MiB of deltas, for each repository.
-    const memory = ["packedGitWindowSize=4m", "packedGitLimit=32m", "deltaBaseCacheLimit=8m", "bigFileThreshold=8m"];
-    const child = spawn("git", [...memory.flatMap((setting) => ["-c", `core.${setting}`]), "cat-file", "--batch"], {
-      env: { PATH: process.env.PATH, GIT_DIR: this.directory, GIT_CONFIG_NOSYSTEM: "1", GIT_NO_REPLACE_OBJECTS: "1" },
-      stdio: ["pipe", "pipe", "ignore"],
-    });
+    const memory = [
+      "packedGitWindowSize=4m",
+      "packedGitLimit=32m",
+      "deltaBaseCacheLimit=8m",
+      "bigFileThreshold=8m",
+    ];
+    const child = spawn(
+      "git",
+      [...memory.flatMap((setting) => ["-c", `core.${setting}`]), "cat-file", "--batch"],
+      {
+        env: {
+          PATH: process.env.PATH,
+          GIT_DIR: this.directory,
+          GIT_CONFIG_NOSYSTEM: "1",
+          GIT_NO_REPLACE_OBJECTS: "1",
+        },
+        stdio: ["pipe", "pipe", "ignore"],
+      },
+    );
     const fail = (cause: unknown): void => {
       if (this.#child === child) this.#fail(`git cat-file ended unexpectedly: ${cause}`);
     };
@@ -66,7 +80,8 @@ export class ObjectReader {
   #watch(): void {
     this.#cancelTimer = this.clock.setTimer(IDLE_MS, () => {
       const quietMs = this.clock.nowMs() - this.#lastActiveMs;
-      if (quietMs >= (this.#reads.length > 0 ? STALL_MS : IDLE_MS)) this.#fail("git cat-file stopped answering");
+      if (quietMs >= (this.#reads.length > 0 ? STALL_MS : IDLE_MS))
+        this.#fail("git cat-file stopped answering");
       else this.#watch();
     });
   }

@@ -75,7 +75,11 @@ export class GitRepositories {
   }
 
   /** For a tool that runs git itself, as Kustomize does for a remote base. */
-  withToolEnvironment<Value>(url: string, access: Access, work: (env: Environment) => Promise<Value>): Promise<Value> {
+  withToolEnvironment<Value>(
+    url: string,
+    access: Access,
+    work: (env: Environment) => Promise<Value>,
+  ): Promise<Value> {
     return this.#commands.withEnvironment(url, access, work);
   }
 
@@ -84,7 +88,8 @@ export class GitRepositories {
     transportOf(url, settings.allowFileUrls);
     return store.use(digestOf(["git", url, access.credentials]), access.leases, (lease) => {
       const repository = digestOf(normalizeRepoUrl(url));
-      const onRefsChanged = (digest: string): void => void bus.publish(REPO_REFS_SUBJECT, Buffer.from(`${repository} ${digest}`));
+      const onRefsChanged = (digest: string): void =>
+        void bus.publish(REPO_REFS_SUBJECT, Buffer.from(`${repository} ${digest}`));
       const mirror = new Mirror(url, lease, { clock, commands: this.#commands, log, signal, onRefsChanged });
       this.#mirrors.set(new WeakRef(mirror), repository);
       return mirror;
@@ -110,26 +115,46 @@ export class GitRepositories {
       return opening;
     };
     const refuseLfs = access.credentials?.enableLfs ?? false;
-    const root = gitDirectory({ objects: mirror.objects, cache: this.#cache, refuseLfs, openSubmodule }, commit.tree);
+    const root = gitDirectory(
+      { objects: mirror.objects, cache: this.#cache, refuseLfs, openSubmodule },
+      commit.tree,
+    );
     return root;
   }
 
-  async #openSubmodule(parent: string, root: DirectoryNode, path: string, id: string, access: Access): Promise<DirectoryNode> {
+  async #openSubmodule(
+    parent: string,
+    root: DirectoryNode,
+    path: string,
+    id: string,
+    access: Access,
+  ): Promise<DirectoryNode> {
     const file = await root.child(".gitmodules");
     const listed = file?.kind === "file" && findSubmodule(await readText(file, ".gitmodules"), path);
     if (!listed) throw new RepoError("not-found", `the submodule ${path} has no URL in .gitmodules`);
     const given = submoduleUrl(parent, listed);
     // A repository must not be able to send its credentials to a server of its choice.
-    const isSameServer = hostOf(given) === hostOf(parent) && given.startsWith("http:") === parent.startsWith("http:");
+    const isSameServer =
+      hostOf(given) === hostOf(parent) && given.startsWith("http:") === parent.startsWith("http:");
     const { url, credentials } = withCredentialsFromUrl(given, isSameServer ? access.credentials : undefined);
     return (await this.open(url, id, { ...access, credentials })).root;
   }
 
-  async #verify(mirror: Mirror, commit: Commit, access: Access, keyIds: readonly string[], target: string): Promise<void> {
-    const ref = FULL_SHA.test(target) ? undefined : findRef(await mirror.refs(access, access.notBeforeMs), target);
+  async #verify(
+    mirror: Mirror,
+    commit: Commit,
+    access: Access,
+    keyIds: readonly string[],
+    target: string,
+  ): Promise<void> {
+    const ref = FULL_SHA.test(target)
+      ? undefined
+      : findRef(await mirror.refs(access, access.notBeforeMs), target);
     const tag = ref?.commit === commit.id && ref.tag ? await mirror.object(ref.tag, "", access) : undefined;
     // The server says which commit a tag names, but only the tag's own text is signed.
-    const signed = tag?.content?.toString("latin1").startsWith(`object ${commit.id}\n`) ? tag : await mirror.object(commit.id, "", access);
+    const signed = tag?.content?.toString("latin1").startsWith(`object ${commit.id}\n`)
+      ? tag
+      : await mirror.object(commit.id, "", access);
     await this.#signatures.verify(signed, keyIds, Object.values(access.trust?.gpgKeys ?? {}));
   }
 }
@@ -144,7 +169,10 @@ function noSuchRevision(url: string, revision: string, refs: Refs): never {
 /** The URL of the section of a `.gitmodules` file that has this path. */
 function findSubmodule(text: string, path: string): string | undefined {
   const value = (section: string, key: string): string | undefined =>
-    new RegExp(`^[ \\t]*${key}[ \\t]*=(.*)$`, "im").exec(section)?.[1]?.trim().replace(/^"(.*)"$/, "$1");
+    new RegExp(`^[ \\t]*${key}[ \\t]*=(.*)$`, "im")
+      .exec(section)?.[1]
+      ?.trim()
+      .replace(/^"(.*)"$/, "$1");
   const section = text.split(/^[ \t]*\[/m).find((one) => value(one, "path")?.replace(/\/$/, "") === path);
   return section && value(section, "url");
 }

@@ -14,8 +14,14 @@ const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 /** Parsed trees and small files by object id. An id is only ever learned from a tree that the caller may read. */
 export class ObjectCache {
-  readonly listings = new LRUCache<string, Listing>({ maxSize: 100_000, sizeCalculation: ({ size }) => size + 2 });
-  readonly blobs = new LRUCache<string, string>({ maxSize: 4 * 1024 * 1024, sizeCalculation: ({ length }) => length + 128 });
+  readonly listings = new LRUCache<string, Listing>({
+    maxSize: 100_000,
+    sizeCalculation: ({ size }) => size + 2,
+  });
+  readonly blobs = new LRUCache<string, string>({
+    maxSize: 4 * 1024 * 1024,
+    sizeCalculation: ({ length }) => length + 128,
+  });
 }
 
 export type TreeSource = {
@@ -43,11 +49,18 @@ function nodeOf(source: TreeSource, entry: string, path: string): TreeNode {
   if (Number(mode) === 40_000) return gitDirectory(source, id, path);
   if (mode === "160000") {
     const open = (): Promise<DirectoryNode> => source.openSubmodule(path, id);
-    return { kind: "directory", names: async () => (await open()).names(), child: async (name) => (await open()).child(name) };
+    return {
+      kind: "directory",
+      names: async () => (await open()).names(),
+      child: async (name) => (await open()).child(name),
+    };
   }
   const file = gitFile(source, id, path, mode === "100755");
   if (mode !== "120000") return file;
-  return { kind: "link", target: async () => ((await file.read(MAX_LINK_BYTES)) ?? fileTooLarge(path, MAX_LINK_BYTES)).toString() };
+  return {
+    kind: "link",
+    target: async () => ((await file.read(MAX_LINK_BYTES)) ?? fileTooLarge(path, MAX_LINK_BYTES)).toString(),
+  };
 }
 
 function gitFile(source: TreeSource, id: string, path: string, executable: boolean): FileNode {
@@ -59,7 +72,8 @@ function gitFile(source: TreeSource, id: string, path: string, executable: boole
       const kept = source.cache.blobs.get(id);
       const bytes = kept === undefined ? await readObject(source, id, maxBytes) : Buffer.from(kept, "latin1");
       if (!bytes || bytes.length > maxBytes) return undefined;
-      if (kept === undefined && bytes.length <= MAX_KEPT_BLOB_BYTES) source.cache.blobs.set(id, bytes.toString("latin1"));
+      if (kept === undefined && bytes.length <= MAX_KEPT_BLOB_BYTES)
+        source.cache.blobs.set(id, bytes.toString("latin1"));
       if (source.refuseLfs && bytes.toString("latin1", 0, LFS_POINTER.length) === LFS_POINTER)
         throw new RepoError("unsupported", `${path} is stored in Git LFS, which is not supported`);
       return bytes;
@@ -67,7 +81,11 @@ function gitFile(source: TreeSource, id: string, path: string, executable: boole
   };
 }
 
-async function readObject({ objects }: TreeSource, id: string, maxBytes: number): Promise<Buffer | undefined> {
+async function readObject(
+  { objects }: TreeSource,
+  id: string,
+  maxBytes: number,
+): Promise<Buffer | undefined> {
   const object = await objects.read(id, maxBytes);
   if (!object) throw new RepoError("internal", `the Git object ${id} is missing from the local copy`);
   return object.content;
@@ -76,7 +94,9 @@ async function readObject({ objects }: TreeSource, id: string, maxBytes: number)
 async function listingOf(source: TreeSource, id: string): Promise<Listing> {
   const kept = source.cache.listings.get(id);
   if (kept) return kept;
-  const listing = parseTree((await readObject(source, id, MAX_TREE_BYTES)) ?? fileTooLarge(`the Git tree ${id}`, MAX_TREE_BYTES));
+  const listing = parseTree(
+    (await readObject(source, id, MAX_TREE_BYTES)) ?? fileTooLarge(`the Git tree ${id}`, MAX_TREE_BYTES),
+  );
   source.cache.listings.set(id, listing);
   return listing;
 }
@@ -89,8 +109,14 @@ export function parseTree(bytes: Buffer): Listing {
     const end = bytes.indexOf(0, space);
     const name = bytes.toString("utf8", space + 1, end);
     if (space === -1 || end === -1 || /^(?:\.{0,2}|\.git)$|\//i.test(name))
-      throw new RepoError("invalid", `the repository holds a file named ${JSON.stringify(name)}, which Git forbids`);
-    entries.push([name, [bytes.toString("latin1", at, space), bytes.toString("hex", end + 1, end + 21)].join(" ")]);
+      throw new RepoError(
+        "invalid",
+        `the repository holds a file named ${JSON.stringify(name)}, which Git forbids`,
+      );
+    entries.push([
+      name,
+      [bytes.toString("latin1", at, space), bytes.toString("hex", end + 1, end + 21)].join(" "),
+    ]);
     at = end + 21;
   }
   return new Map(entries.sort(([a], [b]) => (a < b ? -1 : 1)));

@@ -30,7 +30,11 @@ export async function readFiles(session: Session, request: FilesRequest): Promis
   const files: { path: string; text: string }[] = [];
   let room = maxBytes;
   for (const { path } of await walk({ path: "", node: root }, { maxFiles: MAX_ENTRIES, enter })) {
-    if (!patterns.some((pattern) => matches(pattern, path)) || exclude.some((pattern) => matches(pattern, path))) continue;
+    if (
+      !patterns.some((pattern) => matches(pattern, path)) ||
+      exclude.some((pattern) => matches(pattern, path))
+    )
+      continue;
     const file = (await resolvePath(root, path))?.node;
     if (file?.kind !== "file") continue;
     const bytes = (await file.read(room)) ?? fileTooLarge(`the set of files up to ${path}`, maxBytes);

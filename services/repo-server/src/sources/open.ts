@@ -28,7 +28,11 @@ export type OpenSource = Lender & { readonly access: Access; readonly git?: GitR
 type Request = RepoAccess & { readonly noCache?: boolean };
 
 /** Resolves a source's revision and gives its files. Only Git sources can pass a signature check. */
-export async function openSource(session: Session, request: Request, given: RenderSource): Promise<OpenSource> {
+export async function openSource(
+  session: Session,
+  request: Request,
+  given: RenderSource,
+): Promise<OpenSource> {
   const { kind, url, access, wanted } = describe(session, request, given);
   const { source } = given;
   const keys = request.signatureKeys ?? [];
@@ -38,11 +42,16 @@ export async function openSource(session: Session, request: Request, given: Rend
     return { root: git.root, revision: git.commit, access, git };
   }
   if (keys.length > 0)
-    throw new RepoError("signature", `the project requires signed revisions, and ${url} is not a Git repository`);
+    throw new RepoError(
+      "signature",
+      `the project requires signed revisions, and ${url} is not a Git repository`,
+    );
   const { revision } = await resolveRevision(session, { ...request, ...given });
   const chart = { repoURL: url, chart: source.chart ?? "", passCredentials: source.helm?.passCredentials };
   const { artifacts } = session;
-  const { root } = await (kind === "chart" ? artifacts.chart(chart, revision, access) : artifacts.image(url, revision, access));
+  const { root } = await (kind === "chart"
+    ? artifacts.chart(chart, revision, access)
+    : artifacts.image(url, revision, access));
   return { root, revision, access };
 }
 
@@ -50,7 +59,13 @@ export async function resolveRevision(session: Session, request: RevisionRequest
   const { kind, url, access, wanted } = describe(session, request, request);
   if (kind === "git") return { revision: await session.git.resolve(url, wanted, access) };
   if (kind === "image") return { revision: await session.artifacts.resolveImage(url, wanted, access) };
-  return { revision: await session.artifacts.resolveChart({ repoURL: url, chart: request.source.chart ?? "" }, wanted, access) };
+  return {
+    revision: await session.artifacts.resolveChart(
+      { repoURL: url, chart: request.source.chart ?? "" },
+      wanted,
+      access,
+    ),
+  };
 }
 
 function describe(

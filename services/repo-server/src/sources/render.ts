@@ -1,5 +1,10 @@
 import { createHash } from "node:crypto";
-import { type RenderedSource, type RenderRequest, type RenderSource, touchesGeneratePaths } from "@flotilla/proto";
+import {
+  type RenderedSource,
+  type RenderRequest,
+  type RenderSource,
+  touchesGeneratePaths,
+} from "@flotilla/proto";
 import { type Lender, planRender, type RenderContext } from "@flotilla/render";
 import { describeError, RepoError } from "@flotilla/runtime";
 import { type OpenSource, openSource, type Session } from "./open.ts";
@@ -13,7 +18,9 @@ export async function renderApplication(session: Session, request: RenderRequest
   const lenders = lendersOf(opened);
   const rendered = await forEachSource(opened, (one) => renderSource(session, request, one, lenders));
 
-  const items = rendered.flatMap(({ manifests }) => (manifests && manifests.length > 2 ? manifests.subarray(1, -1) : []));
+  const items = rendered.flatMap(({ manifests }) =>
+    manifests && manifests.length > 2 ? manifests.subarray(1, -1) : [],
+  );
   const list = Buffer.concat(items.flatMap((item, index) => (index === 0 ? item : [Buffer.from(","), item])));
   const digest = createHash("sha256").update(list).digest("hex");
   const head = JSON.stringify({ sources: rendered.map(({ summary }) => summary), digest }).slice(0, -1);
@@ -41,7 +48,10 @@ async function forEachSource<Source, Result>(
   return results.map((result, index) => {
     if (result.status === "fulfilled") return result.value;
     if (sources.length === 1 || !(result.reason instanceof RepoError)) throw result.reason;
-    throw new RepoError(result.reason.code, `source ${index + 1} of ${sources.length}: ${describeError(result.reason)}`);
+    throw new RepoError(
+      result.reason.code,
+      `source ${index + 1} of ${sources.length}: ${describeError(result.reason)}`,
+    );
   });
 }
 
@@ -50,7 +60,8 @@ function lendersOf(opened: readonly Opened[]): Map<string, Lender> {
   for (const one of opened) {
     const { ref, chart } = one.source;
     if (!ref) continue;
-    if (!/^[\w-]+$/.test(ref)) throw new RepoError("invalid", `the ref ${ref} may hold only letters, digits, _ and -`);
+    if (!/^[\w-]+$/.test(ref))
+      throw new RepoError("invalid", `the ref ${ref} may hold only letters, digits, _ and -`);
     if (lenders.has(ref)) throw new RepoError("invalid", `two sources have the ref ${ref}`);
     if (!chart) lenders.set(ref, one);
   }
@@ -72,18 +83,37 @@ async function renderSource(
   const { app, capabilities, settings } = request;
   const { limits, toolbox } = session;
   const network = networkOf(session, request, opened);
-  const plan = await planRender({ root, revision, source, app, capabilities, settings, lenders, limits, toolbox, network });
+  const plan = await planRender({
+    root,
+    revision,
+    source,
+    app,
+    capabilities,
+    settings,
+    lenders,
+    limits,
+    toolbox,
+    network,
+  });
   const manifests = await session.cache.manifests(plan, request.noCache ?? false);
   return { summary: { revision, type: plan.type, changed }, manifests };
 }
 
-function networkOf({ artifacts, git }: Session, request: RenderRequest, opened: Opened): RenderContext["network"] {
+function networkOf(
+  { artifacts, git }: Session,
+  request: RenderRequest,
+  opened: Opened,
+): RenderContext["network"] {
   const { helmRepositories, helmCredentialTemplates } = request;
   const { access, source } = opened;
   const passCredentials = source.helm?.passCredentials;
   return {
     chart: (repoURL, chart, version) =>
-      artifacts.dependency({ repoURL, chart, passCredentials }, version, { ...access, helmRepositories, helmCredentialTemplates }),
+      artifacts.dependency({ repoURL, chart, passCredentials }, version, {
+        ...access,
+        helmRepositories,
+        helmCredentialTemplates,
+      }),
     download: (url) => artifacts.download(url, access),
     withGitEnvironment: (work) => git.withToolEnvironment(opened.git?.url ?? "", access, work),
   };
