@@ -4,8 +4,14 @@ export {
   serverSideApplyBody,
   serverSideRepairPatch,
 } from "./apply/bodies.ts";
-export { annotationBytes, MAX_ANNOTATION_BYTES, withLastApplied } from "./apply/last-applied.ts";
+export {
+  annotationBytes,
+  isLastApplied,
+  MAX_ANNOTATION_BYTES,
+  withLastApplied,
+} from "./apply/last-applied.ts";
 export { CLIENT_SIDE_APPLY_MANAGER, managerMigrationPatch } from "./apply/managers.ts";
+export { changesRoleRef, keepAggregatedRules } from "./apply/rbac.ts";
 export { type DiffInput, diffDryRun, diffOneSided, diffResource, type ResourceDiff } from "./compare.ts";
 export {
   expressionsNeedingJq,
@@ -18,8 +24,9 @@ export { ignoreRulesFor } from "./ignore/rules.ts";
 export { isIgnorableUpdate } from "./ignore/updates.ts";
 export type { FieldPath } from "./json.ts";
 export { knownTypeFieldsFor, needsCoreTypes } from "./known-types.ts";
-export { foldStringData, hasAggregatedRules, withoutServerMetadata } from "./normalize.ts";
+export { foldStringData, withoutServerMetadata } from "./normalize.ts";
+export { hasCompareOption, serverSideApplyOf, usesServerSideDiff } from "./options.ts";
 export { reduceOpenApi } from "./schema/reduce.ts";
 export type { GroupVersionSchema, SchemaNode } from "./schema/types.ts";
 export { maskSecretStates, scrubSecretValues } from "./secrets.ts";
-export { hasCompareOption, usesServerSideDiff, withoutWebhookChanges } from "./server-side.ts";
+export { withoutWebhookChanges } from "./webhook-changes.ts";

@@ -13,4 +13,4 @@ export {
   formatDaemonSetMemory,
   parseDaemonSetMemory,
 } from "./kubernetes/daemon-set-memory.ts";
-export { type HealthScript, healthFromScript, healthScriptFor } from "./scripts.ts";
+export { failedScriptHealth, type HealthScript, healthFromScript, healthScriptFor } from "./scripts.ts";

@@ -30,3 +30,7 @@ export function healthFromScript(returned: unknown): ResourceHealth | undefined 
   const text = typeof message === "string" || typeof message === "number" ? String(message) : "";
   return health(status, text.slice(0, MAX_MESSAGE_LENGTH));
 }
+
+export function failedScriptHealth(reason: string): ResourceHealth {
+  return health("Unknown", `The health script failed: ${reason.slice(0, MAX_MESSAGE_LENGTH)}`);
+}

@@ -39,3 +39,11 @@ export function annotationBytes({ metadata }: KubeObject): number {
     0,
   );
 }
+
+/** Whether `manifest` is what the last client-side apply sent. Undefined where there has been none. */
+export function isLastApplied(manifest: KubeObject, live: KubeObject): boolean | undefined {
+  const record = live.metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+  return record === undefined
+    ? undefined
+    : record === withLastApplied(manifest).metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+}

@@ -1,20 +1,7 @@
-import { ArgoAnnotation, isRecord, type KubeObject, type Settings } from "@flotilla/proto";
+import { isRecord, type KubeObject } from "@flotilla/proto";
 import { appliedFieldSet, unite } from "./apply/managers.ts";
 import { stepOfFieldKey } from "./ignore/paths.ts";
 import { asRecord, type JsonObject, own, withChanges } from "./json.ts";
-
-type Annotated = Pick<KubeObject, "metadata">;
-
-/** Whether `argocd.argoproj.io/compare-options` lists `option`, such as `IgnoreExtraneous`. */
-export function hasCompareOption({ metadata }: Annotated, option: string): boolean {
-  const options = metadata.annotations?.[ArgoAnnotation.compareOptions];
-  return typeof options === "string" && options.split(",").some((one) => one.trim() === option);
-}
-
-export function usesServerSideDiff(app: Annotated, settings: Settings): boolean {
-  if (hasCompareOption(app, "ServerSideDiff=false")) return false;
-  return settings.serverSideDiff || hasCompareOption(app, "ServerSideDiff=true");
-}
 
 /**
  * The answer to a dry-run apply, without what mutating webhooks changed beside our own fields.

@@ -1,0 +1,4 @@
+export type { ApplyRequest, ApplyResult } from "./apply.ts";
+export type { Comparison, DiffRequest } from "./diff.ts";
+export { daemonSetPolicyOf, resourceFlags } from "./flags.ts";
+export { type ClusterRules, ResourceRules, type ResourceRulesOptions } from "./rules.ts";

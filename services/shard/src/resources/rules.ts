@@ -1,0 +1,111 @@
+import {
+  builtInHealth,
+  deletionHealth,
+  failedScriptHealth,
+  type HealthScript,
+  healthFromScript,
+  healthScriptFor,
+  type ResourceHealth,
+  scrubSecretValues,
+} from "@flotilla/engine";
+import type { KubeClient } from "@flotilla/kube";
+import type { KubeObject, Settings } from "@flotilla/proto";
+import type { Clock, FlagValues } from "@flotilla/runtime";
+import { ScriptError, ScriptRunner } from "@flotilla/scripting";
+import { ClusterSchemas } from "../schemas/cluster-schemas.ts";
+import { SchemaStore } from "../schemas/store.ts";
+import { type ApplyRequest, type ApplyResult, applyResource } from "./apply.ts";
+import { type ResourceContext, withoutSecretValues } from "./context.ts";
+import { type Comparison, compare, type DiffMemos, type DiffRequest } from "./diff.ts";
+import type { resourceFlags } from "./flags.ts";
+import { ObjectMemo } from "./memo.ts";
+
+export type ResourceRulesOptions = {
+  readonly settings: () => Settings;
+  readonly clock: Clock;
+  readonly flags?: Pick<FlagValues<typeof resourceFlags>, "scriptTimeLimitMs" | "scriptMemoryLimit">;
+};
+
+/** Diff and apply on one cluster. Errors carry no Secret values. */
+export type ClusterRules = {
+  diff(request: DiffRequest, signal: AbortSignal): Promise<Comparison>;
+  apply(request: ApplyRequest, signal: AbortSignal): Promise<ApplyResult>;
+  /** Call when a CRD or an API service changes. */
+  apisChanged(): void;
+};
+
+/** A script can read the time, so even an unchanged object is judged again now and then. */
+const HEALTH_MAX_AGE_MS = 30_000;
+const MAX_HEALTH_ANSWERS = 20_000;
+const MAX_SERVER_ANSWERS = 2000;
+
+/** The I/O around the engine's rules for single objects: schemas, scripts and writes. A shard has one. */
+export class ResourceRules {
+  readonly #options: ResourceRulesOptions;
+  readonly #store = new SchemaStore();
+  readonly #scripts: ScriptRunner;
+  readonly #scripted: ObjectMemo<ResourceHealth | undefined>;
+  readonly #memos: DiffMemos;
+
+  constructor(options: ResourceRulesOptions) {
+    const { clock, flags } = options;
+    this.#options = options;
+    this.#scripts = new ScriptRunner(
+      clock,
+      flags && { timeLimitMs: flags.scriptTimeLimitMs, memoryLimitBytes: flags.scriptMemoryLimit },
+    );
+    this.#scripted = new ObjectMemo(clock, MAX_HEALTH_ANSWERS, HEALTH_MAX_AGE_MS);
+    this.#memos = {
+      converted: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
+      dryRuns: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
+    };
+  }
+
+  /** Call once for each cluster, and keep the result while the cluster is owned. */
+  forCluster(client: KubeClient): ClusterRules {
+    const schemas = new ClusterSchemas(client, this.#store, this.#options.clock);
+    const context = (signal: AbortSignal, writer = client): ResourceContext => {
+      return { client: writer, schemas, scripts: this.#scripts, settings: this.#options.settings(), signal };
+    };
+    const scrubbing =
+      ({ desired, live }: DiffRequest | ApplyRequest) =>
+      (error: unknown): never => {
+        throw withoutSecretValues(error, [desired, live]);
+      };
+    return {
+      diff: (request, signal) => compare(context(signal), this.#memos, request).catch(scrubbing(request)),
+      apply: (request, signal) =>
+        applyResource(context(signal, request.client), request).catch(scrubbing(request)),
+      apisChanged: () => schemas.invalidate(),
+    };
+  }
+
+  /** Whether a user's script judges this kind, so that `health` needs the whole object. */
+  hasHealthScript(group: string, kind: string): boolean {
+    return healthScriptFor({ apiVersion: `${group}/`, kind }, this.#options.settings()) !== undefined;
+  }
+
+  /** Undefined where the kind has no check. A script that fails makes its own object Unknown. */
+  async health(object: KubeObject, signal: AbortSignal): Promise<ResourceHealth | undefined> {
+    const script = healthScriptFor(object, this.#options.settings());
+    if (!script) return builtInHealth(object);
+    const run = (): Promise<ResourceHealth | undefined> => this.#runScript(script, object, signal);
+    return deletionHealth(object) ?? this.#scripted.get(object, [script.source, script.useOpenLibs], run);
+  }
+
+  close(): Promise<void> {
+    return this.#scripts.close();
+  }
+
+  async #runScript(
+    script: HealthScript,
+    object: KubeObject,
+    signal: AbortSignal,
+  ): Promise<ResourceHealth | undefined> {
+    const health = await this.#scripts.lua(script, object, signal).then(healthFromScript, (error) => {
+      if (!(error instanceof ScriptError)) throw error;
+      return failedScriptHealth(error.message);
+    });
+    return health?.message ? { ...health, message: scrubSecretValues(health.message, [object]) } : health;
+  }
+}
