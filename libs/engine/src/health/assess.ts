@@ -33,9 +33,9 @@ export function hasBuiltInHealth(group: string, kind: string): boolean {
 
 /** The rule that comes before every check and script. A hook is held back until its result has been read. */
 export function deletionHealth({ metadata }: KubeObject): ResourceHealth | undefined {
-  return metadata.deletionTimestamp && !metadata.finalizers?.includes(ArgoFinalizer.hook)
-    ? BEING_DELETED
-    : undefined;
+  if (!metadata.deletionTimestamp) return undefined;
+  const isHeldHook = Array.isArray(metadata.finalizers) && metadata.finalizers.includes(ArgoFinalizer.hook);
+  return isHeldHook ? undefined : BEING_DELETED;
 }
 
 /** Undefined where the kind has no check. A DaemonSet is judged with no memory: see `assessDaemonSet`. */

@@ -18,11 +18,12 @@ export function healthScriptFor(
     : undefined;
 }
 
-/** Reads what a script returned. Returning nothing means that this object has no health. */
+/** Reads what a script returned. Nothing, or an empty table, means that this object has no health. */
 export function healthFromScript(returned: unknown): ResourceHealth | undefined {
   if (returned === null || returned === undefined) return undefined;
   if (!isRecord(returned)) return health("Unknown", "The health script must return a table with a status");
   const { status, message } = returned;
+  if (status === undefined && message === undefined) return undefined;
   if (!isHealthStatus(status)) {
     const shown = JSON.stringify(status ?? null).slice(0, 80);
     return health("Unknown", `The health script returned an invalid status: ${shown}`);
