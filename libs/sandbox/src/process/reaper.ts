@@ -40,8 +40,11 @@ export function killOnExit(groupId: number): () => void {
 }
 
 /** A private temporary folder that is removed when this process ends, however it ends. */
-export function scratchFolder(name: string): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), `flotilla-${name}-`)));
+export function scratchFolder(name: string, parent = tmpdir()): string {
+  // The reaper reads lines, and must never be told to remove a mere part of a path.
+  if (realpathSync(parent).includes("\n"))
+    throw new Error(`${JSON.stringify(parent)} has a line break in it`);
+  const folder = realpathSync(mkdtempSync(join(parent, `flotilla-${name}-`)));
   reaperPipe().write(`remove ${folder}\n`);
   return folder;
 }

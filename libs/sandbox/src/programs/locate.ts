@@ -1,6 +1,7 @@
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { describeError, FlotillaError, hasCode } from "@flotilla/runtime";
+import { scratchFolder } from "../process/reaper.ts";
 import { run } from "../process/run.ts";
 import type { Program, VersionCheck } from "./catalog.ts";
 import type { Installer } from "./installers.ts";
@@ -54,8 +55,8 @@ export async function locateProgram(name: string, program: Program, options: Loc
 
 /** The folder appears whole or not at all, so an interrupted or concurrent installation does no harm. */
 async function install(name: string, program: Program, installer: Installer, folder: string): Promise<void> {
-  await mkdir(join(folder, ".."), { recursive: true });
-  const staging = await mkdtemp(`${folder}.partial-`);
+  await mkdir(dirname(folder), { recursive: true });
+  const staging = scratchFolder("download", dirname(folder));
   try {
     const staged = join(staging, "files");
     await installer.install(program.group, staged);

@@ -3,7 +3,7 @@ export interface LocalHub {
   /** The path of its kubeconfig. */
   readonly kubeconfig: string;
   /** Waits until there is something to show, and returns what to tell the user. */
-  describe(signal: AbortSignal): Promise<string>;
+  describe(apiUrl: string, signal: AbortSignal): Promise<string>;
 }
 
 /** Quotes a word for a command that the user will paste into a shell. */

@@ -30,7 +30,7 @@ export async function up(flags: Flags, teardown: Teardown, signal: AbortSignal):
   const hub = ownHub ?? (await startSandboxHub(namespace, teardown));
   console.error(`Starting NATS, Redis, a coordinator, a repo-server and ${flags.shards} shards...`);
   const fleet = await startFleet(flags, hub.kubeconfig, teardown);
-  const description = await hub.describe(signal).catch((error: unknown) => {
+  const description = await hub.describe(fleet.coordinator.url, signal).catch((error: unknown) => {
     if (!signal.aborted) for (const one of fleet.services) console.error(`--- ${one.name}\n${one.logs(10)}`);
     throw error;
   });

@@ -56,9 +56,9 @@ export async function startSandboxHub(namespace: string, teardown: Teardown): Pr
   const kubeconfig = await writeKubeconfig(plane.kubeconfig, plane.access, namespace);
   return {
     kubeconfig,
-    async describe(signal) {
+    async describe(apiUrl, signal) {
       const apps = await deployed(plane.objects, namespace, signal);
-      return `${apps.length} sample apps are Synced and Healthy.\n\n${nextSteps(kubeconfig, kubectl, repo)}`;
+      return `${apps.length} sample apps are Synced and Healthy.\n\n${nextSteps(kubeconfig, apiUrl, kubectl, repo)}`;
     },
   };
 }
@@ -104,15 +104,17 @@ function deployed(objects: Objects, namespace: string, signal: AbortSignal): Pro
   return waitFor("the sample apps to deploy", probe, { timeoutMs: DEPLOY_TIMEOUT_MS, signal });
 }
 
-function nextSteps(kubeconfig: string, kubectl: string, repo: GitRepository): string {
+function nextSteps(kubeconfig: string, apiUrl: string, kubectl: string, repo: GitRepository): string {
   const [flotilla, kube, folder] = [flotillaCommand(), kubectl, repo.folder].map(shellWord);
   return `Kubeconfig: ${kubeconfig}
 Repository: ${repo.folder}
 Each cluster is a namespace of one real API server. Pods are simulated. All of it is deleted on exit.
 
 Try, in another shell:
-  export KUBECONFIG=${shellWord(kubeconfig)}
+  export KUBECONFIG=${shellWord(kubeconfig)} FLOTILLA_SERVER=${apiUrl}
   ${flotilla} app list
+  ${flotilla} app tree web-dev
+  ${flotilla} fleet status
 
   # A commit is deployed; there is no need to push.
   echo '    <p>Land ho!</p>' >> ${folder}/web/page.yaml
