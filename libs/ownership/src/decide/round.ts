@@ -59,9 +59,11 @@ export class Round {
     return weightOf(this.seen.clusters.get(server)?.apps ?? 0, report);
   }
 
-  /** The working shards' loads, once the moves under way are done. */
+  /** The loads of the working shards that have memory to spare, once the moves under way are done. */
   loads(): Loads {
-    const loads: Loads = new Map([...this.working.keys()].map((shardId) => [shardId, 0]));
+    const working = [...this.working.values()];
+    const roomy = working.filter(({ record }) => !record.report.full);
+    const loads: Loads = new Map((roomy.length > 0 ? roomy : working).map(({ id }) => [id, 0]));
     for (const [server, { owner, next }] of this.assignments) {
       const shard = this.shard(next ?? owner);
       if (shard?.standing === "working") addLoad(loads, shard.id, this.weight(server));

@@ -30,6 +30,8 @@ const shardReportSchema = z.object({
   completed: z.number(),
   memoryBytes: z.number(),
   memoryBudgetBytes: z.number().optional(),
+  /** Near its memory budget, so it is given clusters only if every shard is. */
+  full: z.boolean().optional(),
   /** By server. */
   clusters: z.record(z.string(), clusterReportSchema),
   /** By server: whether the latest probe got through, for its own clusters and those it was asked to try. */

@@ -1,20 +1,5 @@
 import * as z from "zod";
 
-/** Reasons are read as plain strings, so that a newer release can add one. */
-export type MoveReason =
-  | "assigned"
-  | "rebalance"
-  | "preference"
-  | "drain"
-  | "shard-left"
-  | "shard-lost"
-  | "shard-stuck"
-  | "hub-lost"
-  | "unreachable"
-  | "quarantine"
-  | "quarantine-retry"
-  | "removed";
-
 const moveSchema = z.object({
   atMs: z.number(),
   server: z.string(),

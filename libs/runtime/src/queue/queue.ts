@@ -32,6 +32,7 @@ const LEAST_URGENT_FIRST = PRIORITIES.toReversed();
 export class KeyedQueue {
   readonly #options: QueueOptions;
   readonly #host: LaneHost;
+  /** The open lanes that do real work. */
   readonly #lanes = new Set<QueueLane>();
   /** Lanes that may have ready keys, the one served longest ago first. */
   readonly #turns = new Set<QueueLane>();
@@ -51,19 +52,20 @@ export class KeyedQueue {
     };
   }
 
-  openLane(name: string, run: RunJob): LaneControl {
+  /** The jobs of a `canary` lane only test the workers: that they end is not progress. */
+  openLane(name: string, run: RunJob, { canary = false } = {}): LaneControl {
     const lane = new QueueLane(name, run, this.#host);
-    this.#lanes.add(lane);
+    if (!canary) this.#lanes.add(lane);
     return lane;
   }
 
   /**
-   * How long jobs have been running without any of them ending or waiting on a dependency.
+   * How long at least `jobs` jobs have been running without any of them ending or waiting on a dependency.
    * An idle queue is at 0. A timeout does not reset it.
    */
-  stalledMs(): number {
-    let sinceMs = Infinity;
-    for (const lane of this.#lanes) sinceMs = Math.min(sinceMs, ...lane.unexplained().values());
+  stalledMs(jobs = 1): number {
+    const since = [...this.#lanes].flatMap((lane) => [...lane.unexplained().values()]);
+    const sinceMs = since.sort((a, b) => a - b)[jobs - 1] ?? Infinity;
     return Math.max(0, this.#options.clock.nowMs() - Math.max(sinceMs, this.#progressAtMs));
   }
 
@@ -122,7 +124,8 @@ export class KeyedQueue {
     this.#running++;
     const settlement = await job.execute(lane.run, jobDeadlineMs);
     this.#running--;
-    if (settlement.kind !== "timeout" && settlement.kind !== "cancelled") this.#progressAtMs = clock.nowMs();
+    const answered = settlement.kind !== "timeout" && settlement.kind !== "cancelled";
+    if (answered && this.#lanes.has(lane)) this.#progressAtMs = clock.nowMs();
     lane.finish(job, settlement);
     this.#wake(lane);
     onSettled?.({ lane: lane.name, key: job.key, settlement, durationMs: clock.nowMs() - job.startedAtMs });

@@ -1,0 +1,76 @@
+import { CLUSTER_STATES, type FleetView, MOVE_REASONS, type Move, SHARD_STATES, type ShardView } from "@flotilla/proto";
+import { Counter, Gauge, type Registry } from "@flotilla/runtime";
+
+type Sample = readonly [labels: Record<string, string>, value: number | undefined];
+type Reading = { readonly help: string; readonly labels: readonly string[]; read(view: FleetView): Sample[] };
+
+function perShard(help: string, read: (shard: ShardView) => number | undefined): Reading {
+  return { help, labels: ["shard"], read: ({ shards }) => shards.map((shard) => [{ shard: shard.id }, read(shard)]) };
+}
+
+const GAUGES: Readonly<Record<string, Reading>> = {
+  flotilla_shard_queue_depth: perShard("Applications ready and waiting for a worker.", (s) => s.queueDepth),
+  flotilla_shard_oldest_ready_seconds: perShard("The wait of the oldest ready item.", (s) => s.oldestReadyMs / 1000),
+  flotilla_shard_throughput_per_second: perShard("Reconciles a second, over 10s.", (s) => s.throughputPerSecond),
+  flotilla_shard_heartbeat_age_seconds: perShard("Time since the last heartbeat.", (s) => s.heartbeatAgeMs / 1000),
+  flotilla_shard_memory_bytes: perShard("Resident memory.", (s) => s.memoryBytes),
+  flotilla_shard_memory_budget_bytes: perShard("The memory budget.", (s) => s.memoryBudgetBytes),
+  flotilla_shard_clusters: perShard("Clusters owned.", (s) => s.clusters.length),
+  flotilla_shard_weight: perShard("The weight of the clusters owned.", (s) => s.weight),
+  flotilla_shard_state: {
+    help: "1 for the state that the shard is in, and 0 for the others.",
+    labels: ["shard", "state"],
+    read: ({ shards }) =>
+      shards.flatMap((shard) =>
+        SHARD_STATES.map((state): Sample => [{ shard: shard.id, state }, Number(shard.state === state)]),
+      ),
+  },
+  flotilla_clusters: {
+    help: "Clusters, by state.",
+    labels: ["state"],
+    read: ({ clusters }) => CLUSTER_STATES.map((state) => [{ state }, clusters.filter((c) => c.state === state).length]),
+  },
+  flotilla_cluster_owner: {
+    help: "Always 1. `shard` is empty for a cluster that has no owner.",
+    labels: ["cluster", "server", "shard", "state", "cache"],
+    read: ({ clusters }) =>
+      clusters.map(({ name, server, shard = "", state, cache = "" }) => [
+        { cluster: name, server, shard, state, cache },
+        1,
+      ]),
+  },
+  flotilla_cluster_contact_age_seconds: {
+    help: "Time since the cluster's owner last heard from it.",
+    labels: ["cluster", "server"],
+    read: ({ clusters }) =>
+      clusters.map(({ name, server, cacheAgeMs }) => [{ cluster: name, server }, cacheAgeMs && cacheAgeMs / 1000]),
+  },
+};
+
+export type FleetReadings = { view(): FleetView; leading(): boolean };
+
+/** Exports each shard's last report, so that a frozen one stays visible. Returns the function that counts a move. */
+export function registerFleetMetrics(registry: Registry, fleet: FleetReadings): (move: Move) => void {
+  const registers = [registry];
+  for (const [name, { help, labels, read }] of Object.entries(GAUGES)) {
+    const collect = (): void => {
+      gauge.reset();
+      for (const [values, value] of read(fleet.view())) if (value !== undefined) gauge.set(values, value);
+    };
+    const gauge: Gauge = new Gauge({ name, help, labelNames: labels, registers, collect });
+  }
+  const leader: Gauge = new Gauge({
+    name: "flotilla_coordinator_leader",
+    help: "1 on the coordinator that leads.",
+    registers,
+    collect: () => leader.set(Number(fleet.leading())),
+  });
+  const moves = new Counter({
+    name: "flotilla_cluster_moves_total",
+    help: "Changes of owner decided by this coordinator, by reason.",
+    labelNames: ["reason"],
+    registers,
+  });
+  for (const reason of MOVE_REASONS) moves.inc({ reason }, 0);
+  return ({ reason }) => moves.inc({ reason });
+}

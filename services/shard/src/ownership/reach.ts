@@ -1,0 +1,119 @@
+import { clusterConnection, isKubeError, type KubeClient, Kinds } from "@flotilla/kube";
+import type { Cluster } from "@flotilla/proto";
+import { type Clock, childScope, type Logger, type Scope, sleep } from "@flotilla/runtime";
+
+export type ReachHost = {
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+  readonly hubClient: KubeClient;
+  newClient(connection: KubeClient["connection"]): KubeClient;
+  cluster(server: string): Cluster | undefined;
+};
+
+const PROBE_TIMEOUT_MS = 5_000;
+const HUB_INTERVAL_MS = 3_000;
+const CLUSTER_INTERVAL_MS = 8_000;
+const FAILING_INTERVAL_MS = 1_000;
+
+/**
+ * Lists at most one name. It must be a list: a server that hangs on those can still answer
+ * discovery and `/version`, and would pass for healthy.
+ */
+async function probe(client: KubeClient, namespace: string, signal: AbortSignal): Promise<void> {
+  const options = { namespace, signal, limit: 1, metadataOnly: true, retries: 0, timeoutMs: PROBE_TIMEOUT_MS };
+  await client.listPage(Kinds.configMap, options).catch((error: unknown) => {
+    if (!isKubeError(error, "Forbidden", "NotFound")) throw error;
+  });
+}
+
+/** Asks the hub a small question every few seconds, since a watch that has gone quiet looks like a calm one. */
+export class HubReach {
+  readonly #host: ReachHost;
+  #answeredAtMs: number;
+
+  constructor(host: ReachHost, namespace: string) {
+    this.#host = host;
+    this.#answeredAtMs = host.clock.nowMs();
+    void this.#keepProbing(namespace);
+  }
+
+  get ageMs(): number {
+    return Math.round(this.#host.clock.nowMs() - this.#answeredAtMs);
+  }
+
+  async #keepProbing(namespace: string): Promise<void> {
+    const { clock, log, signal, hubClient } = this.#host;
+    while (!signal.aborted) {
+      try {
+        await sleep(clock, this.ageMs < HUB_INTERVAL_MS ? HUB_INTERVAL_MS : FAILING_INTERVAL_MS, signal);
+        await probe(hubClient, namespace, signal);
+        this.#answeredAtMs = clock.nowMs();
+      } catch (err) {
+        log.debug({ err }, "the hub did not answer a probe");
+      }
+    }
+  }
+}
+
+/** Probes clusters. An owner and the peer that it is compared with run this same probe. */
+export class ClusterReach {
+  readonly #host: ReachHost;
+  readonly #probing = new Map<string, Scope>();
+  readonly #results = new Map<string, boolean>();
+
+  constructor(host: ReachHost) {
+    this.#host = host;
+  }
+
+  /** By server. A cluster that has not been tried yet is left out. */
+  results(): Record<string, boolean> {
+    return Object.fromEntries(this.#results);
+  }
+
+  /** Probes these clusters from now on, and no others. */
+  watch(servers: ReadonlySet<string>): void {
+    for (const [server, scope] of this.#probing) {
+      if (servers.has(server)) continue;
+      scope.abort();
+      this.#probing.delete(server);
+      this.#results.delete(server);
+    }
+    for (const server of servers) {
+      if (this.#probing.has(server)) continue;
+      const scope = childScope(this.#host.signal);
+      this.#probing.set(server, scope);
+      void this.#keepProbing(server, scope.signal);
+    }
+  }
+
+  async #keepProbing(server: string, signal: AbortSignal): Promise<void> {
+    const { clock, log, hubClient } = this.#host;
+    let client: KubeClient | undefined;
+    let connectedTo: Cluster | undefined;
+    // The first wait keeps the probe out of the way of a cluster's first lists.
+    for (let waitMs = FAILING_INTERVAL_MS; !signal.aborted; ) {
+      try {
+        await sleep(clock, waitMs, signal);
+        const cluster = this.#host.cluster(server);
+        if (!cluster) continue;
+        if (!client || cluster !== connectedTo) {
+          client?.close();
+          client = this.#host.newClient(clusterConnection(cluster, hubClient.connection));
+          connectedTo = cluster;
+        }
+        await probe(client, cluster.namespaces[0] ?? "default", signal);
+        signal.throwIfAborted();
+        if (this.#results.get(server) === false) log.info({ server }, "the cluster answers again");
+        this.#results.set(server, true);
+        waitMs = CLUSTER_INTERVAL_MS;
+      } catch (err) {
+        if (signal.aborted) break;
+        if (this.#results.get(server) !== false) log.warn({ err, server }, "the cluster did not answer a probe");
+        this.#results.set(server, false);
+        waitMs = FAILING_INTERVAL_MS;
+      }
+    }
+    client?.close();
+  }
+}

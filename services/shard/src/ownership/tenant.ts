@@ -1,0 +1,138 @@
+import type { Tenant } from "@flotilla/ownership";
+import type { AppExplanation, Cluster, ClusterReport } from "@flotilla/proto";
+import { childScope, describeError, FlotillaError, type LaneControl, type Logger } from "@flotilla/runtime";
+import { STALLED_JOBS, type WorkQueue } from "./work-queue.ts";
+import type { ClusterWorker, StartWorker, WorkerStatus } from "./worker.ts";
+
+export type TenantHost = {
+  readonly log: Logger;
+  readonly queue: WorkQueue;
+  readonly startWorker: StartWorker;
+  /** Why this shard may not write for the cluster now, if it may not. */
+  refusal(server: string): string | undefined;
+  loaded(): void;
+  closed(server: string): void;
+};
+
+/** A status message travels in every heartbeat. */
+const MAX_MESSAGE_LENGTH = 300;
+
+/** One cluster on this shard: its lane of the queue, and its worker once the cluster's Secret is known. */
+export class ClusterTenant implements Tenant {
+  readonly #server: string;
+  readonly #host: TenantHost;
+  readonly #lane: LaneControl;
+  readonly #scope = childScope();
+  #cluster: Cluster | undefined;
+  #worker: ClusterWorker | undefined;
+  #startFailure: string | undefined;
+  #active = false;
+
+  constructor(server: string, host: TenantHost) {
+    this.#server = server;
+    this.#host = host;
+    this.#lane = host.queue.openLane(server, async (job) => this.#worker?.run(job) ?? { kind: "done" });
+    this.#lane.pause();
+  }
+
+  /** The coordinator can name a cluster before this shard has seen its Secret. */
+  setCluster(cluster: Cluster | undefined): void {
+    if (!cluster || cluster === this.#cluster) return;
+    this.#cluster = cluster;
+    try {
+      if (this.#worker) this.#worker.update(cluster);
+      else this.#start(cluster);
+    } catch (err) {
+      this.#startFailure = describeError(err);
+      this.#host.log.error({ err, cluster: cluster.name }, "cannot serve the cluster");
+    }
+  }
+
+  resume(): void {
+    this.#active = true;
+    this.#host.log.info({ cluster: this.#name }, "serving the cluster");
+    this.#lane.resume();
+    this.#worker?.activate();
+  }
+
+  pause(): void {
+    this.#active = false;
+    this.#host.log.info({ cluster: this.#name }, "stopped serving the cluster");
+    this.#lane.pause();
+  }
+
+  interrupt(reason: Error): void {
+    this.#lane.interrupt(reason);
+  }
+
+  settled(): Promise<void> {
+    return this.#lane.settled();
+  }
+
+  close(): void {
+    this.#lane.close();
+    this.#scope.abort(new FlotillaError("fenced", `cluster ${this.#name} has left this shard`));
+    this.#host.closed(this.#server);
+  }
+
+  report(): ClusterReport {
+    const { cache, message, cacheAgeMs, apps, objects } = this.#status();
+    const { depth, oldestReadyMs, completed, running, unexplained } = this.#lane.stats();
+    return {
+      cache,
+      message: message?.slice(0, MAX_MESSAGE_LENGTH),
+      cacheAgeMs: Number.isFinite(cacheAgeMs) ? Math.round(cacheAgeMs ?? 0) : undefined,
+      apps,
+      objects,
+      queueDepth: depth,
+      oldestReadyMs: Math.round(oldestReadyMs),
+      completed,
+      running,
+      stalling: (unexplained >= STALLED_JOBS && this.#host.queue.responsive) || undefined,
+    };
+  }
+
+  explain(key: string): AppExplanation {
+    const { state, ahead, dueInMs, failures, lastError } = this.#lane.position(key);
+    const diagnosis = this.#worker?.explain(key) ?? { cache: { state: this.#status().cache, kinds: [] }, blockers: [] };
+    const refusal = this.#host.refusal(this.#server);
+    const breaker = "the cluster keeps failing, so its apps are tried one at a time";
+    const blockers = [
+      ...(refusal ? [{ code: "fenced", message: refusal }] : []),
+      ...(this.#lane.stats().breakerOpen ? [{ code: "breaker", message: breaker }] : []),
+      ...diagnosis.blockers,
+      ...(failures > 0 ? [{ code: "retrying", message: `attempt ${failures} failed: ${lastError}` }] : []),
+    ];
+    return { cache: diagnosis.cache, blockers, queue: { state, ahead, dueInMs } };
+  }
+
+  get #name(): string {
+    return this.#cluster?.name ?? this.#server;
+  }
+
+  #status(): WorkerStatus {
+    if (this.#worker) return this.#worker.status();
+    const message = this.#startFailure ?? "the shard has not seen the cluster's Secret yet";
+    return { cache: this.#startFailure ? "failed" : "loading", message, apps: 0, objects: 0 };
+  }
+
+  #start(cluster: Cluster): void {
+    const { signal } = this.#scope;
+    // The signal matters when the same cluster comes back to this shard: its old worker stays fenced.
+    const refusal = (): string | undefined =>
+      signal.aborted ? describeError(signal.reason) : this.#host.refusal(this.#server);
+    this.#worker = this.#host.startWorker({
+      cluster,
+      signal,
+      queue: this.#lane,
+      mayWrite: () => refusal() === undefined,
+      guard: () => {
+        const why = refusal();
+        if (why !== undefined) throw new FlotillaError("fenced", why);
+      },
+    });
+    const loaded = (): void => this.#host.loaded();
+    this.#worker.loaded.then(loaded, loaded);
+    if (this.#active) this.#worker.activate();
+  }
+}
