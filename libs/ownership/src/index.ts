@@ -2,7 +2,7 @@ export { decide } from "./decide/decide.ts";
 export * from "./decide/types.ts";
 export * from "./flags.ts";
 export * from "./leader/coordinator.ts";
-export type { Tenant } from "./member/holdings.ts";
+export { Holdings, type Tenant } from "./member/holdings.ts";
 export * from "./member/member.ts";
 export * from "./procedures.ts";
 export * from "./store/nats-store.ts";

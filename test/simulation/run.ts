@@ -1,0 +1,93 @@
+import { Holdings } from "@flotilla/ownership";
+import { FAULTS } from "./faults.ts";
+import { type FleetOptions, SimulatedFleet } from "./fleet.ts";
+
+/** Each can be switched off, to show that the simulation notices. */
+export const SAFEGUARDS = ["lease-check", "wipe-wait", "fence-wait"] as const;
+export type Safeguard = (typeof SAFEGUARDS)[number];
+
+export type RunOptions = Pick<FleetOptions, "seed" | "trace"> & { readonly without?: Safeguard };
+export type RunResult = { readonly failures: readonly string[]; readonly moves: number; readonly settledMs: number };
+
+const FAULTS_START_WITHIN_MS = 25_000;
+const LONGEST_FAULT_MS = 22_000;
+/** Allows for a quarantine that two unlucky crashes can bring about. */
+const SETTLE_DEADLINE_MS = 300_000;
+
+/** One seeded run: a small fleet, a few overlapping faults, and then calm. The same seed gives the same run. */
+export async function simulate({ seed, trace, without }: RunOptions): Promise<RunResult> {
+  const fleet = new SimulatedFleet({
+    seed,
+    trace,
+    forgetGeneration: without === "wipe-wait",
+    policy: without === "fence-wait" ? { writeWindowMs: -8_000 } : undefined,
+  });
+  const restore = without === "lease-check" ? removeLeaseCheck() : undefined;
+  try {
+    populate(fleet);
+    const calmAtMs = scheduleFaults(fleet);
+    await fleet.timeline.advance(calmAtMs);
+    const orphans = await settle(fleet, calmAtMs);
+    const failures = [...fleet.violations, ...orphans.map((server) => `${server} was left with no owner`)];
+    return { failures, moves: fleet.moves.length, settledMs: fleet.timeline.nowMs - calmAtMs };
+  } finally {
+    restore?.();
+  }
+}
+
+function populate(fleet: SimulatedFleet): void {
+  const { random, timeline } = fleet;
+  for (let count = random.integer(2, 6); count > 0; count--) fleet.setCluster(`cluster-${count}`, {});
+  for (let count = random.integer(2, 3); count > 0; count--) {
+    timeline.after(random.between(0, 2_000), () => fleet.startShard(`shard-${count}`));
+  }
+  for (let count = random.integer(1, 2); count > 0; count--) {
+    timeline.after(random.between(0, 2_000), () => fleet.startCoordinator());
+  }
+}
+
+/** Returns when the last fault ends. */
+function scheduleFaults(fleet: SimulatedFleet): number {
+  const { random, timeline } = fleet;
+  let calmAtMs = 0;
+  for (let count = random.integer(2, 8); count > 0; count--) {
+    const [name, start] = random.pick(Object.entries(FAULTS)) ?? [];
+    const startMs = random.between(0, FAULTS_START_WITHIN_MS);
+    const durationMs = random.between(100, LONGEST_FAULT_MS);
+    calmAtMs = Math.max(calmAtMs, startMs + durationMs + 1);
+    timeline.after(startMs, () => {
+      const fault = start?.(fleet);
+      if (!fault) return;
+      fleet.trace(`fault begins: ${name} of ${fault.on}`);
+      timeline.after(durationMs, () => {
+        fleet.trace(`fault ends: ${name} of ${fault.on}`);
+        fault.end();
+      });
+    });
+  }
+  return calmAtMs;
+}
+
+/** Runs until every cluster is being written to by an owner that the leader agrees on. Returns the others. */
+async function settle(fleet: SimulatedFleet, calmAtMs: number): Promise<string[]> {
+  do await fleet.timeline.advance(2_000);
+  while (unserved(fleet, calmAtMs).length > 0 && fleet.timeline.nowMs - calmAtMs < SETTLE_DEADLINE_MS);
+  return unserved(fleet, calmAtMs);
+}
+
+function unserved(fleet: SimulatedFleet, sinceMs: number): string[] {
+  const view = fleet.view();
+  return [...fleet.clusters.keys()].filter((server) => {
+    const write = fleet.lastWrites.get(server);
+    const [writer] = fleet.writers(server);
+    const agreed = view?.clusters.some((c) => c.server === server && c.state === "owned" && c.shard === writer?.id);
+    return !write || write.shard !== writer || writer.leaving || write.startMs < sinceMs || !agreed;
+  });
+}
+
+function removeLeaseCheck(): () => void {
+  const real = Object.getOwnPropertyDescriptor(Holdings.prototype, "leaseValid");
+  if (!real) throw new Error("there is no lease check to remove");
+  Object.defineProperty(Holdings.prototype, "leaseValid", { ...real, get: () => true });
+  return () => Object.defineProperty(Holdings.prototype, "leaseValid", real);
+}

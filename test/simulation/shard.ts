@@ -1,0 +1,141 @@
+import { Member, type Tenant } from "@flotilla/ownership";
+import type { ClusterReport, ShardReport } from "@flotilla/proto";
+import type { SimulatedFleet } from "./fleet.ts";
+import type { SimulatedProcess } from "./time.ts";
+
+/** A shard process: the real `Member`, with workers that write without rest whenever they are let. */
+export class SimulatedShard {
+  readonly id: string;
+  readonly process: SimulatedProcess;
+  readonly member: Member;
+  readonly tenants = new Map<string, SimulatedTenant>();
+  /** The clusters that this shard alone cannot reach. */
+  readonly cutOff = new Set<string>();
+  /** In true time. */
+  wedgedAtMs: number | undefined;
+  hubLostAtMs: number | undefined;
+  leaving = false;
+  readonly #fleet: SimulatedFleet;
+
+  constructor(id: string, process: SimulatedProcess, fleet: SimulatedFleet) {
+    this.id = id;
+    this.process = process;
+    this.#fleet = fleet;
+    this.member = new Member({
+      shardId: id,
+      ...fleet.surroundings(process),
+      timing: fleet.policy,
+      report: () => this.#report(),
+      openTenant: (server) => {
+        const tenant = new SimulatedTenant(server, this, fleet);
+        this.tenants.set(server, tenant);
+        return tenant;
+      },
+    });
+    void this.member.run().then(() => {
+      process.alive = false;
+    });
+  }
+
+  reaches(server: string): boolean {
+    return !this.cutOff.has(server) && !this.#fleet.down.has(server);
+  }
+
+  leave(): void {
+    if (!this.leaving) this.process.deliver(0, () => void this.member.leave(30_000));
+    this.leaving = true;
+  }
+
+  #report(): Omit<ShardReport, "clusters"> {
+    const { nowMs } = this.#fleet.timeline;
+    const probed = [...this.tenants.keys(), ...this.member.probeRequests()];
+    return {
+      stalledMs: nowMs - (this.wedgedAtMs ?? nowMs),
+      hubAgeMs: nowMs - (this.hubLostAtMs ?? nowMs),
+      completed: 0,
+      memoryBytes: 0,
+      reach: Object.fromEntries(probed.map((server) => [server, this.reaches(server)])),
+    };
+  }
+}
+
+class SimulatedTenant implements Tenant {
+  readonly #server: string;
+  readonly #shard: SimulatedShard;
+  readonly #fleet: SimulatedFleet;
+  #loaded = false;
+  #paused = true;
+  #job: { writesLeft: number } | undefined;
+  #waiters: (() => void)[] = [];
+
+  constructor(server: string, shard: SimulatedShard, fleet: SimulatedFleet) {
+    this.#server = server;
+    this.#shard = shard;
+    this.#fleet = fleet;
+    shard.process.deliver(fleet.random.between(100, fleet.maxLoadMs), () => this.#load());
+  }
+
+  resume(): void {
+    this.#paused = false;
+    this.#shard.process.deliver(0, () => this.#startJob());
+  }
+
+  pause(): void {
+    this.#paused = true;
+  }
+
+  /** The job ends at once, but a write that it has sent is still on its way. */
+  interrupt(): void {
+    this.#endJob();
+  }
+
+  settled(): Promise<void> {
+    return this.#job ? new Promise((resolve) => this.#waiters.push(resolve)) : Promise.resolve();
+  }
+
+  close(): void {
+    this.#paused = true;
+    this.#shard.tenants.delete(this.#server);
+  }
+
+  report(): ClusterReport {
+    const cache = this.#loaded ? "fresh" : "loading";
+    const running = Number(this.#job !== undefined);
+    return { cache, apps: 1, objects: 0, queueDepth: 0, oldestReadyMs: 0, completed: 0, running };
+  }
+
+  #load(): void {
+    if (this.#shard.tenants.get(this.#server) !== this) return;
+    if (this.#fleet.poisoned.has(this.#server)) this.#shard.process.alive = false;
+    else if (!this.#shard.reaches(this.#server)) this.#shard.process.deliver(1_000, () => this.#load());
+    else {
+      this.#loaded = true;
+      this.#shard.member.poke();
+      this.#startJob();
+    }
+  }
+
+  #startJob(): void {
+    if (this.#paused || this.#job || !this.#loaded) return;
+    this.#job = { writesLeft: this.#fleet.random.integer(1, 4) };
+    this.#write(this.#job);
+  }
+
+  #write(job: { writesLeft: number }): void {
+    if (job !== this.#job) return;
+    const { process, member, wedgedAtMs } = this.#shard;
+    if (wedgedAtMs !== undefined) process.deliver(1_000, () => this.#write(job));
+    else if (job.writesLeft-- === 0 || !member.holdings.mayWrite(this.#server)) this.#endJob();
+    else {
+      const durationMs = this.#fleet.random.between(200, this.#fleet.policy.writeWindowMs);
+      this.#fleet.write(this.#server, this.#shard, durationMs);
+      process.deliver(durationMs, () => this.#write(job));
+    }
+  }
+
+  #endJob(): void {
+    this.#job = undefined;
+    for (const resolve of this.#waiters.splice(0)) resolve();
+    this.#shard.process.deliver(this.#fleet.random.between(1, 1_500), () => this.#startJob());
+  }
+}
