@@ -94,7 +94,9 @@ export class SimulatedFleet {
       clusters: () => this.clusters,
       raiseGeneration: () => {
         const generation = this.#options.forgetGeneration ? 1 : ++this.#generation;
-        return new Promise((resolve) => process.deliver(this.random.between(1, 50), () => resolve(generation)));
+        return new Promise((resolve) =>
+          process.deliver(this.random.between(1, 50), () => resolve(generation)),
+        );
       },
     });
     coordinator.moves.add((move) => {
@@ -122,7 +124,9 @@ export class SimulatedFleet {
 
   /** By server, the id of the shard that may write. */
   owners(): Record<string, string | undefined> {
-    return Object.fromEntries([...this.clusters.keys()].map((server) => [server, this.writers(server)[0]?.id]));
+    return Object.fromEntries(
+      [...this.clusters.keys()].map((server) => [server, this.writers(server)[0]?.id]),
+    );
   }
 
   view(from = this.leader): FleetView | undefined {
@@ -135,10 +139,16 @@ export class SimulatedFleet {
     const underWay = last && last.endMs > nowMs ? last : undefined;
     const rival = [...this.writers(server), underWay?.shard].find((other) => other && other !== shard);
     if (rival) {
-      this.violations.push(`${server} had two writers at ${Math.round(nowMs)} ms: ${shard.id} and ${rival.id}`);
+      this.violations.push(
+        `${server} had two writers at ${Math.round(nowMs)} ms: ${shard.id} and ${rival.id}`,
+      );
       this.trace(`VIOLATION: ${this.violations.at(-1)}`);
     }
-    this.lastWrites.set(server, { shard, startMs: nowMs, endMs: Math.max(nowMs + durationMs, underWay?.endMs ?? 0) });
+    this.lastWrites.set(server, {
+      shard,
+      startMs: nowMs,
+      endMs: Math.max(nowMs + durationMs, underWay?.endMs ?? 0),
+    });
   }
 
   /** Clocks differ in rate by up to the tenth that the protocol allows. */

@@ -1,14 +1,17 @@
 import { describeError, flag, flagHelp, parseFlags } from "@flotilla/runtime";
 import { SAFEGUARDS, simulate } from "./run.ts";
 
-const SUMMARY = "Drives the real ownership code through seeded faults, and checks that no cluster has two writers.";
+const SUMMARY =
+  "Drives the real ownership code through seeded faults, and checks that no cluster has two writers.";
 const SHOWN_FAILURES = 10;
 
 const simulationFlags = {
   runs: flag.integer("How many seeds to try.", 10_000, { min: 1 }),
   from: flag.integer("The first seed.", 1),
   seed: flag.optional(flag.integer("Replays this one seed, and prints all that happens.", 0)),
-  without: flag.optional(flag.choice("Removes a safeguard, which should make runs fail.", SAFEGUARDS, "lease-check")),
+  without: flag.optional(
+    flag.choice("Removes a safeguard, which should make runs fail.", SAFEGUARDS, "lease-check"),
+  ),
 };
 
 async function main(argv: readonly string[]): Promise<number> {
@@ -23,10 +26,13 @@ async function main(argv: readonly string[]): Promise<number> {
     const result = await simulate({ seed, without, trace: replay === undefined ? undefined : console.log });
     totals.moves += result.moves;
     totals.slowestMs = Math.max(totals.slowestMs, result.settledMs);
-    if (result.failures.length > 0 && totals.failed++ < SHOWN_FAILURES) console.log(`seed ${seed}: ${result.failures[0]}`);
+    if (result.failures.length > 0 && totals.failed++ < SHOWN_FAILURES)
+      console.log(`seed ${seed}: ${result.failures[0]}`);
   }
   const slowest = `${Math.round(totals.slowestMs / 1000)} simulated seconds`;
-  console.log(`${totals.failed} of ${runs} runs failed. ${totals.moves} moves; the slowest run settled in ${slowest}.`);
+  console.log(
+    `${totals.failed} of ${runs} runs failed. ${totals.moves} moves; the slowest run settled in ${slowest}.`,
+  );
   if (totals.failed > 0 && replay === undefined) console.log("Replay one with: npm run simulate -- --seed N");
   return Number(totals.failed > 0);
 }

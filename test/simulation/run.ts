@@ -7,7 +7,11 @@ export const SAFEGUARDS = ["lease-check", "wipe-wait", "fence-wait"] as const;
 export type Safeguard = (typeof SAFEGUARDS)[number];
 
 export type RunOptions = Pick<FleetOptions, "seed" | "trace"> & { readonly without?: Safeguard };
-export type RunResult = { readonly failures: readonly string[]; readonly moves: number; readonly settledMs: number };
+export type RunResult = {
+  readonly failures: readonly string[];
+  readonly moves: number;
+  readonly settledMs: number;
+};
 
 const FAULTS_START_WITHIN_MS = 25_000;
 const LONGEST_FAULT_MS = 22_000;
@@ -80,7 +84,9 @@ function unserved(fleet: SimulatedFleet, sinceMs: number): string[] {
   return [...fleet.clusters.keys()].filter((server) => {
     const write = fleet.lastWrites.get(server);
     const [writer] = fleet.writers(server);
-    const agreed = view?.clusters.some((c) => c.server === server && c.state === "owned" && c.shard === writer?.id);
+    const agreed = view?.clusters.some(
+      (c) => c.server === server && c.state === "owned" && c.shard === writer?.id,
+    );
     return !write || write.shard !== writer || writer.leaving || write.startMs < sinceMs || !agreed;
   });
 }

@@ -83,8 +83,12 @@ export class SimulatedStore {
     this.#records.set(key, stored);
     for (const subscriber of this.#subscribers) {
       const { process, filter } = subscriber;
-      if (!matches(filter, key) || !this.#connected(process) || this.#random.chance(this.noticeLoss)) continue;
-      process.deliver(this.#delayMs(process), () => this.#subscribers.has(subscriber) && subscriber.listener(stored));
+      if (!matches(filter, key) || !this.#connected(process) || this.#random.chance(this.noticeLoss))
+        continue;
+      process.deliver(
+        this.#delayMs(process),
+        () => this.#subscribers.has(subscriber) && subscriber.listener(stored),
+      );
     }
     return stored.revision;
   }

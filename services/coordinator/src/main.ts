@@ -1,1 +1,44 @@
-export {};
+import { Hub, hubFlags, watchAppIndex } from "@flotilla/hub";
+import { KubeClient, loadConnection } from "@flotilla/kube";
+import { Bus, busFlags, flag, RedisClient, redisFlags, runService, serveProbes } from "@flotilla/runtime";
+import type { CoordinatorContext } from "./context.ts";
+import { fleetFlags, startFleet } from "./fleet/index.ts";
+
+await runService(
+  {
+    name: "coordinator",
+    summary:
+      "Gives each cluster to a shard, generates Applications from ApplicationSets, and serves the HTTP API.",
+    flags: {
+      listen: flag.address("Where to serve.", "127.0.0.1:8080"),
+      ...hubFlags,
+      ...busFlags,
+      ...redisFlags,
+      ...fleetFlags,
+    },
+  },
+  async (flags, service) => {
+    const { log, signal, probes } = service;
+    const client = new KubeClient(await loadConnection(flags.kubeconfig), {
+      userAgent: "flotilla-coordinator",
+    });
+    const hub = new Hub(client, { ...flags, log, signal });
+    const context: CoordinatorContext = {
+      ...service,
+      bus: new Bus(flags, "flotilla-coordinator", service),
+      redis: new RedisClient(flags, service),
+      hub,
+      apps: watchAppIndex(hub, { log, signal }),
+    };
+    probes.readiness.push(() => hub.problem());
+    const fleet = startFleet(flags, context);
+    probes.routes.set("GET /api/v1/fleet", () => ({
+      status: 200,
+      contentType: "application/json",
+      body: JSON.stringify(fleet.view()),
+    }));
+    await serveProbes(probes, flags.listen);
+    await fleet.stopped;
+    await context.bus.close();
+  },
+);

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { leaderRecordSchema, leaseRecordSchema, planSchema, storeRecordSchema } from "@flotilla/proto";
 import {
   Bucket,
@@ -38,4 +39,9 @@ function table<Value>(bucket: Bucket, type: MessageType<Value>): Table<Value> {
     remove: (key) => bucket.remove(key),
     subscribe: (filter, listener) => bucket.subscribe(filter, (entry) => listener(decode(entry))),
   };
+}
+
+/** Fit to be part of a key or a subject. */
+export function randomId(): string {
+  return randomBytes(6).toString("hex");
 }

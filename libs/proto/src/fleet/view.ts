@@ -1,6 +1,21 @@
 import * as z from "zod";
 import { cacheStateSchema } from "./lease.ts";
-import { CLUSTER_STATES, SHARD_STATES } from "./names.ts";
+
+export const SHARD_STATES = [
+  "active",
+  "draining",
+  "drained",
+  "held",
+  "ailing",
+  "silent",
+  "stuck",
+  "lost",
+  "duplicate",
+] as const;
+export type ShardState = (typeof SHARD_STATES)[number];
+
+export const CLUSTER_STATES = ["owned", "moving", "unassigned", "quarantined"] as const;
+export type ClusterState = (typeof CLUSTER_STATES)[number];
 
 export const shardViewSchema = z.object({
   id: z.string(),

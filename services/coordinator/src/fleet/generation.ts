@@ -1,4 +1,4 @@
-import { isKubeError, type KubeClient, Kinds } from "@flotilla/kube";
+import { isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
 import { FLEET_CONFIG_MAP, type KubeObject } from "@flotilla/proto";
 import { FlotillaError } from "@flotilla/runtime";
 
@@ -7,7 +7,11 @@ type FleetConfigMap = KubeObject & { readonly data?: Record<string, string> };
 const TIMEOUT_MS = 10_000;
 
 /** Adds one to the generation on the hub and returns it. Only the call that creates the record returns 1. */
-export async function raiseGeneration(hub: KubeClient, namespace: string, signal: AbortSignal): Promise<number> {
+export async function raiseGeneration(
+  hub: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<number> {
   const options = { signal, timeoutMs: TIMEOUT_MS };
   const name = { name: FLEET_CONFIG_MAP, namespace };
   try {

@@ -1,18 +1,38 @@
-import { CLUSTER_STATES, type FleetView, MOVE_REASONS, type Move, SHARD_STATES, type ShardView } from "@flotilla/proto";
+import {
+  CLUSTER_STATES,
+  type FleetView,
+  MOVE_REASONS,
+  type Move,
+  SHARD_STATES,
+  type ShardView,
+} from "@flotilla/proto";
 import { Counter, Gauge, type Registry } from "@flotilla/runtime";
 
 type Sample = readonly [labels: Record<string, string>, value: number | undefined];
 type Reading = { readonly help: string; readonly labels: readonly string[]; read(view: FleetView): Sample[] };
 
 function perShard(help: string, read: (shard: ShardView) => number | undefined): Reading {
-  return { help, labels: ["shard"], read: ({ shards }) => shards.map((shard) => [{ shard: shard.id }, read(shard)]) };
+  return {
+    help,
+    labels: ["shard"],
+    read: ({ shards }) => shards.map((shard) => [{ shard: shard.id }, read(shard)]),
+  };
 }
 
 const GAUGES: Readonly<Record<string, Reading>> = {
   flotilla_shard_queue_depth: perShard("Applications ready and waiting for a worker.", (s) => s.queueDepth),
-  flotilla_shard_oldest_ready_seconds: perShard("The wait of the oldest ready item.", (s) => s.oldestReadyMs / 1000),
-  flotilla_shard_throughput_per_second: perShard("Reconciles a second, over 10s.", (s) => s.throughputPerSecond),
-  flotilla_shard_heartbeat_age_seconds: perShard("Time since the last heartbeat.", (s) => s.heartbeatAgeMs / 1000),
+  flotilla_shard_oldest_ready_seconds: perShard(
+    "The wait of the oldest ready item.",
+    (s) => s.oldestReadyMs / 1000,
+  ),
+  flotilla_shard_throughput_per_second: perShard(
+    "Reconciles a second, over 10s.",
+    (s) => s.throughputPerSecond,
+  ),
+  flotilla_shard_heartbeat_age_seconds: perShard(
+    "Time since the last heartbeat.",
+    (s) => s.heartbeatAgeMs / 1000,
+  ),
   flotilla_shard_memory_bytes: perShard("Resident memory.", (s) => s.memoryBytes),
   flotilla_shard_memory_budget_bytes: perShard("The memory budget.", (s) => s.memoryBudgetBytes),
   flotilla_shard_clusters: perShard("Clusters owned.", (s) => s.clusters.length),
@@ -28,7 +48,8 @@ const GAUGES: Readonly<Record<string, Reading>> = {
   flotilla_clusters: {
     help: "Clusters, by state.",
     labels: ["state"],
-    read: ({ clusters }) => CLUSTER_STATES.map((state) => [{ state }, clusters.filter((c) => c.state === state).length]),
+    read: ({ clusters }) =>
+      CLUSTER_STATES.map((state) => [{ state }, clusters.filter((c) => c.state === state).length]),
   },
   flotilla_cluster_owner: {
     help: "Always 1. `shard` is empty for a cluster that has no owner.",
@@ -43,7 +64,10 @@ const GAUGES: Readonly<Record<string, Reading>> = {
     help: "Time since the cluster's owner last heard from it.",
     labels: ["cluster", "server"],
     read: ({ clusters }) =>
-      clusters.map(({ name, server, cacheAgeMs }) => [{ cluster: name, server }, cacheAgeMs && cacheAgeMs / 1000]),
+      clusters.map(({ name, server, cacheAgeMs }) => [
+        { cluster: name, server },
+        cacheAgeMs && cacheAgeMs / 1000,
+      ]),
   },
 };
 

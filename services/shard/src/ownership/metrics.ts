@@ -17,12 +17,16 @@ export function registerQueueMetrics(registry: Registry, readings: ShardReadings
   };
   const total = (of: (cluster: ClusterReport) => number): number =>
     readings.owned().reduce((sum, cluster) => sum + of(cluster), 0);
-  gauge("flotilla_queue_depth", "Applications ready and waiting for a worker.", () => total((c) => c.queueDepth));
+  gauge("flotilla_queue_depth", "Applications ready and waiting for a worker.", () =>
+    total((c) => c.queueDepth),
+  );
   gauge("flotilla_queue_running", "Applications being reconciled.", () => total((c) => c.running));
   gauge("flotilla_queue_oldest_ready_seconds", "How long the oldest ready application has waited.", () =>
     readings.owned().reduce((most, { oldestReadyMs }) => Math.max(most, oldestReadyMs / 1000), 0),
   );
-  gauge("flotilla_lease_valid", "1 while this shard's lease lets it write.", () => Number(readings.leaseValid()));
+  gauge("flotilla_lease_valid", "1 while this shard's lease lets it write.", () =>
+    Number(readings.leaseValid()),
+  );
   const jobs = new Counter({
     name: "flotilla_reconciles_total",
     help: "Reconciles, by how they ended.",
@@ -35,7 +39,15 @@ export function registerQueueMetrics(registry: Registry, readings: ShardReadings
     buckets: RECONCILE_BUCKETS_SECONDS,
     registers,
   });
-  for (const outcome of ["done", "cluster-fault", "source-fault", "hub-fault", "error", "timeout", "cancelled"]) {
+  for (const outcome of [
+    "done",
+    "cluster-fault",
+    "source-fault",
+    "hub-fault",
+    "error",
+    "timeout",
+    "cancelled",
+  ]) {
     jobs.inc({ outcome }, 0);
   }
   return ({ settlement, durationMs }) => {

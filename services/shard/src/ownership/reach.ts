@@ -1,4 +1,4 @@
-import { clusterConnection, isKubeError, type KubeClient, Kinds } from "@flotilla/kube";
+import { clusterConnection, isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
 import type { Cluster } from "@flotilla/proto";
 import { type Clock, childScope, type Logger, type Scope, sleep } from "@flotilla/runtime";
 
@@ -21,7 +21,14 @@ const FAILING_INTERVAL_MS = 1_000;
  * discovery and `/version`, and would pass for healthy.
  */
 async function probe(client: KubeClient, namespace: string, signal: AbortSignal): Promise<void> {
-  const options = { namespace, signal, limit: 1, metadataOnly: true, retries: 0, timeoutMs: PROBE_TIMEOUT_MS };
+  const options = {
+    namespace,
+    signal,
+    limit: 1,
+    metadataOnly: true,
+    retries: 0,
+    timeoutMs: PROBE_TIMEOUT_MS,
+  };
   await client.listPage(Kinds.configMap, options).catch((error: unknown) => {
     if (!isKubeError(error, "Forbidden", "NotFound")) throw error;
   });
@@ -109,7 +116,8 @@ export class ClusterReach {
         waitMs = CLUSTER_INTERVAL_MS;
       } catch (err) {
         if (signal.aborted) break;
-        if (this.#results.get(server) !== false) log.warn({ err, server }, "the cluster did not answer a probe");
+        if (this.#results.get(server) !== false)
+          log.warn({ err, server }, "the cluster did not answer a probe");
         this.#results.set(server, false);
         waitMs = FAILING_INTERVAL_MS;
       }

@@ -94,7 +94,10 @@ export class ClusterTenant implements Tenant {
 
   explain(key: string): AppExplanation {
     const { state, ahead, dueInMs, failures, lastError } = this.#lane.position(key);
-    const diagnosis = this.#worker?.explain(key) ?? { cache: { state: this.#status().cache, kinds: [] }, blockers: [] };
+    const diagnosis = this.#worker?.explain(key) ?? {
+      cache: { state: this.#status().cache, kinds: [] },
+      blockers: [],
+    };
     const refusal = this.#host.refusal(this.#server);
     const breaker = "the cluster keeps failing, so its apps are tried one at a time";
     const blockers = [

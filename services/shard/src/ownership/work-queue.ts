@@ -10,7 +10,9 @@ import {
 } from "@flotilla/runtime";
 
 export const queueFlags = {
-  workers: flag.integer("Applications reconciled at once. One cluster can take half of them.", 16, { min: 2 }),
+  workers: flag.integer("Applications reconciled at once. One cluster can take half of them.", 16, {
+    min: 2,
+  }),
   jobTimeoutMs: flag.duration("The deadline of one reconcile of one application.", "3m", { min: 1_000 }),
 };
 

@@ -1,0 +1,183 @@
+import type { Hub } from "@flotilla/hub";
+import type { KubeClient } from "@flotilla/kube";
+import { explainProcedure, leaseFlags, Member, natsStore, randomId } from "@flotilla/ownership";
+import { explainSubject, type ShardReport } from "@flotilla/proto";
+import {
+  type Bus,
+  type FlagValues,
+  FlotillaError,
+  flag,
+  hasCode,
+  type ServiceContext,
+  type SettledJob,
+  serveProcedure,
+  textResponse,
+} from "@flotilla/runtime";
+import { registerQueueMetrics } from "./metrics.ts";
+import { ClusterReach, HubReach, type ReachHost } from "./reach.ts";
+import { ClusterTenant } from "./tenant.ts";
+import { queueFlags, WorkQueue } from "./work-queue.ts";
+import type { StartWorker } from "./worker.ts";
+
+export const ownershipFlags = {
+  ...leaseFlags,
+  ...queueFlags,
+  drainTimeoutMs: flag.duration(
+    "How long after SIGTERM to go on serving while other shards warm their caches.",
+    "30s",
+  ),
+  enableDrills: flag.boolean("Serves POST and DELETE /drills/wedge, which block and free the workers."),
+};
+
+export type OwnershipContext = ServiceContext & {
+  readonly shardId: string;
+  readonly bus: Bus;
+  /** Already loaded. */
+  readonly hub: Hub;
+  readonly startWorker: StartWorker;
+  newClient(connection: KubeClient["connection"]): KubeClient;
+  memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "full">;
+};
+
+/** This process as a member of the fleet: its lease, its clusters and its queue. */
+export class ShardOwnership {
+  readonly #flags: FlagValues<typeof ownershipFlags>;
+  readonly #context: OwnershipContext;
+  readonly #member: Member;
+  readonly #queue: WorkQueue;
+  readonly #tenants = new Map<string, ClusterTenant>();
+  readonly #hubReach: HubReach;
+  readonly #clusterReach: ClusterReach;
+  readonly #heartbeats: Promise<void>;
+
+  constructor(flags: FlagValues<typeof ownershipFlags>, context: OwnershipContext) {
+    const { hub, clock } = context;
+    this.#flags = flags;
+    this.#context = context;
+    this.#queue = new WorkQueue(flags, clock);
+    const reach: ReachHost = {
+      ...context,
+      hubClient: hub.client,
+      cluster: (s) => hub.clusters.clusters.get(s),
+    };
+    this.#hubReach = new HubReach(reach, hub.namespace);
+    this.#clusterReach = new ClusterReach(reach);
+    this.#member = new Member({
+      ...context,
+      store: natsStore(context.bus),
+      timing: flags,
+      randomId,
+      openTenant: (server) => this.#openTenant(server),
+      report: () => this.#report(),
+    });
+    this.#followHub();
+    hub.onChange((change) => (change === "clusters" || change === "writeBlock") && this.#followHub());
+    this.#expose();
+    this.#heartbeats = this.#member.run();
+  }
+
+  /** Hands the clusters over and tells the coordinator that this shard has gone. */
+  async leave(): Promise<void> {
+    await this.#member.leave(this.#flags.drainTimeoutMs);
+    await this.#heartbeats;
+  }
+
+  /** A readiness check. */
+  problem(): string | undefined {
+    return this.#member.problem();
+  }
+
+  #openTenant(server: string): ClusterTenant {
+    const tenant = new ClusterTenant(server, {
+      ...this.#context,
+      queue: this.#queue,
+      refusal: (of) => this.#refusal(of),
+      loaded: () => this.#member.poke(),
+      closed: (of) => this.#tenants.delete(of),
+    });
+    this.#tenants.set(server, tenant);
+    tenant.setCluster(this.#context.hub.clusters.clusters.get(server));
+    return tenant;
+  }
+
+  #refusal(server: string): string | undefined {
+    const { holdings } = this.#member;
+    const { hub, shardId } = this.#context;
+    // A cluster whose Secret has gone is closed to writes before the coordinator has noticed.
+    if (!hub.clusters.clusters.has(server)) return `cluster ${server} is not registered`;
+    if (holdings.mayWrite(server)) return undefined;
+    return (
+      hub.writeBlock() ??
+      (holdings.leaseValid ? `${shardId} does not own ${server}` : `${shardId} has no lease`)
+    );
+  }
+
+  #followHub(): void {
+    const { hub } = this.#context;
+    this.#member.holdings.hold(hub.writeBlock() !== undefined);
+    for (const [server, tenant] of this.#tenants) tenant.setCluster(hub.clusters.clusters.get(server));
+  }
+
+  #report(): Omit<ShardReport, "clusters"> {
+    this.#clusterReach.watch(new Set([...this.#tenants.keys(), ...this.#member.probeRequests()]));
+    return {
+      stalledMs: this.#stalledMs(),
+      hubAgeMs: this.#hubReach.ageMs,
+      heldBecause: this.#context.hub.writeBlock(),
+      completed: this.#queue.completed,
+      reach: this.#clusterReach.results(),
+      ...this.#context.memory(),
+    };
+  }
+
+  #stalledMs(): number {
+    return this.#queue.stalledMs(this.#member.barredFor !== undefined);
+  }
+
+  /** Losing NATS, or a hub that nobody has, is no reason for a restart. */
+  #stuck(): string | undefined {
+    const eviction = this.#member.barredFor;
+    if (eviction) return `stuck: ${eviction.detail}`;
+    const { stuckAfterMs } = this.#flags;
+    const stalled = this.#stalledMs() >= stuckAfterMs && this.#hubReach.ageMs < stuckAfterMs / 2;
+    return stalled ? "stuck: the workers have work and finish none" : undefined;
+  }
+
+  #expose(): void {
+    const { bus, probes, metrics, shardId } = this.#context;
+    const { holdings, incarnation } = this.#member;
+    probes.liveness.push(() => this.#stuck());
+    const count = registerQueueMetrics(metrics, {
+      owned: () => Object.values(holdings.reports()).filter(({ epoch }) => epoch !== undefined),
+      leaseValid: () => holdings.leaseValid,
+    });
+    this.#queue.settled.add(count);
+    this.#queue.settled.add((job) => this.#logFailure(job));
+    serveProcedure(bus, explainSubject(incarnation), explainProcedure, ({ server, namespace, name }) => {
+      const tenant = this.#tenants.get(server);
+      if (!tenant) throw new FlotillaError("unavailable", `${shardId} does not hold ${server}`);
+      return tenant.explain(`${namespace}/${name}`);
+    });
+    if (this.#flags.enableDrills) this.#offerDrills();
+  }
+
+  #offerDrills(): void {
+    const { probes, log } = this.#context;
+    for (const [method, wedged] of Object.entries({ POST: true, DELETE: false })) {
+      probes.routes.set(`${method} /drills/wedge`, () => {
+        const state = `the workers are ${wedged ? "wedged" : "free"}`;
+        this.#queue.setWedged(wedged);
+        log.warn(`drill: ${state}`);
+        return textResponse(200, state);
+      });
+    }
+  }
+
+  #logFailure({ lane: server, key: app, settlement }: SettledJob): void {
+    const { log } = this.#context;
+    if (settlement.kind === "timeout") log.error({ server, app }, "a reconcile timed out");
+    else if ("error" in settlement && !hasCode(settlement.error, "fenced")) {
+      log.warn({ server, app, err: settlement.error }, "a reconcile failed, and will be retried");
+    }
+  }
+}
