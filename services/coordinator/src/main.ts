@@ -1,6 +1,7 @@
 import { Hub, hubFlags, watchAppIndex } from "@flotilla/hub";
 import { KubeClient, loadConnection } from "@flotilla/kube";
-import { Bus, busFlags, flag, RedisClient, redisFlags, runService, serveProbes } from "@flotilla/runtime";
+import { Bus, busFlags, flag, RedisClient, redisFlags, runService } from "@flotilla/runtime";
+import { apiFlags, startApi } from "./api/index.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
 
@@ -10,11 +11,12 @@ await runService(
     summary:
       "Gives each cluster to a shard, generates Applications from ApplicationSets, and serves the HTTP API.",
     flags: {
-      listen: flag.address("Where to serve.", "127.0.0.1:8080"),
+      listen: flag.address("Where to serve the API, the dashboard, metrics and probes.", "127.0.0.1:8080"),
       ...hubFlags,
       ...busFlags,
       ...redisFlags,
       ...fleetFlags,
+      ...apiFlags,
     },
   },
   async (flags, service) => {
@@ -32,12 +34,7 @@ await runService(
     };
     probes.readiness.push(() => hub.problem());
     const fleet = startFleet(flags, context);
-    probes.routes.set("GET /api/v1/fleet", () => ({
-      status: 200,
-      contentType: "application/json",
-      body: JSON.stringify(fleet.view()),
-    }));
-    await serveProbes(probes, flags.listen);
+    await startApi(context, flags, fleet);
     await fleet.stopped;
     await context.bus.close();
   },

@@ -1,5 +1,7 @@
-import type { AppDiagnosis, CacheState, Cluster } from "@flotilla/proto";
-import type { Job, Lane, Outcome } from "@flotilla/runtime";
+import type { Hub } from "@flotilla/hub";
+import type { KubeClient } from "@flotilla/kube";
+import type { AppDiagnosis, CacheState, Cluster, ShardReport } from "@flotilla/proto";
+import type { Bus, Job, Lane, Outcome, RedisClient, ServiceContext } from "@flotilla/runtime";
 
 /**
  * A cluster that this shard has been told to serve, or to get ready to serve.
@@ -58,3 +60,20 @@ export interface ClusterWorker {
 
 /** Must return at once, and do its slow work in the background under `tenancy.signal`. */
 export type StartWorker = (tenancy: ClusterTenancy) => ClusterWorker;
+
+/** What the workers are built on. Here `signal` aborts only once the shard has let go of its clusters. */
+export type ShardContext = ServiceContext & {
+  readonly shardId: string;
+  readonly bus: Bus;
+  readonly redis: RedisClient;
+  /** Not loaded yet. It is by the time the first worker starts. */
+  readonly hub: Hub;
+  /** A client that carries this shard's User-Agent. */
+  newClient(connection: KubeClient["connection"]): KubeClient;
+};
+
+export type Workers = {
+  readonly startWorker: StartWorker;
+  /** Called for each heartbeat. */
+  memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "full">;
+};

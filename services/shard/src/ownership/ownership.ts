@@ -1,14 +1,10 @@
-import type { Hub } from "@flotilla/hub";
-import type { KubeClient } from "@flotilla/kube";
 import { explainProcedure, leaseFlags, Member, natsStore, randomId } from "@flotilla/ownership";
 import { explainSubject, type ShardReport } from "@flotilla/proto";
 import {
-  type Bus,
   type FlagValues,
   FlotillaError,
   flag,
   hasCode,
-  type ServiceContext,
   type SettledJob,
   serveProcedure,
   textResponse,
@@ -17,7 +13,7 @@ import { registerQueueMetrics } from "./metrics.ts";
 import { ClusterReach, HubReach, type ReachHost } from "./reach.ts";
 import { ClusterTenant } from "./tenant.ts";
 import { queueFlags, WorkQueue } from "./work-queue.ts";
-import type { StartWorker } from "./worker.ts";
+import type { ShardContext, Workers } from "./worker.ts";
 
 export const ownershipFlags = {
   ...leaseFlags,
@@ -29,15 +25,7 @@ export const ownershipFlags = {
   enableDrills: flag.boolean("Serves POST and DELETE /drills/wedge, which block and free the workers."),
 };
 
-export type OwnershipContext = ServiceContext & {
-  readonly shardId: string;
-  readonly bus: Bus;
-  /** Already loaded. */
-  readonly hub: Hub;
-  readonly startWorker: StartWorker;
-  newClient(connection: KubeClient["connection"]): KubeClient;
-  memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "full">;
-};
+type OwnershipContext = ShardContext & Workers;
 
 /** This process as a member of the fleet: its lease, its clusters and its queue. */
 export class ShardOwnership {

@@ -1,0 +1,68 @@
+import { hostname } from "node:os";
+import { Hub, hubFlags } from "@flotilla/hub";
+import { KubeClient, loadConnection } from "@flotilla/kube";
+import {
+  abortable,
+  Bus,
+  busFlags,
+  childScope,
+  type FlagValues,
+  flag,
+  RedisClient,
+  redisFlags,
+  type ServiceContext,
+  serveProbes,
+  untilAborted,
+} from "@flotilla/runtime";
+import { ownershipFlags, ShardOwnership } from "./ownership.ts";
+import type { ShardContext, Workers } from "./worker.ts";
+
+function parseShardId(text: string): string {
+  if (/^[A-Za-z0-9][\w.-]{0,252}$/.test(text)) return text;
+  throw new Error("expected a name of letters, digits, dots, dashes and underscores");
+}
+
+export const shardFlags = {
+  id: flag.optional(
+    flag.custom(
+      "This shard's name, unique in the fleet. By default, the host's name.",
+      "shard",
+      parseShardId,
+      {
+        placeholder: "NAME",
+      },
+    ),
+  ),
+  listen: flag.address("Where to serve metrics and probes.", "127.0.0.1:8082"),
+  ...hubFlags,
+  ...busFlags,
+  ...redisFlags,
+  ...ownershipFlags,
+};
+
+/** Joins the fleet once the hub has been read, serves until SIGTERM, and returns when it has drained. */
+export async function serveShard(
+  flags: FlagValues<typeof shardFlags>,
+  service: ServiceContext,
+  createWorkers: (context: ShardContext) => Workers,
+): Promise<void> {
+  const shardId = flags.id ?? hostname();
+  const userAgent = `flotilla-shard/${shardId}`;
+  const life = childScope();
+  const shared = { ...service, log: service.log.child({ shard: shardId }), signal: life.signal };
+  const newClient: ShardContext["newClient"] = (connection) => new KubeClient(connection, { userAgent });
+  const hub = new Hub(newClient(await loadConnection(flags.kubeconfig)), { ...flags, ...shared });
+  const bus = new Bus(flags, userAgent, shared);
+  const context = { ...shared, shardId, hub, bus, redis: new RedisClient(flags, shared), newClient };
+  const workers = createWorkers(context);
+
+  let ownership: ShardOwnership | undefined;
+  service.probes.readiness.push(() => hub.problem() ?? ownership?.problem());
+  await serveProbes(service.probes, flags.listen);
+  await abortable(hub.whenSynced(), service.signal);
+  ownership = new ShardOwnership(flags, { ...context, ...workers });
+  await untilAborted(service.signal);
+  await ownership.leave();
+  life.abort(service.signal.reason);
+  await bus.close();
+}
