@@ -6,7 +6,7 @@ export * from "./git/server.ts";
 export * from "./kubernetes/access.ts";
 export type { AuditEvent } from "./kubernetes/audit-log.ts";
 export * from "./kubernetes/control-plane.ts";
-export { purgeObjects } from "./kubernetes/etcd.ts";
+export { callEtcd, purgeObjects } from "./kubernetes/etcd.ts";
 export * from "./kubernetes/objects.ts";
 export * from "./locations.ts";
 export { SIMULATE_ANNOTATION, type Simulation } from "./node/pod-status.ts";

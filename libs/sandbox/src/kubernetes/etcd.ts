@@ -35,7 +35,8 @@ export async function startEtcd(): Promise<Server> {
   }).start();
 }
 
-async function callEtcd<T>(etcdUrl: string, method: string, request: object): Promise<T> {
+/** Calls a method of etcd's KV service, such as `range` or `txn`, as JSON. Keys and values are base64. */
+export async function callEtcd<T>(etcdUrl: string, method: string, request: object): Promise<T> {
   const response = await fetch(`${etcdUrl}/v3/kv/${method}`, {
     method: "POST",
     body: JSON.stringify(request),
