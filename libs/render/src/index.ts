@@ -16,3 +16,4 @@ export { localDirectory } from "./tree/local.ts";
 export { type DirectoryNode, type FileNode, fileTooLarge, readText, type TreeNode } from "./tree/node.ts";
 export { resolvePath } from "./tree/resolve.ts";
 export { walk } from "./tree/walk.ts";
+export { type LocalRender, renderLocal } from "./local.ts";

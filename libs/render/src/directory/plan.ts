@@ -12,7 +12,7 @@ import { addManifestFile } from "./read.ts";
 
 type Input = Located<FileNode> & { readonly jsonnet?: JsonnetPlan };
 
-const MANIFEST_NAME = /\.(?:yaml|yml|json|jsonnet)$/;
+export const MANIFEST_NAME = /\.(?:yaml|yml|json|jsonnet)$/;
 
 export async function planDirectory(
   context: RenderContext,

@@ -1,0 +1,80 @@
+import { Counter, hasCode } from "@flotilla/runtime";
+import type { FastifyPluginAsync } from "fastify";
+import { ApiFailure } from "../api/errors.ts";
+import type { CoordinatorContext } from "../context.ts";
+import type { WebhookSettings } from "./index.ts";
+import { type Delivery, type Provider, providerOf } from "./providers.ts";
+import { Refresher } from "./refresher.ts";
+import { WebhookSecrets } from "./secrets.ts";
+
+type Receipt = { readonly applications: number; readonly applicationSets: number };
+
+/** Any coordinator answers, leader or not. The reply says how many apps and sets are being refreshed. */
+export function webhookPlugin(context: CoordinatorContext, settings: WebhookSettings): FastifyPluginAsync {
+  const { apps, clock, hub, log } = context;
+  const secrets = new WebhookSecrets(hub, clock);
+  const refresher = new Refresher(context);
+  const deliveries = new Counter({
+    name: "flotilla_webhooks_total",
+    help: "Webhook deliveries, by provider and by outcome: accepted, refused or failed.",
+    labelNames: ["provider", "outcome"],
+    registers: [context.metrics],
+  });
+
+  async function authenticate(provider: Provider, delivery: Delivery): Promise<void> {
+    for (const [key, check] of Object.entries(provider.checks)) {
+      const secret = await secrets.get(key).catch((err: unknown) => {
+        log.warn({ err }, "cannot read a webhook secret");
+        throw new ApiFailure("unavailable", `cannot read ${key}; see the coordinator's log`);
+      });
+      if (secret === undefined) continue;
+      if (check(delivery, secret)) return;
+      throw new ApiFailure("unauthenticated", `the delivery does not match ${key} of argocd-secret`);
+    }
+    if (settings.webhookAllowUnsigned) return;
+    const keys = Object.keys(provider.checks).join(" or ");
+    throw new ApiFailure("unauthenticated", `argocd-secret has no ${keys}, and --webhook-allow-unsigned is off`);
+  }
+
+  async function receive(provider: Provider, delivery: Delivery): Promise<Receipt> {
+    await authenticate(provider, delivery);
+    if (!provider.pushEvents.includes(String(delivery.headers[provider.eventHeader])))
+      return { applications: 0, applicationSets: 0 };
+    const push = provider.readPush(parsePayload(delivery));
+    if (push.urls.length === 0) throw new ApiFailure("invalid", "the push names no repository");
+    if (!apps.synced) throw new ApiFailure("unavailable", "the Applications are not loaded yet");
+    const applications = refresher.refreshApplications(push);
+    const receipt = { applications, applicationSets: await refresher.refreshApplicationSets(push) };
+    log.info({ provider: provider.name, refs: push.refs, ...receipt }, "refreshing after a push");
+    return receipt;
+  }
+
+  return async (server) => {
+    // The signature covers the bytes as they were sent.
+    server.removeAllContentTypeParsers();
+    server.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
+    server.post<{ Body?: Buffer }>("/api/webhook", { bodyLimit: settings.webhookMaxSize }, async ({ headers, body }) => {
+      const provider = providerOf(headers);
+      if (!provider) throw new ApiFailure("invalid", "this is not a webhook of GitHub, GitLab, Bitbucket, Gitea or Gogs");
+      let outcome = "accepted";
+      try {
+        return await receive(provider, { headers, body: body ?? Buffer.alloc(0) });
+      } catch (error) {
+        outcome = hasCode(error, "unauthenticated") ? "refused" : "failed";
+        throw error;
+      } finally {
+        deliveries.inc({ provider: provider.name, outcome });
+      }
+    });
+  };
+}
+
+function parsePayload({ body }: Delivery): unknown {
+  const text = body.toString();
+  try {
+    // GitHub's default content type is a form with one field.
+    return JSON.parse(text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text);
+  } catch {
+    throw new ApiFailure("invalid", "the payload is not JSON");
+  }
+}
