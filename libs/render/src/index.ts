@@ -1,5 +1,6 @@
 export { digestOf } from "./digest.ts";
 export { formatBytes, type RenderLimits, renderLimitFlags } from "./limits.ts";
+export { type LocalRender, renderLocal } from "./local.ts";
 export type { Lender, RenderContext, RenderPlan } from "./plan.ts";
 export { type Access, authorizationOf, hostOf, redact, withCredentialsFromUrl } from "./remote/access.ts";
 export { Artifacts, type DependencyCredentials } from "./remote/artifacts.ts";
@@ -16,4 +17,3 @@ export { localDirectory } from "./tree/local.ts";
 export { type DirectoryNode, type FileNode, fileTooLarge, readText, type TreeNode } from "./tree/node.ts";
 export { resolvePath } from "./tree/resolve.ts";
 export { walk } from "./tree/walk.ts";
-export { type LocalRender, renderLocal } from "./local.ts";

@@ -31,8 +31,16 @@ export type LocalRender = Pick<RenderContext, "capabilities" | "settings"> & {
 export async function renderLocal(request: LocalRender): Promise<KubeObject[]> {
   const { clock, limits, capabilities, settings, revision = "" } = request;
   const { root, folder, file } = locate(request.path, request.root);
-  const only = file && { directory: { ...request.source?.directory, include: file.replace(/[*?[\]{}\\]/g, "\\$&") } };
-  const source = { repoURL: "", ...request.source, ...only, chart: undefined, path: relative(root, folder) || "." };
+  const only = file && {
+    directory: { ...request.source?.directory, include: file.replace(/[*?[\]{}\\]/g, "\\$&") },
+  };
+  const source = {
+    repoURL: "",
+    ...request.source,
+    ...only,
+    chart: undefined,
+    path: relative(root, folder) || ".",
+  };
   const app = {
     instance: request.app?.instance || releaseNameFor(folder),
     project: request.app?.project || "default",
@@ -41,12 +49,18 @@ export async function renderLocal(request: LocalRender): Promise<KubeObject[]> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), "flotilla-render-")));
   const { signal, abort } = childScope(request.signal);
   try {
-    const artifacts = new Artifacts({ clock, limits, signal, store: new DiskStore(directory, Number.POSITIVE_INFINITY) });
+    const artifacts = new Artifacts({
+      clock,
+      limits,
+      signal,
+      store: new DiskStore(directory, Number.POSITIVE_INFINITY),
+    });
     const access = { notBeforeMs: 0, arrivedMs: 0, leases: new Leases() };
     const network: RenderContext["network"] = {
       chart: (repoURL, chart, version) => artifacts.dependency({ repoURL, chart }, version, access),
       download: (url) => artifacts.download(url, access),
-      withGitEnvironment: (work) => work({ ...inheritedEnvironment(), GIT_ALLOW_PROTOCOL: "http:https:ssh:git" }),
+      withGitEnvironment: (work) =>
+        work({ ...inheritedEnvironment(), GIT_ALLOW_PROTOCOL: "http:https:ssh:git" }),
     };
     const toolbox = new Toolbox({ clock, limits, directory, signal });
     const context = { revision, source, app, capabilities, settings, limits, toolbox, network };
@@ -58,8 +72,12 @@ export async function renderLocal(request: LocalRender): Promise<KubeObject[]> {
   }
 }
 
-function locate(path: string, chosenRoot: string | undefined): { root: string; folder: string; file?: string } {
-  for (const one of [path, chosenRoot ?? "."]) if (!existsSync(one)) throw new RepoError("not-found", `${one} does not exist`);
+function locate(
+  path: string,
+  chosenRoot: string | undefined,
+): { root: string; folder: string; file?: string } {
+  for (const one of [path, chosenRoot ?? "."])
+    if (!existsSync(one)) throw new RepoError("not-found", `${one} does not exist`);
   const isFolder = existsSync(`${path}/.`);
   if (!isFolder && !MANIFEST_NAME.test(path))
     throw new RepoError("invalid", `${path} is neither a folder nor a YAML, JSON or Jsonnet file`);
@@ -78,5 +96,11 @@ function workTreeOf(folder: string): string | undefined {
 
 /** The folder's name, as far as Helm accepts it. */
 function releaseNameFor(folder: string): string {
-  return basename(folder).toLowerCase().replace(/[^a-z\d]+/g, "-").slice(0, 53).replace(/^-|-$/g, "") || "app";
+  return (
+    basename(folder)
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, "-")
+      .slice(0, 53)
+      .replace(/^-|-$/g, "") || "app"
+  );
 }

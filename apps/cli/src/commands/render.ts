@@ -22,14 +22,21 @@ export function register(program: Command): void {
     .option("--set <name=value>", "a parameter; repeatable", repeatable(keyValue))
     .option("--set-string <name=value>", "a parameter that stays a string; repeatable", repeatable(keyValue))
     .option("--kube-version <version>", "the destination's Kubernetes version")
-    .option("--api-versions <group/version>", "an API that the destination serves; repeatable", repeatable(nonEmpty))
+    .option(
+      "--api-versions <group/version>",
+      "an API that the destination serves; repeatable",
+      repeatable(nonEmpty),
+    )
     .optionsGroup("Kustomize:")
     .option("--kustomize-build-options <flags>", "as kustomize.buildOptions in argocd-cm")
     .addHelpText(
       "after",
       examples(
         ["An overlay", "flotilla render apps/shop/production"],
-        ["A chart, as its Application sets it up", "flotilla render charts/shop --app apps/shop.yaml -o json"],
+        [
+          "A chart, as its Application sets it up",
+          "flotilla render charts/shop --app apps/shop.yaml -o json",
+        ],
       ),
     )
     .action(async (path, options) => (await import("../render/render.ts")).render(path, options));

@@ -1,5 +1,11 @@
 import { readFile } from "node:fs/promises";
-import { type ApplicationSource, type ApplicationSpec, applicationSpecSchema, isRecord, sourcesOf } from "@flotilla/proto";
+import {
+  type ApplicationSource,
+  type ApplicationSpec,
+  applicationSpecSchema,
+  isRecord,
+  sourcesOf,
+} from "@flotilla/proto";
 import { renderLimitFlags, renderLocal } from "@flotilla/render";
 import { childScope, describeError, parseFlags, systemClock } from "@flotilla/runtime";
 import { decodeText, dumpYaml, parseYaml } from "@flotilla/yaml";
@@ -63,15 +69,26 @@ async function readApplication(file: string): Promise<{ name?: string; spec?: Ap
   const app = parseYaml(decodeText(bytes, file), file);
   if (!isRecord(app) || app.kind !== "Application") throw usageError(`${file} is not an Application`);
   const { data: spec, error } = applicationSpecSchema.safeParse(app.spec);
-  if (error) throw usageError(`${file}: ${["spec", ...(error.issues[0]?.path ?? [])].join(".")}: ${error.issues[0]?.message}`);
-  if (sourcesOf(spec).length > 1) throw usageError(`${file} has several sources, and only one folder is rendered`);
-  return { name: isRecord(app.metadata) && typeof app.metadata.name === "string" ? app.metadata.name : undefined, spec };
+  if (error)
+    throw usageError(
+      `${file}: ${["spec", ...(error.issues[0]?.path ?? [])].join(".")}: ${error.issues[0]?.message}`,
+    );
+  if (sourcesOf(spec).length > 1)
+    throw usageError(`${file} has several sources, and only one folder is rendered`);
+  return {
+    name: isRecord(app.metadata) && typeof app.metadata.name === "string" ? app.metadata.name : undefined,
+    spec,
+  };
 }
 
 /** A block that stays empty does not choose the tool. */
 function withOptions(source: Partial<ApplicationSource>, options: RenderOptions): Partial<ApplicationSource> {
   const { directory, helm } = source;
-  const { recurse = directory?.recurse, include = directory?.include, exclude = directory?.exclude } = options;
+  const {
+    recurse = directory?.recurse,
+    include = directory?.include,
+    exclude = directory?.exclude,
+  } = options;
   const parameters = [
     ...(helm?.parameters ?? []),
     ...(options.set ?? []).map(([name, value]) => ({ name, value })),

@@ -1,4 +1,11 @@
-import { type Application, type ApplicationSet, ArgoAnnotation, isRecord, sourcesOf, touchesGeneratePaths } from "@flotilla/proto";
+import {
+  type Application,
+  type ApplicationSet,
+  ArgoAnnotation,
+  isRecord,
+  sourcesOf,
+  touchesGeneratePaths,
+} from "@flotilla/proto";
 import { parseConstraint, parseVersion } from "@flotilla/semver";
 import type { Push } from "./providers.ts";
 
@@ -28,7 +35,8 @@ function moves(push: Push, repoURL: string, revision = ""): boolean {
   if (!push.urls.some((url) => repositoryName(url) === repository)) return false;
   return push.refs.some((ref) => {
     const [, kind, name = ref] = /^refs\/(heads|tags)\/(.*)$/.exec(ref) ?? [];
-    if (revision === "" || revision === "HEAD") return kind === "heads" && (push.defaultBranch ?? name) === name;
+    if (revision === "" || revision === "HEAD")
+      return kind === "heads" && (push.defaultBranch ?? name) === name;
     if (revision === name || revision === ref) return true;
     const version = kind === "tags" && !parseVersion(revision) ? parseVersion(name) : undefined;
     return version !== undefined && (parseConstraint(revision)?.(version) ?? false);
@@ -37,8 +45,13 @@ function moves(push: Push, repoURL: string, revision = ""): boolean {
 
 /** Host and path, the same over HTTPS and SSH. Some providers serve SSH on a host of its own. */
 function repositoryName(url: string): string {
-  const bare = url.trim().toLowerCase().replace(/(?:\.git)?\/?$/, "");
+  const bare = url
+    .trim()
+    .toLowerCase()
+    .replace(/(?:\.git)?\/?$/, "");
   const [, host = "", path] =
-    /^[a-z]+:\/\/(?:[^/@]*@)?([^/:]+)(?::\d+)?\/(.*)$/.exec(bare) ?? /^[^/@]*@([^/:]+):\/?(.*)$/.exec(bare) ?? [];
+    /^[a-z]+:\/\/(?:[^/@]*@)?([^/:]+)(?::\d+)?\/(.*)$/.exec(bare) ??
+    /^[^/@]*@([^/:]+):\/?(.*)$/.exec(bare) ??
+    [];
   return path === undefined ? bare : `${host.replace(/^(?:alt)?ssh\./, "")}/${path}`;
 }

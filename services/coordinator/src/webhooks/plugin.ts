@@ -33,7 +33,10 @@ export function webhookPlugin(context: CoordinatorContext, settings: WebhookSett
     }
     if (settings.webhookAllowUnsigned) return;
     const keys = Object.keys(provider.checks).join(" or ");
-    throw new ApiFailure("unauthenticated", `argocd-secret has no ${keys}, and --webhook-allow-unsigned is off`);
+    throw new ApiFailure(
+      "unauthenticated",
+      `argocd-secret has no ${keys}, and --webhook-allow-unsigned is off`,
+    );
   }
 
   async function receive(provider: Provider, delivery: Delivery): Promise<Receipt> {
@@ -53,19 +56,27 @@ export function webhookPlugin(context: CoordinatorContext, settings: WebhookSett
     // The signature covers the bytes as they were sent.
     server.removeAllContentTypeParsers();
     server.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
-    server.post<{ Body?: Buffer }>("/api/webhook", { bodyLimit: settings.webhookMaxSize }, async ({ headers, body }) => {
-      const provider = providerOf(headers);
-      if (!provider) throw new ApiFailure("invalid", "this is not a webhook of GitHub, GitLab, Bitbucket, Gitea or Gogs");
-      let outcome = "accepted";
-      try {
-        return await receive(provider, { headers, body: body ?? Buffer.alloc(0) });
-      } catch (error) {
-        outcome = hasCode(error, "unauthenticated") ? "refused" : "failed";
-        throw error;
-      } finally {
-        deliveries.inc({ provider: provider.name, outcome });
-      }
-    });
+    server.post<{ Body?: Buffer }>(
+      "/api/webhook",
+      { bodyLimit: settings.webhookMaxSize },
+      async ({ headers, body }) => {
+        const provider = providerOf(headers);
+        if (!provider)
+          throw new ApiFailure(
+            "invalid",
+            "this is not a webhook of GitHub, GitLab, Bitbucket, Gitea or Gogs",
+          );
+        let outcome = "accepted";
+        try {
+          return await receive(provider, { headers, body: body ?? Buffer.alloc(0) });
+        } catch (error) {
+          outcome = hasCode(error, "unauthenticated") ? "refused" : "failed";
+          throw error;
+        } finally {
+          deliveries.inc({ provider: provider.name, outcome });
+        }
+      },
+    );
   };
 }
 

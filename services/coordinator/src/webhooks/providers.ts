@@ -36,7 +36,8 @@ function isSame(given: unknown, expected: string): boolean {
 }
 
 function signedIn(header: string, prefix = ""): Check {
-  return ({ headers, body }, secret) => isSame(headers[header], prefix + createHmac("sha256", secret).update(body).digest("hex"));
+  return ({ headers, body }, secret) =>
+    isSame(headers[header], prefix + createHmac("sha256", secret).update(body).digest("hex"));
 }
 
 function sentIn(header: string): Check {
@@ -45,7 +46,9 @@ function sentIn(header: string): Check {
 
 /** The values at a dotted path, through lists. */
 function valuesAt(payload: unknown, path: string): unknown[] {
-  return path.split(".").reduce((values, name) => values.filter(isRecord).flatMap((value) => value[name] ?? []), [payload]);
+  return path
+    .split(".")
+    .reduce((values, name) => values.filter(isRecord).flatMap((value) => value[name] ?? []), [payload]);
 }
 
 function textsAt(payload: unknown, ...paths: string[]): string[] {
@@ -55,10 +58,14 @@ function textsAt(payload: unknown, ...paths: string[]): string[] {
 /** GitHub, GitLab, Gitea and Gogs lay out a push alike. */
 function readCommonPush(payload: unknown, repository: string, urlFields: readonly string[]): Push {
   const listed = valuesAt(payload, "commits").length;
-  const [total = listed] = [...valuesAt(payload, "total_commits_count"), ...valuesAt(payload, "total_commits")];
+  const [total = listed] = [
+    ...valuesAt(payload, "total_commits_count"),
+    ...valuesAt(payload, "total_commits"),
+  ];
   const files = textsAt(payload, "commits.added", "commits.modified", "commits.removed");
   // Only GitHub says whether a push was forced. A forced one changes files that none of its commits names.
-  const isRewritten = valuesAt(payload, "forced")[0] === true || /^0+$/.test(textsAt(payload, "before")[0] ?? "");
+  const isRewritten =
+    valuesAt(payload, "forced")[0] === true || /^0+$/.test(textsAt(payload, "before")[0] ?? "");
   const isComplete = files.length > 0 && total === listed && listed < MAX_LISTED_COMMITS && !isRewritten;
   return {
     urls: textsAt(payload, ...urlFields.map((field) => `${repository}.${field}`)),
@@ -89,7 +96,10 @@ const PROVIDERS: readonly Provider[] = [
     name: "gitea",
     eventHeader: "x-gitea-event",
     pushEvents: ["push"],
-    checks: { "webhook.gogs.secret": signedIn("x-gitea-signature"), "webhook.github.secret": signedIn("x-gitea-signature") },
+    checks: {
+      "webhook.gogs.secret": signedIn("x-gitea-signature"),
+      "webhook.github.secret": signedIn("x-gitea-signature"),
+    },
     readPush: readGitHubPush,
   },
   {
@@ -118,7 +128,10 @@ const PROVIDERS: readonly Provider[] = [
     eventHeader: "x-event-key",
     alsoHeader: "x-hook-uuid",
     pushEvents: ["repo:push"],
-    checks: { "webhook.bitbucket.secret": bitbucketSignature, "webhook.bitbucket.uuid": sentIn("x-hook-uuid") },
+    checks: {
+      "webhook.bitbucket.secret": bitbucketSignature,
+      "webhook.bitbucket.uuid": sentIn("x-hook-uuid"),
+    },
     readPush: readBitbucketPush,
   },
   {
@@ -126,10 +139,15 @@ const PROVIDERS: readonly Provider[] = [
     eventHeader: "x-event-key",
     pushEvents: ["repo:refs_changed"],
     checks: { "webhook.bitbucketserver.secret": bitbucketSignature },
-    readPush: (payload) => ({ urls: textsAt(payload, "repository.links.clone.href"), refs: textsAt(payload, "changes.ref.id") }),
+    readPush: (payload) => ({
+      urls: textsAt(payload, "repository.links.clone.href"),
+      refs: textsAt(payload, "changes.ref.id"),
+    }),
   },
 ];
 
 export function providerOf(headers: IncomingHttpHeaders): Provider | undefined {
-  return PROVIDERS.find(({ eventHeader, alsoHeader = eventHeader }) => headers[eventHeader] && headers[alsoHeader]);
+  return PROVIDERS.find(
+    ({ eventHeader, alsoHeader = eventHeader }) => headers[eventHeader] && headers[alsoHeader],
+  );
 }

@@ -34,10 +34,12 @@ export class Refresher {
   async refreshApplicationSets(push: Push): Promise<number> {
     const { clock, hub, signal } = this.context;
     const namespace = hub.settings.applicationNamespaces.length > 0 ? undefined : hub.namespace;
-    const { items } = await hub.client.list<ApplicationSet>(Kinds.applicationSet, { namespace, signal }).catch((error) => {
-      if (isKubeError(error, "NotFound")) return { items: [] };
-      throw error;
-    });
+    const { items } = await hub.client
+      .list<ApplicationSet>(Kinds.applicationSet, { namespace, signal })
+      .catch((error) => {
+        if (isKubeError(error, "NotFound")) return { items: [] };
+        throw error;
+      });
     const affected = items.filter((set) => affectsApplicationSet(push, set));
     // The value differs each time, which tells a generation under way that it is out of date.
     const annotations = { [ArgoAnnotation.applicationSetRefresh]: new Date(clock.wallMs()).toISOString() };
@@ -54,7 +56,8 @@ export class Refresher {
       .run(signal, () => this.#write(key))
       .catch((err: unknown) => {
         this.#writing.delete(key);
-        if (!signal.aborted) log.warn({ err, app: key }, "could not ask for a refresh; the next poll will see the push");
+        if (!signal.aborted)
+          log.warn({ err, app: key }, "could not ask for a refresh; the next poll will see the push");
       });
   }
 
@@ -74,7 +77,10 @@ export class Refresher {
   /** False if the app has changed since it was seen, perhaps by a request for a hard refresh. */
   async #annotate({ metadata }: Application): Promise<boolean> {
     const { hub, signal } = this.context;
-    const patch = { resourceVersion: metadata.resourceVersion, annotations: { [ArgoAnnotation.refresh]: "normal" } };
+    const patch = {
+      resourceVersion: metadata.resourceVersion,
+      annotations: { [ArgoAnnotation.refresh]: "normal" },
+    };
     try {
       await hub.client.patch(Kinds.application, metadata, { metadata: patch }, { signal });
       return true;

@@ -8,7 +8,10 @@ const OWN_SECRET = "argocd-secret";
 
 /** Reads webhook secrets from argocd-secret, where a value may be `$name:key`, a key of another Secret. */
 export class WebhookSecrets {
-  readonly #reads = new Map<string, { readonly startedMs: number; readonly secret: Promise<RawSecret | undefined> }>();
+  readonly #reads = new Map<
+    string,
+    { readonly startedMs: number; readonly secret: Promise<RawSecret | undefined> }
+  >();
 
   constructor(
     private readonly hub: Hub,
@@ -21,7 +24,8 @@ export class WebhookSecrets {
     const [, name, otherKey] = /^\$([\w.-]+):([\w.-]+)$/.exec(value ?? "") ?? [];
     if (!name || !otherKey) return value;
     const referenced = await this.#value(name, otherKey);
-    if (referenced === undefined) throw new Error(`${key} refers to ${otherKey} of Secret ${name}, which has no value`);
+    if (referenced === undefined)
+      throw new Error(`${key} refers to ${otherKey} of Secret ${name}, which has no value`);
     return referenced;
   }
 
@@ -30,7 +34,10 @@ export class WebhookSecrets {
     let read = this.#reads.get(name);
     if (!read || nowMs - read.startedMs > REUSE_MS) {
       const { client, namespace } = this.hub;
-      read = { startedMs: nowMs, secret: client.find<RawSecret>(Kinds.secret, { namespace, name }, { timeoutMs: 5_000 }) };
+      read = {
+        startedMs: nowMs,
+        secret: client.find<RawSecret>(Kinds.secret, { namespace, name }, { timeoutMs: 5_000 }),
+      };
       this.#reads.set(name, read);
     }
     const secret = await read.secret;
