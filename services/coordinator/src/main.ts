@@ -4,6 +4,7 @@ import { Bus, busFlags, flag, RedisClient, redisFlags, runService } from "@floti
 import { apiFlags, startApi } from "./api/index.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
+import { loadWebhooks, webhookFlags } from "./webhooks/index.ts";
 
 await runService(
   {
@@ -17,6 +18,7 @@ await runService(
       ...redisFlags,
       ...fleetFlags,
       ...apiFlags,
+      ...webhookFlags,
     },
   },
   async (flags, service) => {
@@ -34,7 +36,7 @@ await runService(
     };
     probes.readiness.push(() => hub.problem());
     const fleet = startFleet(flags, context);
-    await startApi(context, flags, fleet);
+    await startApi(context, flags, fleet, async () => [await loadWebhooks(context, flags)]);
     await fleet.stopped;
     await context.bus.close();
   },

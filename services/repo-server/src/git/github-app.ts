@@ -1,6 +1,5 @@
-import { createSign } from "node:crypto";
 import { isRecord, type RepoCredentials } from "@flotilla/proto";
-import { type Access, digestOf, FreshValue, fetchBytes } from "@flotilla/render";
+import { type Access, digestOf, FreshValue, fetchBytes, signAppToken } from "@flotilla/render";
 import { type Clock, describeError, RepoError, withDeadline } from "@flotilla/runtime";
 import { LRUCache } from "lru-cache";
 
@@ -69,15 +68,4 @@ export class GitHubAppTokens {
       "token",
     );
   }
-}
-
-function signAppToken(
-  { githubAppID = "", githubAppPrivateKey = "" }: RepoCredentials,
-  wallMs: number,
-): string {
-  const encode = (part: object): string => Buffer.from(JSON.stringify(part)).toString("base64url");
-  // Backdated, as GitHub advises, for clocks that differ.
-  const issued = Math.floor(wallMs / 1_000) - 60;
-  const unsigned = `${encode({ alg: "RS256", typ: "JWT" })}.${encode({ iat: issued, exp: issued + 540, iss: githubAppID.trim() })}`;
-  return `${unsigned}.${createSign("RSA-SHA256").update(unsigned).sign(githubAppPrivateKey, "base64url")}`;
 }
