@@ -16,7 +16,7 @@ export function watchAppIndex(
 
 /**
  * Drops what grows with an app's size: managed fields, the last-applied annotation, per-resource status
- * and results, history, the summary and local manifests. Never write the result back as a whole.
+ * (but for deletions to confirm) and results, history, the summary and local manifests. Never write the result back as a whole.
  */
 export function compactApplication(app: Application): Application {
   const { managedFields: _managed, ...metadata } = app.metadata;
@@ -25,12 +25,18 @@ export function compactApplication(app: Application): Application {
     metadata.annotations = annotations;
   }
   if (!app.status) return { ...app, metadata };
-  const { resources: _resources, history: _history, summary: _summary, ...status } = app.status;
+  const { history: _history, summary: _summary, ...status } = app.status;
+  const unconfirmed = status.resources?.filter((resource) => resource.requiresDeletionConfirmation);
+  status.resources = unconfirmed?.length ? unconfirmed : undefined;
   if (status.operationState) {
     const { operation, syncResult, ...state } = status.operationState;
     status.operationState = {
       ...state,
-      operation: { initiatedBy: operation?.initiatedBy, info: operation?.info },
+      operation: {
+        initiatedBy: operation?.initiatedBy,
+        info: operation?.info,
+        sync: { prune: operation?.sync?.prune },
+      },
       syncResult: syncResult && { revision: syncResult.revision, revisions: syncResult.revisions },
     };
   }

@@ -1,0 +1,144 @@
+import type { ApiAppSummary } from "@flotilla/proto";
+import { memo, type ReactElement, useEffect, useMemo, useRef } from "react";
+import { type AppMap, appKey } from "../api/app-list.ts";
+import { Badge } from "../ui/badge.tsx";
+import { count, formatNumber, shortRevision } from "../ui/format.ts";
+import { appUrl, Link, setQuery, useLocation, useTitle } from "../ui/router.tsx";
+import { Empty } from "../ui/states.tsx";
+import { type Column, Note, Table } from "../ui/table.tsx";
+import { FACETS, type Facet, facetCounts, filterApps } from "./filter.ts";
+
+const COLUMNS: readonly Column<ApiAppSummary>[] = [
+  {
+    title: "Application",
+    width: "22%",
+    cell: (app) => (
+      <Link href={appUrl(app)} title={appKey(app)}>
+        {app.name}
+      </Link>
+    ),
+  },
+  { title: "Sync", width: "7.5rem", cell: ({ sync }) => <Badge word={sync} /> },
+  { title: "Health", width: "8rem", cell: ({ health }) => <Badge word={health} /> },
+  {
+    title: "Destination",
+    cell: ({ cluster, destinationNamespace }) => (
+      <>
+        {cluster} <Note text={destinationNamespace} />
+      </>
+    ),
+  },
+  { title: "Project", width: "8rem", cell: ({ project }) => project },
+  {
+    title: "Revision",
+    width: "6.5rem",
+    cell: ({ revision }) => <code>{shortRevision(revision ?? "")}</code>,
+  },
+  {
+    title: "Activity",
+    width: "26%",
+    cell: ({ needsApproval, operation, problem }) => (
+      <>
+        {needsApproval ? (
+          <Badge word="Needs approval" tone="warn" />
+        ) : (
+          operation !== "Succeeded" && <Badge word={operation} />
+        )}{" "}
+        <Note text={problem} />
+      </>
+    ),
+  },
+];
+
+export const AppsPage = memo(function AppsPage({ apps }: { readonly apps: AppMap }): ReactElement {
+  useTitle("Applications");
+  const query = useLocation().searchParams;
+  const sorted = useMemo(
+    () => [...apps.values()].sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name))),
+    [apps],
+  );
+  const rows = useMemo(() => filterApps(sorted, query), [sorted, query]);
+  return (
+    <>
+      <div className="line">
+        <h1 className="grow">Applications</h1>
+        <span className="muted" role="status">
+          {rows.length < apps.size && `${formatNumber(rows.length)} of `}
+          {count(apps.size, "application")}
+        </span>
+      </div>
+      <search className="filters">
+        <SearchBox value={query.get("search") ?? ""} />
+        {FACETS.map((facet) => (
+          <FacetMenu key={facet} apps={sorted} facet={facet} value={query.get(facet) ?? ""} />
+        ))}
+        <label className="check">
+          <input
+            type="checkbox"
+            checked={query.has("attention")}
+            onChange={(event) => setQuery({ attention: event.target.checked ? "yes" : "" })}
+          />
+          Needs attention
+        </label>
+      </search>
+      <div className="card flush tall">
+        {rows.length > 0 && <Table label="Application list" columns={COLUMNS} rows={rows} keyOf={appKey} />}
+        {rows.length === 0 && apps.size > 0 && (
+          <Empty title="No application matches">
+            <Link href="/apps">Clear the filters</Link>
+          </Empty>
+        )}
+        {apps.size === 0 && (
+          <Empty title="No applications yet">
+            Create an Application on the hub with <code>kubectl apply</code>, and it appears here.
+          </Empty>
+        )}
+      </div>
+    </>
+  );
+});
+
+function SearchBox({ value }: { readonly value: string }): ReactElement {
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    const focusOnSlash = (event: KeyboardEvent): void => {
+      if (event.key !== "/" || event.target === input.current) return;
+      event.preventDefault();
+      input.current?.focus();
+    };
+    addEventListener("keydown", focusOnSlash);
+    return () => removeEventListener("keydown", focusOnSlash);
+  }, []);
+  return (
+    <input
+      ref={input}
+      className="grow"
+      type="search"
+      aria-label="Search applications"
+      placeholder="Search (press /)"
+      value={value}
+      onChange={(event) => setQuery({ search: event.target.value })}
+    />
+  );
+}
+
+type MenuProps = { readonly apps: readonly ApiAppSummary[]; readonly facet: Facet; readonly value: string };
+
+const FacetMenu = memo(function FacetMenu({ apps, facet, value }: MenuProps): ReactElement {
+  const counts = facetCounts(apps, facet);
+  if (value && !counts.some(([option]) => option === value)) counts.push([value, 0]);
+  return (
+    <select
+      aria-label={`Filter by ${facet}`}
+      value={value}
+      onChange={(event) => setQuery({ [facet]: event.target.value })}
+    >
+      <option value="">Any {facet}</option>
+      {counts.map(([option, amount]) => (
+        <option key={option} value={option}>
+          {option} ({formatNumber(amount)})
+        </option>
+      ))}
+    </select>
+  );
+});

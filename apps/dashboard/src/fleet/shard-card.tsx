@@ -1,0 +1,89 @@
+import { type ApiShard, apiShardPath, formatDuration } from "@flotilla/proto";
+import type { ReactElement } from "react";
+import { post } from "../api/client.ts";
+import { Action } from "../ui/action.tsx";
+import { Badge, toneOf } from "../ui/badge.tsx";
+import { count, formatBytes, formatNumber } from "../ui/format.ts";
+import { clusterAppsUrl, Link } from "../ui/router.tsx";
+import { Fact } from "../ui/states.tsx";
+import { QueueChart } from "./queue-chart.tsx";
+
+const CLUSTERS_SHOWN = 12;
+
+type CardProps = {
+  readonly shard: ApiShard;
+  readonly stepMs: number;
+  readonly ceiling: number;
+  readonly canManage: boolean;
+};
+
+export function ShardCard({ shard, stepMs, ceiling, canManage }: CardProps): ReactElement {
+  const { id, state, clusters, memoryBytes, memoryBudgetBytes } = shard;
+  return (
+    <article className={`card shard ${toneOf(state)}`} aria-label={`Shard ${id}`}>
+      <header>
+        <h3>{id}</h3>
+        <Badge word={state} />
+        <span className="grow" />
+        {state === "draining" || state === "drained" ? (
+          <Action
+            label="Undrain"
+            look="quiet"
+            allowed={canManage}
+            run={() => post(apiShardPath(id, "undrain"))}
+          />
+        ) : (
+          <Action
+            label="Drain"
+            look="quiet"
+            allowed={canManage}
+            question={`Drain ${id}?`}
+            run={() => post(apiShardPath(id, "drain"))}
+          >
+            <p>
+              Its {count(clusters.length, "cluster")} will move to other shards, and it gets no more until you
+              undrain it.
+            </p>
+          </Action>
+        )}
+      </header>
+      {shard.reason && <p className="muted">{shard.reason}</p>}
+      <dl className="facts">
+        <Fact title="Queue depth">
+          <span className="figure">{formatNumber(shard.queueDepth)}</span>
+        </Fact>
+        <Fact title="Oldest item">{shard.queueDepth > 0 ? formatDuration(shard.oldestReadyMs) : "none"}</Fact>
+        <Fact title="Throughput">{formatNumber(shard.throughputPerSecond)}/s</Fact>
+        <Fact title="Heartbeat">{formatDuration(shard.heartbeatAgeMs)} ago</Fact>
+      </dl>
+      <QueueChart history={shard.queueDepthHistory} stepMs={stepMs} ceiling={ceiling} />
+      <div className="memory">
+        <span className="muted">Memory</span>
+        {memoryBudgetBytes ? (
+          <meter
+            aria-label="Memory against budget"
+            value={memoryBytes / memoryBudgetBytes}
+            low={0.75}
+            high={0.9}
+            optimum={0}
+          />
+        ) : (
+          <span className="grow" />
+        )}
+        {formatBytes(memoryBytes)}
+        {memoryBudgetBytes ? ` of ${formatBytes(memoryBudgetBytes)}` : ""}
+      </div>
+      <ul className="chips" aria-label="Clusters">
+        {clusters.slice(0, CLUSTERS_SHOWN).map((name) => (
+          <li key={name}>
+            <Link href={clusterAppsUrl(name)}>{name}</Link>
+          </li>
+        ))}
+        {clusters.length > CLUSTERS_SHOWN && (
+          <li className="muted">and {clusters.length - CLUSTERS_SHOWN} more</li>
+        )}
+        {clusters.length === 0 && <li className="muted">No clusters</li>}
+      </ul>
+    </article>
+  );
+}
