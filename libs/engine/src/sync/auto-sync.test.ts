@@ -8,7 +8,14 @@ const drifted = { kind: "ConfigMap", namespace: "prod", name: "a", status: "OutO
 const extraneous = { ...drifted, name: "old", requiresPruning: true };
 const synced = { ...drifted, name: "fine", status: "Synced" };
 
-function decide({ automated = {}, last, resources = [drifted, synced], afterMs = 0, driftAfterMs = 0, ...rest }) {
+function decide({
+  automated = {},
+  last,
+  resources = [drifted, synced],
+  afterMs = 0,
+  driftAfterMs = 0,
+  ...rest
+}) {
   const operationState = last && {
     operation: { sync: last.sync ?? {} },
     phase: last.phase ?? "Succeeded",
@@ -34,25 +41,47 @@ describe("auto-sync", () => {
     ["a new revision", { last: { revision: "a" } }, "sync"],
     ["a new revision after a failure", { last: { revision: "a", phase: "Failed" } }, "sync"],
     ["a changed source", { last: { source: { ...source, path: "api" } } }, "sync"],
-    ["a source that differs only by empty fields", { last: { source: { ...source, directory: { jsonnet: {} } } } }, "none"],
+    [
+      "a source that differs only by empty fields",
+      { last: { source: { ...source, directory: { jsonnet: {} } } } },
+      "none",
+    ],
     ["a commit outside the generate paths", { last: { revision: "a" }, pathsUnchanged: true }, "none"],
     ["drift without self-heal", { last: {} }, "none"],
-    ["a failed attempt, even with self-heal", { automated: { selfHeal: true }, last: { phase: "Failed" } }, "refuse"],
+    [
+      "a failed attempt, even with self-heal",
+      { automated: { selfHeal: true }, last: { phase: "Failed" } },
+      "refuse",
+    ],
     ["a revision that only had a dry run", { last: { sync: { dryRun: true } } }, "sync"],
     ["only pruning due, with prune off", { resources: [extraneous, synced] }, "none"],
     ["everything to be pruned", { automated: { prune: true }, resources: [extraneous] }, "refuse"],
-    ["the same with allowEmpty", { automated: { prune: true, allowEmpty: true }, resources: [extraneous] }, "sync"],
+    [
+      "the same with allowEmpty",
+      { automated: { prune: true, allowEmpty: true }, resources: [extraneous] },
+      "sync",
+    ],
   ])("%s", (_title, input, kind) => {
     expect(decide(input).kind).toBe(kind);
   });
 
-  const heal = (count, extra) => decide({ automated: { selfHeal: true }, last: { sync: { autoHealAttemptsCount: count } }, ...extra });
+  const heal = (count, extra) =>
+    decide({ automated: { selfHeal: true }, last: { sync: { autoHealAttemptsCount: count } }, ...extra });
 
   it("heals at once, and only what drifted", () => {
-    expect(heal(undefined).operation.sync).toMatchObject({ autoHealAttemptsCount: 1, resources: [{ name: "a" }] });
+    expect(heal(undefined).operation.sync).toMatchObject({
+      autoHealAttemptsCount: 1,
+      resources: [{ name: "a" }],
+    });
   });
 
-  it.each([[1, 2], [2, 6], [5, 162], [6, 300], [40, 300]])("after %i heals that did not hold, waits %i s", (count, seconds) => {
+  it.each([
+    [1, 2],
+    [2, 6],
+    [5, 162],
+    [6, 300],
+    [40, 300],
+  ])("after %i heals that did not hold, waits %i s", (count, seconds) => {
     expect(heal(count)).toEqual({ kind: "later", atMs: FINISHED + seconds * 1000 });
   });
 
@@ -65,11 +94,18 @@ describe("auto-sync", () => {
 
 describe("the deletion brake", () => {
   const doomed = (count, uid = "u") =>
-    Array.from({ length: count }, (_, index) => ({ address: { group: "", kind: "ConfigMap", namespace: "p", name: `c${index}` }, uid }));
+    Array.from({ length: count }, (_, index) => ({
+      address: { group: "", kind: "ConfigMap", namespace: "p", name: `c${index}` },
+      uid,
+    }));
 
-  it.each([[9, 0, 10, false], [10, 9, 10, true], [10, 10, 10, false], [500, 0, 0, false]])(
-    "pruning %i and keeping %i with a minimum of %i: held is %s",
-    (count, kept, minimum, held) => expect(heldPrune(doomed(count), kept, minimum) !== undefined).toBe(held),
+  it.each([
+    [9, 0, 10, false],
+    [10, 9, 10, true],
+    [10, 10, 10, false],
+    [500, 0, 0, false],
+  ])("pruning %i and keeping %i with a minimum of %i: held is %s", (count, kept, minimum, held) =>
+    expect(heldPrune(doomed(count), kept, minimum) !== undefined).toBe(held),
   );
 
   it("names the exact set, in any order", () => {

@@ -19,6 +19,8 @@ export interface AutoSyncInput {
   readonly resources: readonly ResourceStatus[];
   /** The revisions differ from the last sync's, but by no commit under `manifest-generate-paths`. */
   readonly pathsUnchanged: boolean;
+  /** The destination has changed, so the last sync went somewhere else. */
+  readonly hasMoved: boolean;
   readonly nowMs: number;
   /** When the app was first seen OutOfSync since its last operation. */
   readonly driftSinceMs: number;
@@ -76,11 +78,11 @@ export function decideAutoSync(input: AutoSyncInput): AutoSyncDecision {
   const unsynced = resources.filter((resource) => resource.status === "OutOfSync");
   const state = app.status?.operationState;
   const namespaceChanged = isNamespaceMetadataStale(app);
-  if (!prune && !namespaceChanged && unsynced.every((resource) => resource.requiresPruning))
-    return { kind: "none" };
+  const isOnlyPruning = unsynced.length > 0 && unsynced.every((resource) => resource.requiresPruning);
+  if (!prune && !namespaceChanged && isOnlyPruning) return { kind: "none" };
   const refusal = emptyAppRefusal(app, compared, resources);
   if (refusal) return { kind: "refuse", message: refusal };
-  if (!state || namespaceChanged || !wasAttempted(input, state)) {
+  if (!state || input.hasMoved || namespaceChanged || !wasAttempted(input, state)) {
     return { kind: "sync", operation: automatedOperation(app, compared) };
   }
   if (state.phase !== "Succeeded" && !state.operation.sync?.dryRun) {

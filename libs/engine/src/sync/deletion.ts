@@ -1,5 +1,5 @@
 import { type Application, ArgoFinalizer, type KubeObject } from "@flotilla/proto";
-import { type HookType, hasDeletePolicy, hookTypes } from "./hooks.ts";
+import { type HookType, hasDeletePolicy, holdsHookFinalizer, hookTypes, isSameRun } from "./hooks.ts";
 import { isDeletionApproved, type Propagation, syncOption } from "./options.ts";
 import { syncWave } from "./order.ts";
 import { hookOutcome } from "./progress.ts";
@@ -89,11 +89,20 @@ export interface DeleteHook {
 
 export type DeleteHooksStep =
   | { readonly kind: "done" | "wait" }
-  | { readonly kind: "create"; readonly hooks: readonly DeleteHook[] }
+  | { readonly kind: "create" | "replace"; readonly hooks: readonly DeleteHook[] }
   | { readonly kind: "failed"; readonly hooks: readonly DeleteHook[]; readonly message: string };
 
 /** Runs PreDelete or PostDelete hooks wave by wave. The live hooks are the only record of progress. */
 export function planDeleteHooks(hooks: readonly DeleteHook[]): DeleteHooksStep {
+  // A namesake from before, such as the last PostDelete hook of an app that was created again, is not this run.
+  const old = hooks.filter(({ seen, target }) => seen.kind === "present" && !isSameRun(seen.live, target));
+  if (old.length > 0) {
+    const staying = old.filter(
+      ({ seen }) =>
+        seen.kind === "present" && (!seen.live.metadata.deletionTimestamp || holdsHookFinalizer(seen.live)),
+    );
+    return staying.length > 0 ? { kind: "replace", hooks: staying } : { kind: "wait" };
+  }
   const unfinished = hooks.filter(({ seen }) => hookOutcome(seen).phase !== "Succeeded");
   if (unfinished.length === 0) return { kind: "done" };
   const lowest = Math.min(...unfinished.map(({ target }) => syncWave(target)));

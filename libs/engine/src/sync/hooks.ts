@@ -38,6 +38,10 @@ export function isHook(object: KubeObject): boolean {
   return helmHook !== undefined && helmHook !== "crd-install";
 }
 
+export function isSkipped(object: KubeObject): boolean {
+  return annotationList(object, ArgoAnnotation.hook).includes("Skip");
+}
+
 /** When a hook runs. Empty for one that never does. */
 export function hookTypes(object: KubeObject): HookType[] {
   const own = annotationList(object, ArgoAnnotation.hook).filter((type): type is HookType =>

@@ -15,7 +15,7 @@ import type { SyncFinish } from "./types.ts";
 
 const DEFAULT_HISTORY_LIMIT = 10;
 
-export function isUnfinished(state: OperationState | undefined): state is OperationState {
+export function isUnfinished(state: OperationState | undefined): boolean {
   return state?.phase === "Running" || state?.phase === "Terminating";
 }
 

@@ -10,9 +10,17 @@ import { planTermination } from "./terminate.ts";
 const ARGO = "argocd.argoproj.io";
 
 function object(kind, name, annotations = {}, extra = {}) {
-  const prefixed = Object.entries(annotations).map(([key, value]) => [key.includes("/") ? key : `${ARGO}/${key}`, `${value}`]);
+  const prefixed = Object.entries(annotations).map(([key, value]) => [
+    key.includes("/") ? key : `${ARGO}/${key}`,
+    `${value}`,
+  ]);
   const namespace = ["Namespace", "CustomResourceDefinition"].includes(kind) ? "" : "prod";
-  return { apiVersion: "v1", kind, metadata: { name, namespace, annotations: Object.fromEntries(prefixed) }, ...extra };
+  return {
+    apiVersion: "v1",
+    kind,
+    metadata: { name, namespace, annotations: Object.fromEntries(prefixed) },
+    ...extra,
+  };
 }
 
 const addressOf = (manifest) => ({ ...refOf(manifest), version: "v1" });
@@ -64,7 +72,9 @@ class World {
   observe = (address) => {
     const live = this.live.get(resourceKey(address));
     const status = this.health.get(address.name);
-    return live ? { kind: "present", live, owned: true, health: status && { status, message: `is ${status}` } } : { kind: "absent" };
+    return live
+      ? { kind: "present", live, owned: true, health: status && { status, message: `is ${status}` } }
+      : { kind: "absent" };
   };
 
   perform(action) {
@@ -73,7 +83,8 @@ class World {
     if (!action.task) this.saved = new Map(this.results);
     if (action.kind === "releaseHook") return void delete this.live.get(key).metadata.finalizers;
     this.log.push(`${action.kind} ${address.name}`);
-    if (action.kind === "write" && this.refused.has(address.name)) return this.record(action.task, "SyncFailed", "Failed", "refused");
+    if (action.kind === "write" && this.refused.has(address.name))
+      return this.record(action.task, "SyncFailed", "Failed", "refused");
     if (action.kind === "write") {
       this.put(action.task.target);
       return this.record(action.task, "Synced", "Running", "created");
@@ -132,11 +143,18 @@ describe("order", () => {
       object("Widget", "early", { "sync-wave": -1 }),
     ]);
     expect(world.complete().phase).toBe("Succeeded");
-    expect(world.log).toEqual(["pre", "early", "a", "b", "web", "late", "post"].map((name) => `write ${name}`));
+    expect(world.log).toEqual(
+      ["pre", "early", "a", "b", "web", "late", "post"].map((name) => `write ${name}`),
+    );
   });
 
   it("moves a Namespace and a CRD up to their first dependant", () => {
-    const crd = object("CustomResourceDefinition", "widgets", { "sync-wave": 9 }, { spec: { group: "x.io", names: { kind: "Widget" } } });
+    const crd = object(
+      "CustomResourceDefinition",
+      "widgets",
+      { "sync-wave": 9 },
+      { spec: { group: "x.io", names: { kind: "Widget" } } },
+    );
     const world = new World([
       { ...crd, apiVersion: "apiextensions.k8s.io/v1" },
       { ...object("Widget", "w", { "sync-wave": 1 }), apiVersion: "x.io/v1" },
@@ -164,7 +182,10 @@ describe("order", () => {
     [{ resources: [{ kind: "ConfigMap", name: "a", namespace: "other" }] }, []],
     [{ syncStrategy: { apply: {} } }, ["write a", "write b"]],
   ])("runs no hooks for %j", (sync, log) => {
-    const world = new World([object("ConfigMap", "a"), object("ConfigMap", "b"), object("Job", "j", { hook: "PreSync" })], { sync });
+    const world = new World(
+      [object("ConfigMap", "a"), object("ConfigMap", "b"), object("Job", "j", { hook: "PreSync" })],
+      { sync },
+    );
     world.complete();
     expect(world.log).toEqual(log);
   });
@@ -175,7 +196,10 @@ describe("waiting", () => {
 
   it("names the object and the reason, and does not await the last wave", () => {
     const world = new World(waves);
-    expect(world.run()).toMatchObject({ on: "health", message: "waiting for healthy state of /Deployment/db: is Progressing" });
+    expect(world.run()).toMatchObject({
+      on: "health",
+      message: "waiting for healthy state of /Deployment/db: is Progressing",
+    });
     world.settle();
     expect(world.run()).toMatchObject({ phase: "Succeeded", message: "successfully synced (all tasks run)" });
   });
@@ -184,21 +208,30 @@ describe("waiting", () => {
     const world = new World([...waves, object("Job", "alarm", { hook: "SyncFail" })]);
     world.run();
     world.settle("Degraded");
-    expect(world.complete()).toMatchObject({ phase: "Failed", message: expect.stringContaining("is Degraded") });
+    expect(world.complete()).toMatchObject({
+      phase: "Failed",
+      message: expect.stringContaining("is Degraded"),
+    });
     expect(world.log).toEqual(["write db", "write alarm"]);
   });
 
   it("does not wait for a hook beside an object that was refused", () => {
     const world = new World([object("ConfigMap", "bad"), object("Job", "j", { hook: "Sync" })]);
     world.refused.add("bad");
-    expect(world.run()).toMatchObject({ phase: "Failed", message: "one or more objects failed to apply, reason: refused" });
+    expect(world.run()).toMatchObject({
+      phase: "Failed",
+      message: "one or more objects failed to apply, reason: refused",
+    });
     expect([...world.live.values()].some(holdsHookFinalizer)).toBe(false);
   });
 
   it("holds the next wave until a pruned object is gone", () => {
     const slow = object("ConfigMap", "slow");
     slow.metadata.finalizers = ["example.com/hold"];
-    const world = new World([object("ConfigMap", "next", { "sync-wave": 1 })], { existing: [slow], sync: { prune: true } });
+    const world = new World([object("ConfigMap", "next", { "sync-wave": 1 })], {
+      existing: [slow],
+      sync: { prune: true },
+    });
     expect(world.run()).toMatchObject({ on: "deletion" });
     world.live.clear();
     expect(world.run().phase).toBe("Succeeded");
@@ -213,7 +246,8 @@ describe("waiting", () => {
 });
 
 describe("pruning", () => {
-  const pruneWorld = (annotations, sync) => new World([], { existing: [object("ConfigMap", "old", annotations)], sync });
+  const pruneWorld = (annotations, sync) =>
+    new World([], { existing: [object("ConfigMap", "old", annotations)], sync });
 
   it.each([
     [{}, {}, "PruneSkipped"],
@@ -252,7 +286,10 @@ describe("pruning", () => {
 describe("hooks", () => {
   it("keeps a HookSucceeded account until the Job that uses it is done", () => {
     const policy = { hook: "PreSync", "hook-delete-policy": "HookSucceeded" };
-    const world = new World([object("ServiceAccount", "account", { ...policy, "sync-wave": -1 }), object("Job", "job", policy)]);
+    const world = new World([
+      object("ServiceAccount", "account", { ...policy, "sync-wave": -1 }),
+      object("Job", "job", policy),
+    ]);
     expect(world.run().on).toBe("hook");
     expect(world.live.size).toBe(2);
     world.complete();
@@ -280,11 +317,16 @@ describe("hooks", () => {
   });
 
   it("stops running hooks on termination and leaves finished ones", () => {
-    const world = new World([object("Job", "done", { hook: "PreSync" }), object("Job", "busy", { hook: "Sync" })]);
+    const world = new World([
+      object("Job", "done", { hook: "PreSync" }),
+      object("Job", "busy", { hook: "Sync" }),
+    ]);
     world.run();
     world.settle();
     world.run();
-    const hooks = [...world.live.values()].map(addressOf).map((address) => ({ address, seen: world.observe(address) }));
+    const hooks = [...world.live.values()]
+      .map(addressOf)
+      .map((address) => ({ address, seen: world.observe(address) }));
     const { step, results } = planTermination(world.results, hooks, "Operation terminated");
     for (const action of step.cleanup.flat()) world.perform(action);
     expect([...world.live.keys()]).toEqual(["/Job/prod/done"]);
@@ -299,20 +341,29 @@ describe("hooks", () => {
       wave: fc.integer({ min: -1, max: 1 }),
       exists: fc.boolean(),
     });
-    const property = fc.property(fc.array(entry, { maxLength: 8 }), fc.array(fc.boolean(), { maxLength: 30 }), (entries, deaths) => {
-      const manifests = entries.map(({ kind, hook, policy, wave }, index) =>
-        object(kind, `o${index}`, { "sync-wave": wave, ...(hook && { hook, "hook-delete-policy": policy }) }),
-      );
-      const world = new World(manifests, { existing: manifests.filter((_, index) => entries[index].exists) });
-      const remaining = [...deaths];
-      expect(world.complete(() => remaining.shift()).phase).toBe("Succeeded");
-      for (const manifest of manifests) {
-        const writes = world.log.filter((line) => line === `write ${manifest.metadata.name}`).length;
-        if (isHook(manifest)) expect(writes).toBe(1);
-        else expect(writes).toBeGreaterThan(0);
-      }
-      expect([...world.live.values()].some(holdsHookFinalizer)).toBe(false);
-    });
+    const property = fc.property(
+      fc.array(entry, { maxLength: 8 }),
+      fc.array(fc.boolean(), { maxLength: 30 }),
+      (entries, deaths) => {
+        const manifests = entries.map(({ kind, hook, policy, wave }, index) =>
+          object(kind, `o${index}`, {
+            "sync-wave": wave,
+            ...(hook && { hook, "hook-delete-policy": policy }),
+          }),
+        );
+        const world = new World(manifests, {
+          existing: manifests.filter((_, index) => entries[index].exists),
+        });
+        const remaining = [...deaths];
+        expect(world.complete(() => remaining.shift()).phase).toBe("Succeeded");
+        for (const manifest of manifests) {
+          const writes = world.log.filter((line) => line === `write ${manifest.metadata.name}`).length;
+          if (isHook(manifest)) expect(writes).toBe(1);
+          else expect(writes).toBeGreaterThan(0);
+        }
+        expect([...world.live.values()].some(holdsHookFinalizer)).toBe(false);
+      },
+    );
     fc.assert(property, { seed: 5, numRuns: 500 });
   });
 });

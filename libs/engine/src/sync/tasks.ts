@@ -9,7 +9,6 @@ export interface SyncResource {
   readonly address: ObjectAddress;
   readonly target: KubeObject | undefined;
   readonly live: KubeObject | undefined;
-  readonly modified: boolean;
 }
 
 export interface TaskSource {
@@ -56,7 +55,7 @@ function compareTasks(a: SyncTask, b: SyncTask): number {
   );
 }
 
-function isSelected(address: ObjectAddress, sync: SyncOperation): boolean {
+export function isSelected(address: ObjectAddress, sync: SyncOperation): boolean {
   if (!sync.resources?.length) return true;
   return sync.resources.some(
     ({ group = "", kind, name, namespace }) =>

@@ -1,7 +1,7 @@
 import { type KubeObject, resourceKey } from "@flotilla/proto";
 import { hasDeletePolicy, holdsHookFinalizer } from "./hooks.ts";
 import { hookOutcome } from "./progress.ts";
-import type { ObjectAddress, Observation, SyncAction, SyncPlan, SyncResults } from "./types.ts";
+import type { ObjectAddress, Observation, SyncAction, SyncFinish, SyncPlan, SyncResults } from "./types.ts";
 
 export interface LiveHook {
   readonly address: ObjectAddress;
@@ -12,7 +12,11 @@ export interface LiveHook {
  * Ends an operation early: stops its running hooks and frees the rest. It needs no manifests, so it
  * works while the repository is down.
  */
-export function planTermination(known: SyncResults, hooks: readonly LiveHook[], message: string): SyncPlan {
+export function planTermination(
+  known: SyncResults,
+  hooks: readonly LiveHook[],
+  message: string,
+): SyncPlan & { readonly step: SyncFinish } {
   const results = new Map(known);
   const outcomes = new Map(hooks.map(({ address, seen }) => [resourceKey(address), hookOutcome(seen)]));
   const ran = new Set<string>();

@@ -1,0 +1,79 @@
+import { type Application, instanceName, qualifiedName } from "@flotilla/proto";
+import type { Priority } from "@flotilla/runtime";
+import type { Verdict } from "../reconcile/compare.ts";
+import type { LiveFacts } from "../reconcile/live.ts";
+import type { Published } from "../report/views.ts";
+import { RenderSlot } from "../sources/render-slot.ts";
+import type { SyncSession } from "../sync/session.ts";
+import type { Shard, Site } from "./context.ts";
+
+/**
+ * What a shard remembers of one Application between reconciles. All of it can be rebuilt: a shard that
+ * takes the app over starts from the Application and the cluster alone.
+ */
+export class AppState {
+  readonly key: string;
+  readonly instance: string;
+  /** The spec's sources at their target revisions. */
+  readonly latest: RenderSlot;
+  /** What an operation deploys, where that is not `latest`. */
+  readonly pinned: RenderSlot;
+  /** From 0 to 1. Spreads the routine work of many apps over time. */
+  readonly jitter = Math.random();
+
+  /** By resource key. Each is valid for one version of one live object. */
+  facts = new Map<string, LiveFacts>();
+  verdicts = new Map<string, Verdict>();
+  /** What the verdicts depend on besides the two objects. */
+  verdictBasis = "";
+  session: SyncSession | undefined;
+  published: Published | undefined;
+  orphanCount = 0;
+  /** The set that the deletion brake caught, and whether a second render agreed. */
+  braked: { readonly digest: string; isConfirmed: boolean } | undefined;
+  /** The destination has changed since the last sync. */
+  hasMoved = false;
+  /** What holds the app up, where its status does not say. */
+  blocker: { readonly code: string; readonly message: string } | undefined;
+
+  // Times on the monotonic clock.
+  refreshSeenMs: number | undefined;
+  operationSeenMs: number | undefined;
+  staleSinceMs: number | undefined;
+  deleteHookRetryMs: number | undefined;
+  /** The `refreshSeenMs` of the last hard refresh that was checked against the cluster. */
+  verifiedForMs: number | undefined;
+  /** On the wall clock, because it is compared with the last operation's end. */
+  driftSinceWallMs: number | undefined;
+  /** While set, the watch's echo of our own patch must not queue the app again. */
+  isSaving = false;
+
+  constructor(
+    public app: Application,
+    shard: Shard,
+    private readonly site: Site,
+  ) {
+    this.key = qualifiedName(app);
+    this.instance = instanceName(app, shard.hub.namespace);
+    this.latest = new RenderSlot(shard, site.tenancy.signal, () => this.wake());
+    this.pinned = new RenderSlot(shard, site.tenancy.signal, () => this.wake());
+  }
+
+  wake(priority: Priority = "change"): void {
+    const requested = this.refreshSeenMs !== undefined || this.app.operation !== undefined;
+    this.site.tenancy.queue.add(this.key, requested ? "requested" : priority);
+  }
+
+  /** After a change that can alter how live objects are read or compared. */
+  forgetConclusions(): void {
+    this.facts.clear();
+    this.verdicts.clear();
+  }
+
+  close(): void {
+    this.latest.clear();
+    this.pinned.clear();
+    this.site.tenancy.queue.forget(this.key);
+    this.site.cache.forgetApp(this.instance);
+  }
+}

@@ -1,0 +1,199 @@
+import {
+  deletionStage,
+  type Finding,
+  isSameRecord,
+  isUnfinished,
+  withHookFinalizers,
+} from "@flotilla/engine";
+import { ArgoAnnotation, kubeTime, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
+import { publishEmptyViews, publishViews } from "../report/views.ts";
+import { latestDesired, type Sourced } from "../sources/desired.ts";
+import { startAutomated } from "../sync/automation.ts";
+import { advanceDeletion, releaseStrayHooks } from "../sync/deletion.ts";
+import { acceptOperation, advanceOperation, endOperation, setMessage, supersede } from "../sync/operation.ts";
+import { admit } from "./admission.ts";
+import { type Assessment, addressesOf, assess, setHealth, setSync } from "./assess.ts";
+import type { AdmittedPass, Pass } from "./pass.ts";
+
+const UNREADABLE_RETRY_MS = 10_000;
+
+/** Brings one app as far as it can go without waiting. Safe to repeat, and to interrupt at any point. */
+export async function reconcile(pass: Pass): Promise<void> {
+  const { app, shard, site, state, job } = pass;
+  if (app.metadata.deletionTimestamp && !deletionStage(app) && !isUnfinished(app.status.operationState))
+    return;
+  state.blocker = undefined;
+  noticeMove(pass);
+  const admission = admit(pass);
+  if (Array.isArray(admission)) return giveUp(pass, "InvalidSpecError", admission);
+  if (shard.hub.settingsProblem) return giveUp(pass, "ComparisonError", [shard.hub.settingsProblem]);
+  const apis = await job.waitFor("cluster", site.cache.apis(job.signal)).catch((error: unknown) => {
+    job.signal.throwIfAborted();
+    return describeError(error);
+  });
+  if (typeof apis !== "string") return reconcileAdmitted(Object.assign(pass, admission, { apis }));
+  pass.wakeIn(UNREADABLE_RETRY_MS);
+  return giveUp(pass, "ComparisonError", [`Failed to load live state: ${apis}`]);
+}
+
+/** What was synced to the old destination says nothing about the new one. */
+function noticeMove(pass: Pass): void {
+  const { app, state } = pass;
+  const before = app.status.sync?.comparedTo?.destination;
+  if (!before || isSameRecord(before, app.spec.destination)) return;
+  const resolved = pass.shard.hub.clusters.resolve(before);
+  const isSameCluster = resolved.kind === "cluster" && resolved.cluster.server === pass.site.cluster.server;
+  if (isSameCluster && (before.namespace ?? "") === (app.spec.destination.namespace ?? "")) return;
+  state.hasMoved = true;
+  if (!isUnfinished(app.status.operationState) || !app.status.operationState?.syncResult?.resources) return;
+  endOperation(pass, { phase: "Failed", message: "Operation terminated: the destination changed" }, false);
+}
+
+/** The app cannot be compared, so nothing is applied or deleted. Whoever waits on it is still answered. */
+async function giveUp(pass: Pass, type: Finding["type"], messages: readonly string[]): Promise<void> {
+  const { app, state } = pass;
+  if (acceptOperation(pass)) failOrHold(pass, type, messages.join("; "));
+  setSync(pass, "Unknown");
+  setHealth(pass, "Unknown");
+  const deletion = app.metadata.deletionTimestamp
+    ? messages.map((message): Finding => ({ type: "DeletionError", message }))
+    : [];
+  pass.setConditions([...messages.map((message) => ({ type, message })), ...deletion]);
+  const isRequested = state.refreshSeenMs !== undefined;
+  if (isRequested || !app.status.reconciledAt || owesComparison(pass)) {
+    await publishEmptyViews(pass);
+    markReconciled(pass, isRequested);
+  }
+  await pass.save();
+}
+
+function failOrHold(pass: Pass, type: Finding["type"], reason: string): void {
+  const operation = pass.app.status.operationState;
+  const isUnderWay =
+    operation?.syncResult?.resources !== undefined || operation?.operation.initiatedBy?.automated;
+  if (operation?.phase === "Terminating")
+    endOperation(pass, { phase: "Failed", message: "Operation terminated" }, false);
+  else if (type === "ComparisonError" && isUnderWay)
+    setMessage(pass, `waiting for the app to be comparable: ${reason}`);
+  else endOperation(pass, { phase: "Error", message: `${type}: ${reason}` }, false);
+}
+
+async function reconcileAdmitted(pass: AdmittedPass): Promise<void> {
+  const verification = await verifyIfAsked(pass);
+  const sourced = await latestDesired(pass);
+  const report = async (findings: readonly Finding[], assessment?: Assessment): Promise<void> => {
+    await reportStatus(pass, assessment ?? (await assess(pass, sourced)), [...verification, ...findings]);
+    await pass.save();
+  };
+  if (acceptOperation(pass)) return runOperation(pass, sourced);
+  if (pass.app.metadata.deletionTimestamp) {
+    const findings = await advanceDeletion(pass, sourced, addressesOf(sourced));
+    return findings === "done" ? undefined : report(findings);
+  }
+  const assessment = await assess(pass, sourced);
+  if (!assessment) return pass.save();
+  await releaseStrayHooks(pass, assessment.comparison.live);
+  pass.setAnnotation(PRUNE_HELD_ANNOTATION, undefined);
+  // The start of a new operation would overwrite the end of one that is not on record yet.
+  const outcome = isUnfinished(pass.saved.status?.operationState)
+    ? void pass.state.wake()
+    : startAutomated(pass, assessment);
+  if (outcome !== "started") return report(outcome ?? [], assessment);
+  await reportStatus(pass, assessment, verification, "starting");
+  return runOperation(pass, sourced);
+}
+
+async function runOperation(pass: AdmittedPass, sourced: Sourced): Promise<void> {
+  pass.setAnnotation(PRUNE_HELD_ANNOTATION, undefined);
+  const outcome = await advanceOperation(pass, addressesOf(sourced));
+  // The end of an operation can call for a new lookup.
+  const assessment = await assess(pass, outcome === "ended" ? await latestDesired(pass) : sourced);
+  const isReplaced = assessment !== undefined && supersede(pass, outcome, assessment);
+  await reportStatus(pass, assessment, []);
+  const { app, state } = pass;
+  const hasMoreToDo =
+    outcome === "ended" &&
+    (app.status.sync?.status !== "Synced" || app.metadata.deletionTimestamp !== undefined);
+  await pass.save();
+  if (isReplaced || hasMoreToDo) state.wake();
+}
+
+/** A hard refresh also checks the cache against the API server, once for each request. */
+async function verifyIfAsked(pass: AdmittedPass): Promise<Finding[]> {
+  const { app, site, state, job } = pass;
+  const isHard = app.metadata.annotations?.[ArgoAnnotation.refresh] === "hard";
+  if (!isHard || state.verifiedForMs === state.refreshSeenMs) return [];
+  state.forgetConclusions();
+  try {
+    await job.waitFor("cluster", site.cache.verify(state.instance, job.signal));
+    return [];
+  } catch (error) {
+    job.signal.throwIfAborted();
+    return [
+      {
+        type: "StaleCacheWarning",
+        message: `The hard refresh could not check the cluster: ${describeError(error)}`,
+      },
+    ];
+  } finally {
+    state.verifiedForMs = state.refreshSeenMs;
+  }
+}
+
+/** Completes the draft and writes Redis. When a sync is `starting`, the views can wait for its end unless asked for. */
+async function reportStatus(
+  pass: AdmittedPass,
+  assessment: Assessment | undefined,
+  findings: readonly Finding[],
+  moment?: "starting",
+): Promise<void> {
+  if (!assessment) return;
+  const { app, state } = pass;
+  const { comparison, tree } = assessment;
+  pass.setConditions([...assessment.findings, ...findings]);
+  if (app.status.sync?.status === "Synced") {
+    state.driftSinceWallMs = state.braked = undefined;
+    state.hasMoved = false;
+  }
+  if (comparison.desired && !app.metadata.deletionTimestamp) {
+    const types = new Set(comparison.desired.hooks.flatMap(({ manifest }) => manifest.hookTypes));
+    const finalizers = withHookFinalizers(app.metadata.finalizers ?? [], types);
+    app.metadata.finalizers = finalizers.length > 0 ? finalizers : undefined;
+  }
+  const isRequested = state.refreshSeenMs !== undefined && state.latest.settled;
+  if (isRequested || moment !== "starting") await publishViews(pass, comparison, tree, isRequested);
+  if (isRequested || (state.latest.settled && (owesComparison(pass) || isLookupWorthRecording(pass))))
+    markReconciled(pass, isRequested);
+}
+
+/** `argocd app sync` and `app wait` hang until a comparison is dated after the operation's end. */
+function owesComparison({ app }: Pass): boolean {
+  const { operationState: operation, reconciledAt = "" } = app.status;
+  if (!operation?.finishedAt || isUnfinished(operation) || operation.operation.sync?.dryRun) return false;
+  return Date.parse(reconciledAt || "0") < Date.parse(operation.finishedAt);
+}
+
+/** A lookup that changes nothing is recorded once a period, however many restarts and retries there were. */
+function isLookupWorthRecording({ app, saved, state, shard, settings }: Pass): boolean {
+  const recordedMs = Date.parse(app.status.reconciledAt ?? "");
+  if (Number.isNaN(recordedMs)) return true;
+  const { status: _status, ...compared } = app.status.sync ?? {};
+  const { status: _before, ...comparedBefore } = saved.status?.sync ?? {};
+  if (!isSameRecord(compared, comparedBefore)) return true;
+  const { clock } = shard;
+  const lookedUpMs = clock.wallMs() - (clock.nowMs() - state.latest.endedMs);
+  return (
+    state.latest.failure === undefined &&
+    lookedUpMs - recordedMs >= Math.max(settings.reconciliationMs, 1_000)
+  );
+}
+
+function markReconciled(pass: Pass, isRequested: boolean): void {
+  const finishedMs = Date.parse(pass.app.status.operationState?.finishedAt ?? "") || 0;
+  // The operation may have ended on a shard whose clock is ahead.
+  pass.app.status.reconciledAt = kubeTime(Math.max(pass.shard.clock.wallMs(), finishedMs));
+  if (!isRequested) return;
+  pass.setAnnotation(ArgoAnnotation.refresh, undefined);
+  pass.setAnnotation(ArgoAnnotation.hydrate, undefined);
+}

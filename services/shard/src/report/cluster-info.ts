@@ -1,0 +1,35 @@
+import { CLUSTER_VIEW_TTL_MS, type ClusterInfo, clusterInfoKey, kubeTime } from "@flotilla/proto";
+import type { Shard, Site } from "../apps/context.ts";
+import { apiVersionsOf } from "../sources/request.ts";
+import { encodeView } from "./views.ts";
+
+export const CLUSTER_INFO_INTERVAL_MS = 10_000;
+
+/** Writes what `argocd cluster list` shows. A failure is left to the next turn. */
+export async function publishClusterInfo(shard: Shard, site: Site, applicationsCount: number): Promise<void> {
+  const { tenancy, cache, cluster } = site;
+  if (!tenancy.mayWrite()) return;
+  try {
+    const { state, message = "", objects, kinds, syncedAtMs, serverVersion } = cache.status();
+    const apis =
+      serverVersion === undefined ? undefined : await cache.apis(tenancy.signal).catch(() => undefined);
+    const status = state === "fresh" ? "Successful" : state === "loading" ? "Unknown" : "Failed";
+    const info: ClusterInfo = {
+      connectionState: { status, message, attemptedAt: kubeTime(shard.clock.wallMs()) },
+      serverVersion,
+      applicationsCount,
+      apiVersions: apis && apiVersionsOf(apis.catalog),
+      cacheInfo: {
+        resourcesCount: objects,
+        apisCount: kinds,
+        lastCacheSyncTime: syncedAtMs === undefined ? undefined : kubeTime(syncedAtMs),
+      },
+    };
+    const compression = shard.hub.settings.redisCompression;
+    const value = await encodeView(JSON.stringify(info), compression);
+    tenancy.guard();
+    await shard.redis.set(clusterInfoKey(cluster.server, compression), value, CLUSTER_VIEW_TTL_MS);
+  } catch (err) {
+    shard.log.debug({ err, cluster: cluster.name }, "cannot write the cluster's info");
+  }
+}
