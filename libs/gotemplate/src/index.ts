@@ -2,7 +2,7 @@ export { DEFAULT_LIMITS, type Limits } from "./budget.ts";
 export { TemplateError, type TemplateErrorCode } from "./errors.ts";
 export type { MissingKey } from "./execute.ts";
 export { formatValue } from "./format.ts";
-export { define, type FunctionTable, type TemplateFunction } from "./functions/define.ts";
+export { define, variadic, type FunctionTable, type TemplateFunction } from "./functions/define.ts";
 export { standardFunctions } from "./functions/index.ts";
 export { compileRegex } from "./functions/regex.ts";
 export { compileTemplate, type Template, type TemplateOptions } from "./template.ts";

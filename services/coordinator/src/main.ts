@@ -2,6 +2,7 @@ import { Hub, hubFlags, watchAppIndex } from "@flotilla/hub";
 import { KubeClient, loadConnection } from "@flotilla/kube";
 import { Bus, busFlags, flag, RedisClient, redisFlags, runService } from "@flotilla/runtime";
 import { apiFlags, startApi } from "./api/index.ts";
+import { appsetFlags, startAppsets } from "./appsets/index.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
 import { loadWebhooks, webhookFlags } from "./webhooks/index.ts";
@@ -17,6 +18,7 @@ await runService(
       ...busFlags,
       ...redisFlags,
       ...fleetFlags,
+      ...appsetFlags,
       ...apiFlags,
       ...webhookFlags,
     },
@@ -36,6 +38,7 @@ await runService(
     };
     probes.readiness.push(() => hub.problem());
     const fleet = startFleet(flags, context);
+    startAppsets(flags, context, fleet);
     await startApi(context, flags, fleet, async () => [await loadWebhooks(context, flags)]);
     await fleet.stopped;
     await context.bus.close();

@@ -1,0 +1,38 @@
+import type { ApplicationSet } from "@flotilla/proto";
+
+/** Set by a person on a set, to the digest in its `DeletionsHeld` condition. It is removed once used. */
+export const DELETIONS_APPROVED_ANNOTATION = "flotilla/deletions-approved";
+export const DELETIONS_HELD_CONDITION = "DeletionsHeld";
+
+const NAMES_SHOWN = 20;
+
+/** Deletions that wait for approval. It is stored in the set's status, so it outlives a leader. */
+export type Hold = {
+  /** Identifies exactly these Applications, UIDs included. */
+  readonly digest: string;
+  readonly names: readonly string[];
+  readonly message: string;
+};
+
+export function listSome(items: readonly string[], shown = NAMES_SHOWN, separator = ", "): string {
+  return (
+    items.slice(0, shown).join(separator) + (items.length > shown ? ` and ${items.length - shown} more` : "")
+  );
+}
+
+export function newHold(setName: string, names: readonly string[], digest: string, reason: string): Hold {
+  const message =
+    `Deletion of ${names.length} Application${names.length === 1 ? "" : "s"} is held, because ${reason}: ${listSome(names)}. ` +
+    `To approve, run "flotilla appset approve ${setName}" or annotate the set with ${DELETIONS_APPROVED_ANNOTATION}=${digest}`;
+  return { digest, names, message };
+}
+
+export function holdOf({ status }: Pick<ApplicationSet, "status">): Hold | undefined {
+  const condition = status?.conditions?.find(({ type }) => type === DELETIONS_HELD_CONDITION);
+  const digest = condition?.status === "True" ? /=([0-9a-f]+)$/.exec(condition.message)?.[1] : undefined;
+  if (!condition || !digest) return undefined;
+  const names = (status?.resources ?? []).flatMap(({ name, requiresPruning }) =>
+    requiresPruning && name ? [name] : [],
+  );
+  return { digest, names, message: condition.message };
+}

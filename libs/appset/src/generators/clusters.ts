@@ -1,0 +1,38 @@
+import { type Dict, stringMap } from "@flotilla/gotemplate";
+import { type Cluster, matchesSelector } from "@flotilla/proto";
+import { pace } from "../pace.ts";
+import type { Params } from "../params.ts";
+import { isEmpty } from "../template/canonical.ts";
+import { normalizeName } from "../template/names.ts";
+import { type Context, type GeneratorSpec, inMode, type Row, withValues } from "./context.ts";
+
+function clusterParams({ name, server, project = "", secretName, labels, annotations }: Cluster): Params {
+  const params = { name, nameNormalized: normalizeName(name), server, project };
+  if (secretName === undefined) return params;
+  const metadata: Dict = {};
+  if (!isEmpty(labels)) metadata.labels = stringMap(labels);
+  if (!isEmpty(annotations)) metadata.annotations = stringMap(annotations);
+  return { ...params, metadata };
+}
+
+/** By Secret name, the implicit cluster last, so that `flatList` has one order. */
+function bySecret(a: Cluster, b: Cluster): number {
+  return (a.secretName ?? "~") < (b.secretName ?? "~") ? -1 : 1;
+}
+
+export async function clusterRows(
+  { selector = {}, values, flatList }: GeneratorSpec<"clusters">,
+  context: Context,
+): Promise<Row[]> {
+  const selectsAll = isEmpty(selector.matchLabels) && isEmpty(selector.matchExpressions);
+  const selected = (await context.sources.clusters()).filter(
+    (cluster) =>
+      matchesSelector(selector, cluster.labels) && (selectsAll || cluster.secretName !== undefined),
+  );
+  const clusters: Params[] = [];
+  for (const cluster of selected.sort(bySecret)) {
+    await pace(context.signal);
+    clusters.push(withValues(inMode(clusterParams(cluster), context), values, context));
+  }
+  return flatList ? [{ params: { clusters } }] : clusters.map((params) => ({ params }));
+}

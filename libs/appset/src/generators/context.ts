@@ -1,0 +1,47 @@
+import { stringMap } from "@flotilla/gotemplate";
+import type { ApplicationSetGenerator } from "@flotilla/proto";
+import { flatten, type Params } from "../params.ts";
+import type { ControllerSettings } from "../settings.ts";
+import type { Sources } from "../sources.ts";
+import type { Renderer } from "../template/renderer.ts";
+
+export type GeneratorKind = Exclude<keyof ApplicationSetGenerator, "selector">;
+export type GeneratorSpec<Kind extends GeneratorKind> = NonNullable<ApplicationSetGenerator[Kind]>;
+
+/** `listing` identifies the repository and query that showed the pull request. */
+export type PullRequestRef = { readonly listing: string; readonly number: number };
+
+export type Row = { readonly params: Params; readonly pullRequest?: PullRequestRef };
+
+/** One generation of one set. */
+export type Context = {
+  readonly setName: string;
+  readonly setNamespace: string;
+  readonly settings: ControllerSettings;
+  readonly sources: Sources;
+  readonly renderer: Renderer;
+  readonly signal: AbortSignal;
+  /** Filled as generators run: the pull requests of each listing, before any filter. */
+  readonly listedPullRequests: Map<string, ReadonlySet<number>>;
+  /** Filled as generators run: the rows of those that call out by HTTP, by their spec. */
+  readonly remoteRows: Map<string, readonly Row[]>;
+};
+
+/** Nested parameters for Go templates, dotted ones for the default mode. */
+export function inMode(params: Params, { renderer }: Context): Params {
+  return renderer.isGo ? params : flatten(params);
+}
+
+/** Adds the generator's `values`. They see the row's parameters but not each other, so they cannot snowball. */
+export function withValues(
+  params: Params,
+  values: Readonly<Record<string, string>> | undefined,
+  context: Context,
+): Params {
+  const rendered = Object.entries(values ?? {}).map(([key, text]) => [
+    key,
+    context.renderer.text(text, `values.${key}`)(params),
+  ]);
+  if (rendered.length === 0) return params;
+  return { ...params, ...inMode({ values: stringMap(Object.fromEntries(rendered)) }, context) };
+}

@@ -1,0 +1,59 @@
+import { AppSetError } from "../errors.ts";
+import { pace } from "../pace.ts";
+import type { Params } from "../params.ts";
+import { connectToPullRequests } from "../scm/connect.ts";
+import type { PullRequest } from "../scm/host.ts";
+import { slugify } from "../template/names.ts";
+import { type Context, type GeneratorSpec, type Row, withValues } from "./context.ts";
+import { matches } from "./repositories.ts";
+
+type Spec = GeneratorSpec<"pullRequest">;
+
+function isWanted({ filters = [], github, gitlab }: Spec, pull: PullRequest): boolean {
+  const passes = ({ branchMatch, targetBranchMatch, titleMatch }: (typeof filters)[number]): boolean =>
+    matches(branchMatch, pull.branch) &&
+    matches(targetBranchMatch, pull.targetBranch) &&
+    matches(titleMatch, pull.title);
+  const labels = (github ?? gitlab)?.labels ?? [];
+  return (
+    labels.every((label) => pull.labels.includes(label)) && (filters.length === 0 || filters.some(passes))
+  );
+}
+
+function pullParams(pull: PullRequest, isGo: boolean): Params {
+  return {
+    number: String(pull.number),
+    title: pull.title,
+    author: pull.author,
+    branch: pull.branch,
+    branch_slug: slugify(pull.branch),
+    target_branch: pull.targetBranch,
+    target_branch_slug: slugify(pull.targetBranch),
+    head_sha: pull.sha,
+    head_short_sha: pull.sha.slice(0, 8),
+    head_short_sha_7: pull.sha.slice(0, 7),
+    ...(isGo && { labels: pull.labels }),
+  };
+}
+
+export async function pullRequestRows(spec: Spec, context: Context): Promise<Row[]> {
+  const { listing, list } = await connectToPullRequests(spec, context);
+  const pulls = await list();
+  if (!pulls) {
+    if (spec.continueOnRepoNotFoundError) return [];
+    throw new AppSetError(
+      "source",
+      `${listing} answered 404: the repository does not exist, or the token cannot see it`,
+    );
+  }
+  // Labels are matched here and not by the host, which is how a closed request is told from a filtered one.
+  context.listedPullRequests.set(listing, new Set(pulls.map(({ number }) => number)));
+  const rows: Row[] = [];
+  for (const pull of pulls) {
+    await pace(context.signal);
+    if (!isWanted(spec, pull)) continue;
+    const params = withValues(pullParams(pull, context.renderer.isGo), spec.values, context);
+    rows.push({ params, pullRequest: { listing, number: pull.number } });
+  }
+  return rows;
+}

@@ -1,0 +1,90 @@
+import {
+  type ApplicationSetGenerator,
+  generatorSchema,
+  type LabelSelector,
+  matchesSelector,
+} from "@flotilla/proto";
+import { invalid, located } from "../errors.ts";
+import { pace } from "../pace.ts";
+import { flatten } from "../params.ts";
+import { checked } from "../shape.ts";
+import { clusterRows } from "./clusters.ts";
+import { checkRowCount, matrixRows, mergeRows, type RunChild } from "./combine.ts";
+import type { Context, GeneratorKind, GeneratorSpec, Row } from "./context.ts";
+import { decisionRows } from "./decisions.ts";
+import { gitRows } from "./git.ts";
+import { listRows } from "./list.ts";
+import { pluginRows } from "./plugin.ts";
+import { pullRequestRows } from "./pull-requests.ts";
+import { repositoryRows } from "./repositories.ts";
+
+type Run<Spec> = (spec: Spec, context: Context) => readonly Row[] | Promise<readonly Row[]>;
+
+const GENERATORS: { readonly [Kind in GeneratorKind]: Run<GeneratorSpec<Kind>> } = {
+  list: listRows,
+  clusters: clusterRows,
+  git: gitRows,
+  scmProvider: (spec, context) => remote(repositoryRows, spec, context),
+  clusterDecisionResource: decisionRows,
+  pullRequest: (spec, context) => remote(pullRequestRows, spec, context),
+  matrix: (spec, context) => matrixRows(spec, context, childRunner(spec.generators, context)),
+  merge: (spec, context) => mergeRows(spec, context, childRunner(spec.generators, context)),
+  plugin: (spec, context) => remote(pluginRows, spec, context),
+};
+
+/** An entry without a known generator is an error: read as "no rows", a misspelt name would delete everything. */
+export function kindsOf(generator: ApplicationSetGenerator): GeneratorKind[] {
+  const known = Object.keys(GENERATORS) as GeneratorKind[];
+  const kinds = known.filter((kind) => generator[kind]);
+  if (kinds.length === 0) throw invalid(`names none of ${known.join(", ")}`);
+  return kinds;
+}
+
+/** Every row of one generator that passes its selector. Any failure below it rejects the whole. */
+export async function runGenerator<Kind extends GeneratorKind>(
+  kind: Kind,
+  generator: ApplicationSetGenerator,
+  context: Context,
+): Promise<readonly Row[]> {
+  try {
+    const rows = await GENERATORS[kind](generator[kind] as GeneratorSpec<Kind>, context);
+    checkRowCount(rows.length);
+    return generator.selector ? await select(rows, generator.selector, context) : rows;
+  } catch (cause) {
+    throw located(kind, cause);
+  }
+}
+
+async function select(rows: readonly Row[], selector: LabelSelector, { signal }: Context): Promise<Row[]> {
+  const selected: Row[] = [];
+  for (const row of rows) {
+    await pace(signal);
+    if (matchesSelector(selector, flatten(row.params))) selected.push(row);
+  }
+  return selected;
+}
+
+async function remote<Spec>(run: Run<Spec>, spec: Spec, context: Context): Promise<readonly Row[]> {
+  const key = JSON.stringify(spec);
+  const rows = context.remoteRows.get(key) ?? (await run(spec, context));
+  context.remoteRows.set(key, rows);
+  return rows;
+}
+
+function childRunner(children: readonly unknown[], context: Context): RunChild {
+  // The API server does not validate a matrix or merge inside another.
+  const generators = children.map((child, index) => checked(generatorSchema, child, `generators[${index}]`));
+  return async (index, outer) => {
+    try {
+      await pace(context.signal);
+      const generator = generators[index] ?? {};
+      const [kind, another] = kindsOf(generator);
+      if (!kind || another) throw invalid(`names both ${kind} and ${another}`);
+      if (!outer) return await runGenerator(kind, generator, context);
+      const spec = context.renderer.tree({ ...generator[kind], template: undefined }, kind)(outer);
+      return await runGenerator(kind, { selector: generator.selector, [kind]: spec }, context);
+    } catch (cause) {
+      throw located(`generators[${index}]`, cause);
+    }
+  };
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { displayUrl } from "../http/responses.ts";
+import { encodePath, type RestApi } from "./api.ts";
+import type { PullRequestHost, RepositoryHost } from "./host.ts";
+
+/** github.com serves its API from a host of its own, and GitHub Enterprise Server under `/api/v3`. */
+export function githubBase(api: string | undefined): string {
+  const base = (api || "https://api.github.com").replace(/\/+$/, "");
+  return /\/\/([^/]*\.)?api\.|\/api\/v3$/.test(base) ? base : `${base}/api/v3`;
+}
+
+function repoPath(owner: string, name: string): string {
+  return `/repos/${encodeURIComponent(owner)}/${encodeURIComponent(name)}`;
+}
+
+export function githubRepositories(
+  api: RestApi,
+  spec: { organization: string; allBranches?: boolean },
+): RepositoryHost {
+  const repoSchema = z.object({
+    id: z.int().default(0),
+    name: z.string(),
+    owner: z.object({ login: z.string() }),
+    ssh_url: z.string().default(""),
+    clone_url: z.string().default(""),
+    default_branch: z.string(),
+    topics: z.array(z.string()).nullish(),
+  });
+  const branchSchema = z
+    .object({ name: z.string(), commit: z.object({ sha: z.string() }) })
+    .transform(({ name, commit }) => ({ name, sha: commit.sha }));
+  return {
+    async repositories() {
+      const repos = await api.all(
+        repoSchema,
+        api.url(`/orgs/${encodeURIComponent(spec.organization)}/repos`),
+      );
+      return repos.map((repo) => ({
+        id: repo.id,
+        organization: repo.owner.login,
+        name: repo.name,
+        sshUrl: repo.ssh_url,
+        httpsUrl: repo.clone_url,
+        defaultBranch: repo.default_branch,
+        labels: repo.topics ?? [],
+      }));
+    },
+    async branches({ organization, name, defaultBranch }) {
+      const path = `${repoPath(organization, name)}/branches`;
+      if (spec.allBranches) return api.all(branchSchema, api.url(path));
+      // A repository without commits names a default branch that does not exist.
+      const branch = await api.find(branchSchema, api.url(`${path}/${encodeURIComponent(defaultBranch)}`));
+      return branch ? [branch] : [];
+    },
+    hasPath: ({ organization, name }, ref, path) =>
+      api.exists(api.url(`${repoPath(organization, name)}/contents/${encodePath(path)}`, { ref })),
+  };
+}
+
+export function githubPullRequests(
+  api: RestApi,
+  { owner, repo }: { owner: string; repo: string },
+): PullRequestHost {
+  const url = api.url(`${repoPath(owner, repo)}/pulls`);
+  const pullSchema = z
+    .object({
+      number: z.int(),
+      title: z.string().default(""),
+      user: z.object({ login: z.string() }).nullish(),
+      head: z.object({ ref: z.string(), sha: z.string() }),
+      base: z.object({ ref: z.string() }),
+      labels: z.array(z.object({ name: z.string() })).default([]),
+    })
+    .transform(({ number, title, user, head, base, labels }) => ({
+      number,
+      title,
+      author: user?.login ?? "",
+      branch: head.ref,
+      targetBranch: base.ref,
+      sha: head.sha,
+      labels: labels.map(({ name }) => name),
+    }));
+  return { listing: displayUrl(url), list: () => api.findAll(pullSchema, url) };
+}

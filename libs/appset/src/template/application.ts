@@ -1,0 +1,66 @@
+import {
+  type ApplicationSetSpec,
+  type ApplicationSpec,
+  type ApplicationTemplate,
+  ArgoFinalizer,
+  applicationSetSpecSchema,
+  isRecord,
+} from "@flotilla/proto";
+import { invalid } from "../errors.ts";
+import { checked } from "../shape.ts";
+import { parseParameters } from "../yaml.ts";
+import { canonicalSpec } from "./canonical.ts";
+import { fillIn, strategicMerge } from "./patch.ts";
+import type { Render, Renderer } from "./renderer.ts";
+
+/** The parts of an Application that its set decides. */
+export type RenderedApp = {
+  readonly name: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+  readonly finalizers: readonly string[];
+  readonly spec: ApplicationSpec;
+};
+
+/** The API server would drop an unknown field, and the Application would then never match. */
+function checkedTemplate(value: unknown, what: string): ApplicationTemplate {
+  return checked(applicationSetSpecSchema.shape.template, value, what);
+}
+
+function withoutNulls(value: unknown, field = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item));
+  if (!isRecord(value) || field === "valuesObject") return value;
+  const entries = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item, key)]));
+}
+
+function applyPatch(app: ApplicationTemplate, text: string): ApplicationTemplate {
+  const patch = parseParameters(text, "the rendered templatePatch") ?? {};
+  if (!isRecord(patch)) throw invalid("the rendered templatePatch is not a map");
+  // The project is the trust boundary, so a patch cannot move an Application out of it.
+  const patched = strategicMerge(strategicMerge(app, patch), { spec: { project: app.spec.project } });
+  return checkedTemplate(withoutNulls(patched), "the Application after templatePatch");
+}
+
+/** `override` is the generator's own template, if it has one. */
+export function compileApplication(
+  spec: ApplicationSetSpec,
+  override: unknown,
+  renderer: Renderer,
+): Render<RenderedApp> {
+  const template = override
+    ? checkedTemplate(fillIn(override, spec.template), "the generator's template")
+    : spec.template;
+  const addsFinalizer =
+    !spec.syncPolicy?.preserveResourcesOnDeletion && !template.metadata.finalizers?.length;
+  const metadata = addsFinalizer
+    ? { ...template.metadata, finalizers: [ArgoFinalizer.resources] }
+    : template.metadata;
+  const render = renderer.tree<ApplicationTemplate>({ metadata, spec: template.spec }, "template");
+  const renderPatch = spec.templatePatch ? renderer.text(spec.templatePatch, "templatePatch") : undefined;
+  return (params) => {
+    const app = renderPatch ? applyPatch(render(params), renderPatch(params)) : render(params);
+    const { name = "", labels = {}, annotations = {}, finalizers = [] } = app.metadata;
+    return { name, labels, annotations, finalizers, spec: canonicalSpec(app.spec) };
+  };
+}

@@ -1,0 +1,183 @@
+import {
+  advanceRollout,
+  type BrakeLimits,
+  type CompleteGeneration,
+  holdOf,
+  isRolling,
+  limitsFor,
+  nextStatus,
+  type Plan,
+  type Problem,
+  planSet,
+  REFRESH_SPACING_MS,
+  type Report,
+  type Rollout,
+  stepsOf,
+} from "@flotilla/appset";
+import { changesBetween } from "@flotilla/engine";
+import {
+  type ApplicationSet,
+  type ApplicationSetStatus,
+  ArgoAnnotation,
+  qualifiedName,
+} from "@flotilla/proto";
+import { type Clock, describeError, type Outcome } from "@flotilla/runtime";
+import { type DeletionRequest, Deletions } from "./deletions.ts";
+import { Generations } from "./generations.ts";
+import type { SetStore, SetWorld } from "./ports.ts";
+import { ensureFinalizer, tearDown } from "./teardown.ts";
+import { applyPlan, clearAnnotation, describeAll, driveRollout } from "./writes.ts";
+
+export type ReconcilerOptions = {
+  readonly world: SetWorld;
+  readonly clock: Clock;
+  readonly brake: BrakeLimits;
+  readonly settleMs: number;
+};
+
+/** Reconciles the sets of one term of leadership. All that must outlive the term is on the hub. */
+export class Reconciler {
+  readonly #options: ReconcilerOptions;
+  readonly #deletions: Deletions;
+  readonly #sets = new Map<string, { readonly uid: string; readonly generations: Generations }>();
+
+  constructor(options: ReconcilerOptions) {
+    this.#options = options;
+    this.#deletions = new Deletions(options.clock, options.settleMs);
+  }
+
+  /** The next pass of this set runs its generators again. */
+  invalidate(key: string): void {
+    this.#sets.get(key)?.generations.invalidate();
+  }
+
+  forget(key: string): void {
+    this.#sets.delete(key);
+    this.#deletions.forget(key);
+  }
+
+  /** Safe to repeat, and writes nothing where nothing has changed. */
+  async reconcile(set: ApplicationSet, store: SetStore, signal: AbortSignal): Promise<Outcome> {
+    const { world, clock } = this.#options;
+    const key = qualifiedName(set);
+    if (set.metadata.deletionTimestamp) {
+      this.forget(key);
+      await tearDown(store, set, [...world.owned(set).values()], world.settings());
+      return { kind: "done" };
+    }
+    const known = this.#sets.get(key);
+    const generations = known?.uid === set.metadata.uid ? known.generations : new Generations(world, clock);
+    this.#sets.set(key, { uid: set.metadata.uid, generations });
+    return new Pass({ ...this.#options, set, store, signal, generations, deletions: this.#deletions }).run();
+  }
+}
+
+type PassOptions = ReconcilerOptions &
+  Pick<DeletionRequest, "set" | "store" | "signal" | "generations"> & { readonly deletions: Deletions };
+
+/** One look at one set: generate, plan, write, delete, report. A stage that fails ends all but the report. */
+class Pass {
+  readonly #options: PassOptions;
+  #stored: ApplicationSetStatus;
+  #report: Omit<Report, "owned">;
+  /** The reason under which a failure of the current stage is reported. */
+  #stage: Problem["reason"] = "ApplicationValidationError";
+  #againInMs = Number.POSITIVE_INFINITY;
+
+  constructor(options: PassOptions) {
+    this.#options = options;
+    this.#stored = options.set.status ?? {};
+    this.#report = { problem: undefined, hold: holdOf(options.set), rollout: "unknown" };
+  }
+
+  async run(): Promise<Outcome> {
+    const { set, store, signal, generations } = this.#options;
+    let fault: Outcome | undefined;
+    try {
+      const generation = await generations.current(set, signal);
+      if (generation.kind === "complete") await this.#converge(generation);
+      else this.#failGeneration(generation.message);
+    } catch (error) {
+      signal.throwIfAborted();
+      this.#report = { ...this.#report, problem: { reason: this.#stage, message: describeError(error) } };
+      fault = { kind: "fault", of: "hub", error };
+    }
+    await this.#publish();
+    await clearAnnotation(store, set, ArgoAnnotation.applicationSetRefresh);
+    const requeueAfterMs = Math.min(this.#againInMs, generations.dueInMs);
+    return (
+      fault ?? { kind: "done", requeueAfterMs: Number.isFinite(requeueAfterMs) ? requeueAfterMs : undefined }
+    );
+  }
+
+  #failGeneration(message: string): void {
+    this.#report = { ...this.#report, problem: { reason: "ApplicationGenerationFromParamsError", message } };
+    // Whatever was unwanted before the failure settles again after it.
+    this.#options.deletions.forget(qualifiedName(this.#options.set));
+  }
+
+  async #converge(generation: CompleteGeneration): Promise<void> {
+    const { set, store, signal, world, brake, deletions } = this.#options;
+    const limits = limitsFor(set.metadata.annotations, brake);
+    const rules = { set, settings: world.settings(), jqPaths: world.jqPaths, signal };
+    const owned = world.owned(set);
+    const plan = await planSet({ ...rules, generation, owned, validate: world.validator() });
+    const request = { ...this.#options, generation, unwanted: plan.unwanted, owned, limits };
+    deletions.announce(request);
+    const rollout = await this.#planRollout(plan);
+
+    this.#stage = "UpdateApplicationError";
+    await ensureFinalizer(store, set, rules.settings);
+    const refused = await applyPlan(store, plan, rules);
+    if (rollout) await driveRollout(store, set, rollout);
+    if (refused) {
+      this.#stage = refused.reason;
+      throw new Error(refused.message);
+    }
+    if (plan.skipped.size > 0) {
+      const message = describeAll(
+        [...plan.skipped].map(([name, problem]) => `Application "${name}": ${problem}`),
+      );
+      this.#report = { ...this.#report, problem: { reason: "ApplicationValidationError", message } };
+    }
+    await this.#delete(request);
+  }
+
+  async #planRollout(plan: Plan): Promise<Rollout | undefined> {
+    const { set, world, clock } = this.#options;
+    const stored = this.#stored.applicationStatus ?? [];
+    const rollout = isRolling(set.spec, world.settings())
+      ? advanceRollout(stepsOf(set.spec), plan.apps, stored, clock.wallMs())
+      : undefined;
+    this.#report = { ...this.#report, rollout: rollout ?? "none" };
+    if (!rollout) return undefined;
+    if (rollout.awaitsComparison) this.#againInMs = REFRESH_SPACING_MS;
+    const willWrite = rollout.syncs.length > 0 || plan.apps.some(({ steps }) => steps.length > 0);
+    if (willWrite) await this.#writeStatus({ ...this.#stored, applicationStatus: [...rollout.progress] });
+    return rollout;
+  }
+
+  async #delete(request: DeletionRequest): Promise<void> {
+    this.#stage = "DeleteApplicationError";
+    const outcome = await this.#options.deletions.settle(request);
+    if (outcome.kind === "decided") this.#report = { ...this.#report, hold: outcome.hold };
+    else if (outcome.kind === "undecided") this.#againInMs = Math.min(this.#againInMs, outcome.againInMs);
+    else this.#failGeneration(outcome.message);
+  }
+
+  async #publish(): Promise<void> {
+    const { set, store, world, clock } = this.#options;
+    const { hold } = this.#report;
+    await this.#writeStatus(
+      nextStatus(this.#stored, { ...this.#report, owned: [...world.owned(set).values()] }, clock.wallMs()),
+    );
+    if (hold && hold.digest !== holdOf(set)?.digest)
+      await store.recordEvent(set, "Warning", "DeletionsHeld", hold.message);
+  }
+
+  async #writeStatus(status: ApplicationSetStatus): Promise<void> {
+    if (changesBetween(this.#stored, status).length === 0) return;
+    await this.#options.store.writeStatus(this.#options.set, status);
+    this.#stored = status;
+  }
+}

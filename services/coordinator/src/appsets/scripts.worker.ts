@@ -1,0 +1,3 @@
+import { serveScripts } from "@flotilla/scripting/worker";
+
+serveScripts();
