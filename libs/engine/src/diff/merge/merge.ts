@@ -81,6 +81,8 @@ class Merge {
       const field = fieldOf(node, name);
       // The server was sent this unknown field before and dropped it. Sending it again would change nothing.
       if (!field && node?.closed && at.live === undefined && at.applied) continue;
+      // A null map entry is stored as "" by a create, and removed by an update. Both are what Git says.
+      if (desired[name] === null && node?.values && at.live === "") continue;
       const next = this.#set(field ?? NO_SCHEMA, desired[name], desired, at);
       if (next !== at.live) changes.set(name, next);
     }
@@ -101,7 +103,6 @@ class Merge {
     // `annotations:` with nothing below it adds no entries. It does not ask for others' entries to go.
     if (cleared && this.#holdsOthersEntries(field, at)) return this.#withoutOurEntries(field, at);
     if (cleared || isZero(field, desired)) {
-      if (live === "" && cleared) return live;
       const next = this.#unset(field, siblings, at);
       this.displaces ||= cleared && next !== live && !at.whole;
       return next;
@@ -118,7 +119,8 @@ class Merge {
   #withDefaultEntries(field: FieldSchema, desired: unknown, siblings: JsonObject, at: Place): unknown {
     const isMap = field.node?.kind === "object" && field.node.values !== undefined;
     if (!at.whole || !isMap || typeof field.fallback !== "function" || !isRecord(desired)) return desired;
-    return { ...asRecord((field.fallback as DefaultRule)(siblings)), ...desired };
+    const given = Object.entries(desired).filter(([, value]) => value !== null);
+    return withChanges(asRecord((field.fallback as DefaultRule)(siblings)), given);
   }
 
   /** A live field that Git does not name. */
@@ -146,7 +148,7 @@ class Merge {
   /** What stands in a field once it is unset: the live value if the server would only put it back. */
   #unset(field: FieldSchema, siblings: JsonObject, { live, whole }: Place): unknown {
     if (live === undefined || live === null) return live;
-    if (field.fallback === ALLOCATED) return whole ? undefined : live;
+    if (field.fallback === ALLOCATED) return whole || live === "" ? undefined : live;
     const fallback =
       typeof field.fallback === "function" ? (field.fallback as DefaultRule)(siblings) : field.fallback;
     if (fallback === undefined) return field.dropsZero && isEmptyCollection(live) ? live : undefined;

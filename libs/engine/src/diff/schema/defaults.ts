@@ -13,7 +13,8 @@ function pullPolicy(image: unknown): string {
 const whenRolling: DefaultRule = ({ type }) => (!type || type === "RollingUpdate" ? {} : undefined);
 
 function containerLimits(...sources: unknown[]): JsonObject {
-  return Object.assign({}, ...sources.map(asRecord));
+  const entries = sources.flatMap((source) => Object.entries(asRecord(source) ?? {}));
+  return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }
 
 const CONTAINER = {
@@ -103,6 +104,7 @@ export const BUILT_IN_DEFAULTS: Readonly<Record<string, Readonly<Record<string, 
   MatchResources: SELECT_ALL,
   MutatingWebhook: { ...WEBHOOK, reinvocationPolicy: "Never" },
   NamedRuleWithOperations: { scope: "*" },
+  Namespace: { spec: ALLOCATED },
   NamespaceSpec: { finalizers: ALLOCATED },
   NetworkPolicyPort: { protocol: "TCP" },
   NetworkPolicySpec: {
