@@ -82,7 +82,8 @@ export class KeyedQueue {
     const { clock } = this.#options;
     if (this.#sliceEndsAtMs === undefined) {
       this.#sliceEndsAtMs = clock.nowMs() + SLICE_MS;
-      setImmediate(() => {
+      // This runs only once the chain of promises has ended.
+      process.nextTick(() => {
         this.#sliceEndsAtMs = undefined;
       });
     }
@@ -91,7 +92,7 @@ export class KeyedQueue {
       this.#dispatching = false;
       return;
     }
-    setImmediate(() => this.#dispatch());
+    setImmediate(() => queueMicrotask(() => this.#dispatch()));
   }
 
   #startNext(): boolean {

@@ -1,0 +1,310 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { SimulatedFleet } from "./fleet.ts";
+
+/** A fleet at rest, with its first placement behind it. */
+async function settledFleet({ shards = 2, clusters = 6, coordinators = 1, policy = {} } = {}) {
+  const fleet = new SimulatedFleet({ seed: 1, policy });
+  onTestFinished(() => expect(fleet.violations).toEqual([]));
+  for (let index = 1; index <= clusters; index++) fleet.setCluster(`c${index}`, {});
+  for (let index = 1; index <= shards; index++) fleet.startShard(`s${index}`);
+  await fleet.timeline.advance(100);
+  for (let index = 1; index <= coordinators; index++) fleet.startCoordinator();
+  await fleet.timeline.advance(10_000);
+  fleet.moves.length = 0;
+  const run = (seconds) => fleet.timeline.advance(seconds * 1_000);
+  const command = async (body) => {
+    const [outcome] = await Promise.all([
+      fleet.leader.coordinator.command(body).catch((error) => error),
+      run(1),
+    ]);
+    return outcome;
+  };
+  return {
+    fleet,
+    run,
+    command,
+    first: fleet.shards[0],
+    before: fleet.owners(),
+    held: (id) => Object.keys(fleet.owners()).filter((server) => fleet.owners()[server] === id),
+    reasons: () => [...new Set(fleet.moves.map(({ reason }) => reason))],
+    stateOf: (id) => fleet.view().shards.find((shard) => shard.id === id)?.state,
+  };
+}
+
+describe("placement", () => {
+  test("a first start grants without waiting for a tick", async () => {
+    const fleet = new SimulatedFleet({ seed: 1 });
+    fleet.setCluster("c1", {});
+    fleet.startCoordinator();
+    fleet.startShard("s1");
+    await fleet.timeline.advance(150);
+    expect(fleet.owners()).toEqual({ c1: "s1" });
+  });
+
+  test("a cluster that is registered takes nothing from the others", async () => {
+    const { fleet, run, before } = await settledFleet();
+    fleet.setCluster("new", { apps: 8 });
+    await run(120);
+    expect(fleet.owners()).toEqual({ ...before, new: expect.any(String) });
+  });
+
+  test("a new shard gets its share, warm, and no faster than the limit", async () => {
+    const { fleet, run, held, reasons } = await settledFleet({
+      shards: 3,
+      clusters: 24,
+      policy: { movesPerMinute: 3 },
+    });
+    fleet.maxLoadMs = 5_000;
+    const added = fleet.startShard("s4");
+    for (let step = 0; step < 200; step++) {
+      await run(0.1);
+      for (const server of held("s4")) expect(added.tenants.get(server).report().cache).toBe("fresh");
+    }
+    expect(held("s4")).toHaveLength(3);
+    await run(60);
+    expect([held("s4").length, fleet.moves.length, reasons()]).toEqual([5, 5, ["rebalance"]]);
+  });
+
+  test("a preference is honoured, yields to failover, and is honoured again", async () => {
+    const { fleet, run, first, held } = await settledFleet();
+    const [server] = held("s2");
+    fleet.setCluster(server, { preferredShard: "1" });
+    await run(10);
+    expect(fleet.owners()[server]).toBe("s1");
+    first.process.alive = false;
+    await run(15);
+    expect(fleet.owners()[server]).toBe("s2");
+    fleet.startShard("s1");
+    await run(15);
+    expect(fleet.owners()[server]).toBe("s1");
+  });
+
+  test("a change of weight moves clusters only when it is large and lasts", async () => {
+    const { fleet, run, held, reasons } = await settledFleet();
+    for (const server of held("s1")) fleet.setCluster(server, { apps: 100 });
+    await run(240);
+    expect(reasons()).toEqual([]);
+    await run(90);
+    expect(reasons()).toEqual(["rebalance"]);
+  });
+
+  test("a second process with a shard's id is given nothing, and the view says so", async () => {
+    const { fleet, run, stateOf } = await settledFleet();
+    const twin = fleet.startShard("s1");
+    await run(30);
+    expect([twin.tenants.size, stateOf("s1")]).toEqual([0, "duplicate"]);
+  });
+});
+
+describe("failover", () => {
+  test("a frozen shard loses its clusters, and comes back with none that it may write to", async () => {
+    const { fleet, run, first, held, reasons, stateOf } = await settledFleet();
+    first.process.pause();
+    await run(13);
+    expect([held("s2").length, reasons(), stateOf("s1")]).toEqual([6, ["shard-lost"], "lost"]);
+    first.process.resume(() => 0);
+    await run(30);
+    expect([held("s1").length, stateOf("s1")]).toEqual([3, "active"]);
+    expect(fleet.store.keys.filter((key) => key.includes(".lease."))).toHaveLength(2);
+  });
+
+  test("a pause shorter than the lease moves nothing", async () => {
+    const { run, first, reasons } = await settledFleet();
+    first.process.pause();
+    await run(6);
+    first.process.resume(() => 0);
+    await run(30);
+    expect(reasons()).toEqual([]);
+  });
+
+  test("a pause of every process at once moves nothing", async () => {
+    const { fleet, run, before, reasons } = await settledFleet();
+    const processes = [...fleet.coordinators, ...fleet.shards].map(({ process }) => process);
+    for (const process of processes) process.pause();
+    await run(60);
+    for (const [index, process] of processes.entries()) process.resume(() => index * 2_000);
+    await run(30);
+    expect([fleet.owners(), reasons()]).toEqual([before, []]);
+  });
+
+  test.each([
+    ["wedgedAtMs", "shard-stuck"],
+    ["hubLostAtMs", "hub-lost"],
+  ])("with %s a shard is evicted as %s, and rejoins only when well", async (symptom, reason) => {
+    const { fleet, run, first, held, reasons, stateOf } = await settledFleet();
+    first[symptom] = fleet.timeline.nowMs;
+    await run(36);
+    expect([held("s2").length, reasons()]).toEqual([6, [reason]]);
+    await run(120);
+    expect([stateOf("s1"), first.member.barredFor?.reason, held("s1")]).toEqual(["stuck", reason, []]);
+    first[symptom] = undefined;
+    await run(5);
+    expect(stateOf("s1")).toBe("stuck");
+    await run(25);
+    expect([stateOf("s1"), held("s1").length]).toEqual(["active", 3]);
+  });
+
+  test.each(["wedgedAtMs", "hubLostAtMs"])(
+    "%s on every shard evicts none, even as it ends unevenly",
+    async (symptom) => {
+      const { fleet, run, reasons } = await settledFleet();
+      for (const shard of fleet.shards) shard[symptom] = fleet.timeline.nowMs;
+      await run(120);
+      for (const shard of fleet.shards) {
+        shard[symptom] = undefined;
+        await run(symptom === "hubLostAtMs" ? 7 : 0.5);
+      }
+      await run(30);
+      expect(reasons()).toEqual([]);
+    },
+  );
+
+  test("the only shard keeps its clusters through a long freeze", async () => {
+    const { fleet, run, first, before, stateOf, reasons } = await settledFleet({ shards: 1 });
+    first.process.pause();
+    await run(120);
+    expect(stateOf("s1")).toBe("silent");
+    first.process.resume(() => 0);
+    await run(2);
+    expect([fleet.owners(), reasons()]).toEqual([before, []]);
+  });
+
+  test("a cluster moves when only its owner cannot reach it, and does not move back", async () => {
+    const { fleet, run, first, held } = await settledFleet();
+    const [server] = held("s1");
+    first.cutOff.add(server);
+    await run(20);
+    expect(fleet.owners()[server]).toBe("s2");
+    await run(900);
+    expect(fleet.moves.filter((move) => move.server === server)).toMatchObject([{ reason: "unreachable" }]);
+  });
+
+  test("a cluster that nobody can reach stays where it is", async () => {
+    const { fleet, run, reasons } = await settledFleet({ shards: 3 });
+    fleet.down.add("c1");
+    await run(200);
+    expect(fleet.view().clusters[0].reason).toMatch(/cannot reach it/);
+    fleet.down.clear();
+    await run(30);
+    expect(reasons()).toEqual([]);
+  });
+
+  test("a standby shows the same fleet, and takes over from a dead leader", async () => {
+    const { fleet, run, first, held } = await settledFleet({ coordinators: 2 });
+    const { leader } = fleet;
+    const standby = fleet.coordinators.find((one) => one !== leader);
+    expect(fleet.view(standby).clusters).toEqual(fleet.view(leader).clusters);
+    leader.process.alive = false;
+    first.process.alive = false;
+    await run(20);
+    expect([fleet.leader, held("s2").length]).toEqual([standby, 6]);
+  });
+});
+
+describe("the store", () => {
+  test.each([false, true])(
+    "after an outage (wiped: %s) each shard has its clusters and its caches",
+    async (wiped) => {
+      const { fleet, run, first, before, reasons } = await settledFleet({ shards: 3, coordinators: 2 });
+      const tenants = [...first.tenants.values()];
+      fleet.store.up = false;
+      if (wiped) fleet.store.wipe();
+      await run(15);
+      expect(Object.values(fleet.owners()).filter(Boolean)).toEqual([]);
+      fleet.store.up = true;
+      fleet.store.reconnect();
+      await run(wiped ? 15 : 4);
+      expect([fleet.owners(), reasons(), fleet.view().generation]).toEqual([before, [], wiped ? 2 : 1]);
+      expect([...first.tenants.values()].map((tenant) => tenants.includes(tenant))).toEqual([true, true]);
+    },
+  );
+
+  test("after a quick wipe the claims are confirmed at once, and a new cluster waits out a lease", async () => {
+    const { fleet, run, before } = await settledFleet();
+    fleet.store.wipe();
+    fleet.setCluster("new", {});
+    await run(4);
+    expect(fleet.owners()).toEqual({ ...before, new: undefined });
+    await run(10);
+    expect(fleet.owners().new).toBeDefined();
+  });
+});
+
+describe("draining", () => {
+  test("a shard that shuts down hands over first", async () => {
+    const { run, first, held, reasons, stateOf } = await settledFleet();
+    first.leave();
+    await run(9);
+    expect([held("s2").length, reasons(), first.process.alive, stateOf("s1")]).toEqual([
+      6,
+      ["drain"],
+      false,
+      undefined,
+    ]);
+  });
+
+  test("the last shard does not wait for a successor, and its replacement starts at once", async () => {
+    const { fleet, run, first, held } = await settledFleet({ shards: 1 });
+    first.leave();
+    await run(6);
+    expect(first.process.alive).toBe(false);
+    fleet.startShard("s1");
+    await run(0.2);
+    expect(held("s1")).toHaveLength(6);
+  });
+
+  test("drain empties a shard, refuses the last, and undrain fills it again", async () => {
+    const { run, command, held, stateOf } = await settledFleet();
+    await command({ kind: "drain", shardId: "s1" });
+    await run(10);
+    expect([held("s1"), stateOf("s1")]).toEqual([[], "drained"]);
+    expect(await command({ kind: "drain", shardId: "s2" })).toMatchObject({ code: "conflict" });
+    expect(await command({ kind: "drain", shardId: "s22" })).toMatchObject({ code: "not-found" });
+    await command({ kind: "undrain", shardId: "s1" });
+    await run(15);
+    expect(held("s1")).toHaveLength(3);
+  });
+});
+
+describe("quarantine", () => {
+  /** Restarts crashed shards, as Kubernetes does. */
+  async function supervise({ fleet, run }, seconds) {
+    let crashes = 0;
+    for (let elapsed = 0; elapsed < seconds; elapsed += 2) {
+      await run(2);
+      const missing = ["s1", "s2", "s3"].filter((id) => !fleet.shards.some((shard) => shard.id === id));
+      for (const id of missing) fleet.startShard(id);
+      crashes += missing.length;
+    }
+    return crashes;
+  }
+
+  test("a cluster that crashes two shards is set aside, retried with backoff, and cleared on command", async () => {
+    const world = await settledFleet({ shards: 3, policy: { quarantineRetryMs: 100_000 } });
+    const { fleet, command } = world;
+    const state = () => fleet.view().clusters.find(({ name }) => name === "poison");
+    fleet.poisoned.add("poison");
+    fleet.setCluster("poison", {});
+    expect(await supervise(world, 90)).toBe(2);
+    expect(state()).toMatchObject({
+      state: "quarantined",
+      reason: expect.stringMatching(/2 shards in turn/),
+    });
+    expect(await supervise(world, 200)).toBe(1);
+    expect(fleet.view().clusters.filter((one) => one.state !== "owned")).toEqual([state()]);
+    expect(await command({ kind: "retry", cluster: "c1" })).toMatchObject({ code: "conflict" });
+    fleet.poisoned.clear();
+    await command({ kind: "retry", cluster: "poison" });
+    await supervise(world, 70);
+    expect(state()).toMatchObject({ state: "owned", reason: undefined });
+  });
+
+  test("unrelated crashes of a cluster's owners do not count", async () => {
+    const world = await settledFleet({ shards: 3 });
+    for (let crash = 0; crash < 5; crash++) {
+      world.fleet.writers("c1")[0].process.alive = false;
+      await supervise(world, 40);
+    }
+    expect(world.reasons()).not.toContain("quarantine");
+  });
+});
