@@ -1,8 +1,11 @@
 import { Command } from "commander";
 import { version } from "../../../../package.json";
 import * as app from "../commands/app.ts";
+import * as cluster from "../commands/cluster.ts";
 import * as completion from "../commands/completion.ts";
+import * as doctor from "../commands/doctor.ts";
 import * as fleet from "../commands/fleet.ts";
+import * as health from "../commands/health.ts";
 import { oneLine } from "../output/text.ts";
 import { bindEnvironment } from "./environment.ts";
 import { usageError } from "./errors.ts";
@@ -27,6 +30,10 @@ export function createProgram(): Command {
   app.register(program);
   program.commandsGroup("Fleet:");
   fleet.register(program);
+  cluster.register(program);
+  doctor.register(program);
+  program.commandsGroup("Offline:");
+  health.register(program);
   program.commandsGroup("Services:");
   for (const [name, description] of Object.entries(SERVICES)) listService(program, name, description);
   program.commandsGroup("Other:");

@@ -1,0 +1,85 @@
+import { isRunningArgoController } from "@flotilla/hub";
+import type { Finding } from "./finding.ts";
+import type { Installation } from "./installation.ts";
+
+/** Keys of argocd-cm that change what Argo CD's controllers do, and that Flotilla does not read. */
+const IGNORED_CONFIG = [
+  /^kustomize\.(path|version|buildOptions)\./,
+  /^resource\.(customLabels|(in|ex)cludeEventLabelKeys)$/,
+  /^application\.allowedNodeLabels$/,
+];
+
+/** The controllers' and the repo-server's own parameters. */
+const COMPONENT_PARAMS = /^(controller|applicationsetcontroller|reposerver)\./;
+const READ_PARAMS = new Set([
+  "controller.diff.server.side",
+  "controller.resource.health.persist",
+  "controller.sync.timeout.seconds",
+  ...[
+    "namespaces",
+    "policy",
+    "enable.policy.override",
+    "dryrun",
+    "enable.progressive.syncs",
+    "enable.new.git.file.globbing",
+    "enable.scm.providers",
+    "allowed.scm.providers",
+    "enable.tokenref.strict.mode",
+    "global.preserved.labels",
+    "global.preserved.annotations",
+    "requeue.after",
+  ].map((key) => `applicationsetcontroller.${key}`),
+]);
+
+export function checkHub(installation: Installation): Finding[] {
+  const { namespace, workloads, unread, problems, hasConfig, apps, settings } = installation;
+  const running = workloads
+    .filter(isRunningArgoController)
+    .map(({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`);
+  const keysOf = (data: Readonly<Record<string, string>>): string[] =>
+    Object.keys(data).filter((key) => data[key]?.trim());
+  return [
+    {
+      level: "blocker",
+      code: "not-checked",
+      message: "You may not list these, so this report is incomplete",
+      advice: "Run it again with more rights.",
+      subjects: unread,
+    },
+    {
+      level: "blocker",
+      code: "no-installation",
+      message: "There is no argocd-cm and no Application here",
+      advice: "Name Argo CD's namespace with --namespace.",
+      subjects: hasConfig || apps.length > 0 || unread.length > 0 ? [] : [`namespace ${namespace}`],
+    },
+    {
+      level: "blocker",
+      code: "argo-controllers",
+      message: "Argo CD's controllers are running, and Flotilla writes nothing until they stop",
+      advice: `As the last step, run: kubectl -n ${namespace} scale --replicas 0 ${running.join(" ")}`,
+      subjects: running,
+    },
+    {
+      level: "blocker",
+      code: "settings",
+      message: "These settings cannot be read, which stops every sync",
+      advice: "Correct them in argocd-cm or argocd-cmd-params-cm.",
+      subjects: problems,
+    },
+    {
+      level: "warning",
+      code: "ignored-config",
+      message: "These keys of argocd-cm have no effect",
+      advice: "docs/migrating.md lists the keys that do.",
+      subjects: keysOf(settings.config).filter((key) => IGNORED_CONFIG.some((pattern) => pattern.test(key))),
+    },
+    {
+      level: "warning",
+      code: "ignored-params",
+      message: "These keys of argocd-cmd-params-cm have no effect",
+      advice: "Flotilla's services take flags instead: see docs/settings.md.",
+      subjects: keysOf(settings.params).filter((key) => COMPONENT_PARAMS.test(key) && !READ_PARAMS.has(key)),
+    },
+  ];
+}

@@ -1,0 +1,64 @@
+import { matchesNamespace } from "@flotilla/engine";
+import {
+  ConfigMapName,
+  type ParsedSettings,
+  parseSettings,
+  type RawSecret,
+  WORKLOAD_KINDS,
+  type Workload,
+} from "@flotilla/hub";
+import { type HasMetadata, isKubeError, Kinds, type ResourceType, type Selection } from "@flotilla/kube";
+import { type Application, type ApplicationSet, SECRET_TYPE_LABEL } from "@flotilla/proto";
+import type { Hub } from "../hub/connect.ts";
+
+/** What `doctor` reads of an Argo CD installation. It writes nothing. */
+export interface Installation extends ParsedSettings {
+  readonly namespace: string;
+  readonly hasConfig: boolean;
+  readonly workloads: readonly (Workload & { readonly kind: string })[];
+  readonly secrets: readonly RawSecret[];
+  readonly apps: readonly Application[];
+  readonly appSets: readonly ApplicationSet[];
+  /** What the user may not read. The lists above are incomplete then. */
+  readonly unread: readonly string[];
+}
+
+export async function readInstallation({ kube, namespace }: Hub): Promise<Installation> {
+  const unread: string[] = [];
+  async function list<Item extends HasMetadata>(
+    type: ResourceType,
+    selection: Selection = { namespace },
+  ): Promise<Item[]> {
+    try {
+      return (await kube.list<Item>(type, selection)).items;
+    } catch (error) {
+      if (!isKubeError(error, "Forbidden", "NotFound")) throw error;
+      if (error.code === "Forbidden") unread.push(type.plural);
+      return [];
+    }
+  }
+
+  const configMaps = new Map(
+    (await list<RawSecret>(Kinds.configMap)).map((one) => [one.metadata.name, one.data]),
+  );
+  const parsed = parseSettings((name) => configMaps.get(name));
+  const patterns = parsed.settings.applicationNamespaces;
+  async function listServed<Item extends HasMetadata>(type: ResourceType): Promise<Item[]> {
+    const items = await list<Item>(type, patterns.length > 0 ? {} : { namespace });
+    return items.filter(
+      ({ metadata }) =>
+        metadata.namespace === namespace || matchesNamespace(patterns, metadata.namespace ?? ""),
+    );
+  }
+
+  const [secrets, apps, appSets, ...workloads] = await Promise.all([
+    list<RawSecret>(Kinds.secret, { namespace, labelSelector: SECRET_TYPE_LABEL }),
+    listServed<Application>(Kinds.application),
+    listServed<ApplicationSet>(Kinds.applicationSet),
+    ...WORKLOAD_KINDS.map(async (type) =>
+      (await list<Workload>(type)).map((one) => ({ ...one, kind: type.kind })),
+    ),
+  ]);
+  const hasConfig = configMaps.has(ConfigMapName.config);
+  return { ...parsed, namespace, hasConfig, workloads: workloads.flat(), secrets, apps, appSets, unread };
+}
