@@ -39,7 +39,7 @@ export function checkApps(installation: Installation): Finding[] {
       message: "An app cannot choose its version of Kustomize or Helm",
       advice: "Remove kustomize.version and helm.version. The repo-server's own programs render every app.",
       subjects: withSource(
-        ({ kustomize, helm }) => kustomize?.version || (helm?.version && helm.version !== "v3"),
+        ({ kustomize, helm }) => kustomize?.version || !/^(v?3)?$/.test(helm?.version ?? ""),
       ),
     },
     {

@@ -67,10 +67,13 @@ export function checkRepositories({ secrets }: Installation): Finding[] {
     },
     {
       level: "blocker",
-      code: "ssh-proxy",
-      message: "A proxy for Git over SSH is not supported",
-      advice: "Use HTTPS through the proxy.",
-      subjects: those((one) => one.sshPrivateKey && one.proxy),
+      code: "proxy",
+      message: "A proxy for SSH, and a SOCKS proxy for Helm or OCI, are not supported",
+      advice: "Use HTTPS through an HTTP proxy.",
+      subjects: those(
+        ({ proxy, sshPrivateKey, type = "git" }) =>
+          proxy && (sshPrivateKey || (type !== "git" && /^socks/i.test(proxy))),
+      ),
     },
     {
       level: "warning",

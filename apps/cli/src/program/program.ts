@@ -6,6 +6,7 @@ import * as completion from "../commands/completion.ts";
 import * as doctor from "../commands/doctor.ts";
 import * as fleet from "../commands/fleet.ts";
 import * as health from "../commands/health.ts";
+import * as render from "../commands/render.ts";
 import { oneLine } from "../output/text.ts";
 import { bindEnvironment } from "./environment.ts";
 import { usageError } from "./errors.ts";
@@ -33,6 +34,7 @@ export function createProgram(): Command {
   cluster.register(program);
   doctor.register(program);
   program.commandsGroup("Offline:");
+  render.register(program);
   health.register(program);
   program.commandsGroup("Services:");
   for (const [name, description] of Object.entries(SERVICES)) listService(program, name, description);
