@@ -87,15 +87,3 @@ export function errorFromStatus(status: KubeStatus, retryAfterHeader?: string): 
   const retryAfterMs = seconds >= 0 ? Math.min(seconds * 1000, MAX_RETRY_AFTER_MS) : undefined;
   return new KubeError(code, status.message || `the server answered ${httpStatus}`, { status, retryAfterMs });
 }
-
-/** Reads an error body. Proxies answer with text or HTML where Kubernetes sends a Status. */
-export function parseStatus(httpStatus: number, body: string): KubeStatus {
-  try {
-    const parsed = JSON.parse(body) as KubeStatus;
-    if (typeof parsed.message === "string") return { ...parsed, code: httpStatus };
-  } catch {
-    // Not JSON: quoted below.
-  }
-  const excerpt = body.replace(/\s+/g, " ").trim().slice(0, 200);
-  return { code: httpStatus, message: `the server answered ${httpStatus}${excerpt && `: ${excerpt}`}` };
-}

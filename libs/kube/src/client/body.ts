@@ -1,7 +1,8 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { KubeError } from "../errors.ts";
+import { KubeError, type KubeStatus } from "../errors.ts";
 import type { HttpResponse } from "../transport/exchange.ts";
+import { decodeStatus, isProtobuf } from "./protobuf.ts";
 
 const NEWLINE = 0x0a;
 
@@ -52,6 +53,18 @@ export function parseJson<T>(text: string, path: string): T {
     // The parser's own message quotes the text, which may be a Secret's.
   }
   throw new KubeError("BadResponse", `the answer to ${path} is not a JSON object`);
+}
+
+/** Reads an error body. Proxies answer with text or HTML where Kubernetes sends a Status. */
+export function parseStatus(httpStatus: number, body: Buffer): KubeStatus {
+  try {
+    const parsed = isProtobuf(body) ? decodeStatus(body) : (JSON.parse(body.toString()) as KubeStatus);
+    if (typeof parsed.message === "string") return { ...parsed, code: httpStatus };
+  } catch {
+    // Not a Status: quoted below.
+  }
+  const excerpt = body.toString("utf8", 0, 1000).replace(/\s+/g, " ").trim().slice(0, 200);
+  return { code: httpStatus, message: `the server answered ${httpStatus}${excerpt && `: ${excerpt}`}` };
 }
 
 function tooLarge(maxBytes: number): KubeError {

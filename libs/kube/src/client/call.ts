@@ -1,9 +1,9 @@
 import { formatDuration } from "@flotilla/proto";
 import { backoffMs, type Clock, childScope, describeError, type Scope, sleep } from "@flotilla/runtime";
 import type { Impersonation } from "../connection/connection.ts";
-import { errorFromStatus, isKubeError, KubeError, parseStatus } from "../errors.ts";
+import { errorFromStatus, isKubeError, KubeError } from "../errors.ts";
 import type { HttpResponse, Lane } from "../transport/exchange.ts";
-import { readBody } from "./body.ts";
+import { parseStatus, readBody } from "./body.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ResourceType } from "./resource-type.ts";
 
@@ -128,8 +128,12 @@ export class Call {
       });
       this.#report(response.status);
       if (response.status < 300 || response.status === 304) return response;
-      const status = parseStatus(response.status, (await readBody(response, MAX_ERROR_BYTES)).toString());
+      const status = parseStatus(response.status, await readBody(response, MAX_ERROR_BYTES));
       if (response.status === 401 && endpoint.refuse(credential) && isFirst) continue;
+      // Every API server's answer has this header. A gateway that lost its route must not make objects absent.
+      if (response.status === 404 && !status.reason && !response.headers["audit-id"]) {
+        throw new KubeError("Rejected", `${status.message}`, { status });
+      }
       throw errorFromStatus(status, response.headers["retry-after"]);
     }
   }

@@ -21,7 +21,7 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./options.ts";
-import { listRequest, metadataAccept, toPage } from "./pages.ts";
+import { listRequest, METADATA_HEADERS, toPage } from "./pages.ts";
 import { collectionPath, type ObjectName, objectPath, type ResourceType } from "./resource-type.ts";
 
 export interface RawResponse {
@@ -96,7 +96,7 @@ export class KubeClient {
   }
 
   get<T = KubeObject>(type: ResourceType, name: ObjectName, options: GetOptions = {}): Promise<T> {
-    const headers = options.metadataOnly ? { accept: metadataAccept("PartialObjectMetadata") } : undefined;
+    const headers = options.metadataOnly ? METADATA_HEADERS : undefined;
     return this.#onObject("Get", type, name, options.subresource, { ...options, headers });
   }
 
@@ -145,7 +145,7 @@ export class KubeClient {
         labelSelector,
         fieldSelector,
       },
-      headers: options.metadataOnly ? { accept: metadataAccept("PartialObjectMetadata") } : undefined,
+      headers: options.metadataOnly ? METADATA_HEADERS : undefined,
       subject: { verb: "Watch", type, namespace },
       retries: 0,
       signal,

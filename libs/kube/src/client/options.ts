@@ -28,7 +28,7 @@ export interface Selection {
   readonly namespace?: string;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
-  /** Asks for `metadata` alone. Such an object's kind is `PartialObjectMetadata`. */
+  /** Asks for `metadata` alone. Such an object's kind is `PartialObjectMetadata`, and it may lack `managedFields`. */
   readonly metadataOnly?: boolean;
 }
 
@@ -56,7 +56,7 @@ export interface Page<T> extends List<T> {
 
 export interface WatchOptions extends Selection {
   readonly signal?: AbortSignal;
-  /** Absent means from now, after an ADDED event for each object that exists. */
+  /** Of a list or an object. Without it, a server on an old etcd may refuse the watch. */
   readonly resourceVersion?: string;
   /** The server is asked to end the watch then. One that it does not end fails with `Timeout`. Default 60 s. */
   readonly durationMs?: number;

@@ -2,6 +2,7 @@ import { KubeError } from "../errors.ts";
 import { parseJson } from "./body.ts";
 import type { RawRequest } from "./call.ts";
 import type { HasMetadata, Page, PageOptions } from "./options.ts";
+import { decodeMetadataList, isProtobuf, PROTOBUF_TYPE } from "./protobuf.ts";
 import { apiVersionOf, collectionPath, describeKind, type ResourceType } from "./resource-type.ts";
 
 interface ListBody<T> {
@@ -9,10 +10,12 @@ interface ListBody<T> {
   readonly items?: (T & { apiVersion?: string; kind?: string })[] | null;
 }
 
+const AS_METADATA = "g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
 /** Some aggregated APIs cannot convert, so whole objects are accepted too. */
-export function metadataAccept(as: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
-  return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
-}
+export const METADATA_HEADERS = { accept: `application/json;${AS_METADATA},application/json` };
+const METADATA_LIST_HEADERS = {
+  accept: `${PROTOBUF_TYPE};${AS_METADATA}List,application/json;${AS_METADATA}List,application/json`,
+};
 
 export function listRequest(type: ResourceType, options: PageOptions): RawRequest {
   const { namespace, labelSelector, fieldSelector, limit = 500, continueToken } = options;
@@ -20,13 +23,17 @@ export function listRequest(type: ResourceType, options: PageOptions): RawReques
     ...options,
     path: collectionPath(type, namespace),
     query: { limit, continue: continueToken, labelSelector, fieldSelector },
-    headers: options.metadataOnly ? { accept: metadataAccept("PartialObjectMetadataList") } : undefined,
+    headers: options.metadataOnly ? METADATA_LIST_HEADERS : undefined,
     subject: { verb: "List", type, namespace },
   };
 }
 
 export function toPage<T extends HasMetadata>(type: ResourceType, body: Buffer): Page<T> {
-  const list = parseJson<ListBody<T>>(body.toString(), `a list of ${describeKind(type)}`);
+  const list = (
+    isProtobuf(body)
+      ? decodeMetadataList(body)
+      : parseJson(body.toString(), `a list of ${describeKind(type)}`)
+  ) as ListBody<T>;
   const items = list.items === null ? [] : list.items;
   // Some other JSON, from a proxy for instance, must not be read as an empty list.
   if (!list.metadata || !Array.isArray(items) || !items.every((item) => item?.metadata)) {

@@ -1,0 +1,258 @@
+import { KubeError } from "@flotilla/kube";
+import { DEFAULT_SETTINGS } from "@flotilla/proto";
+import { abortable, childScope, createLogger, FakeClock, parseFlags, Registry, sleep } from "@flotilla/runtime";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Caches } from "./caches.ts";
+import { cacheFlags } from "./flags.ts";
+
+const TYPE = { group: "", version: "v1", kind: "ConfigMap" };
+const NAMES = ["a", "b", "c", "d"];
+const DESIRED = [{ ...TYPE, namespace: "ns", name: "a" }];
+const DISCOVERY = {
+  kind: "APIGroupDiscoveryList",
+  items: [{ versions: [{ version: "v1", resources: [{ resource: "configmaps", responseKind: TYPE, scope: "Namespaced", verbs: ["list", "watch"] }] }] }],
+};
+
+const asRequested = (object, { metadataOnly }) =>
+  object && structuredClone(metadataOnly ? { kind: "PartialObjectMetadata", metadata: object.metadata } : object);
+
+/** An API server with one kind. Answers and events are slow, so that they overtake each other. */
+class FakeServer {
+  objects = new Map();
+  history = [];
+  revision = 1;
+  compactedAt = 0;
+  uids = 0;
+  values = 0;
+  latencyMs = 10;
+  refusal = undefined;
+  watches = new Set();
+
+  constructor(readonly clock) {}
+
+  write(name, { role, isLost, isNew }) {
+    if (isNew) this.delete(name, isLost);
+    const owner = role === "child" ? this.objects.get("a")?.metadata : undefined;
+    const metadata = {
+      name,
+      namespace: "ns",
+      uid: this.objects.get(name)?.metadata.uid ?? `uid-${++this.uids}`,
+      resourceVersion: `${++this.revision}`,
+      labels: role === "tracked" ? { app: "app" } : undefined,
+      ownerReferences: owner && [{ apiVersion: "v1", kind: "ConfigMap", name: "a", uid: owner.uid }],
+    };
+    const object = { apiVersion: "v1", kind: "ConfigMap", metadata, data: ++this.values };
+    this.objects.set(name, object);
+    this.history.push({ type: "MODIFIED", object, isLost });
+    return object;
+  }
+
+  delete(name, isLost) {
+    const last = this.objects.get(name);
+    if (!last) return;
+    this.objects.delete(name);
+    const object = { ...last, metadata: { ...last.metadata, resourceVersion: `${++this.revision}` } };
+    this.history.push({ type: "DELETED", object, isLost });
+  }
+
+  breakWatches(error) {
+    for (const watch of this.watches) watch.error = error;
+  }
+
+  backup() {
+    const [objects, revision] = [new Map(this.objects), this.revision];
+    return () => Object.assign(this, { objects: new Map(objects), revision, history: [], compactedAt: revision });
+  }
+
+  async answer(signal, read) {
+    await sleep(this.clock, this.latencyMs, signal);
+    if (this.refusal) throw this.refusal;
+    const result = read();
+    await sleep(this.clock, this.latencyMs, signal);
+    return result;
+  }
+
+  page(options) {
+    const { objects, revision } = options.continueToken ?? { objects: [...this.objects.values()], revision: this.revision };
+    if (revision < this.compactedAt) throw new KubeError("Expired", "the continue token is too old");
+    const rest = objects.slice(options.limit);
+    const items = objects.slice(0, options.limit).map((object) => asRequested(object, options));
+    return { items, bytes: 1, resourceVersion: `${revision}`, continueToken: rest.length ? { objects: rest, revision } : undefined };
+  }
+
+  async *watch(options) {
+    let position = Number(options.resourceVersion);
+    const watch = { isSilent: false, error: undefined };
+    this.watches.add(watch);
+    try {
+      await this.answer(options.signal, () => {});
+      options.onOpen();
+      if (position < this.compactedAt) throw new KubeError("Expired", "too old");
+      for (const endMs = this.clock.nowMs() + options.durationMs; this.clock.nowMs() < endMs; ) {
+        if (watch.error) throw watch.error;
+        const event = !watch.isSilent && this.history.find(({ object }) => object.metadata.resourceVersion > position);
+        await sleep(this.clock, event ? this.latencyMs : 2000, options.signal);
+        if (!event || watch.error) continue;
+        position = Number(event.object.metadata.resourceVersion);
+        if (!event.isLost) yield { type: event.type, object: asRequested(event.object, options) };
+      }
+      if (watch.isSilent) throw new KubeError("Timeout", "the watch did not end");
+    } finally {
+      this.watches.delete(watch);
+    }
+  }
+
+  get client() {
+    return {
+      clock: this.clock,
+      authenticate: async () => {},
+      getJson: async () => ({ gitVersion: "v1.34.0" }),
+      send: async ({ path }) => ({ headers: {}, body: Buffer.from(JSON.stringify(path === "/api" ? DISCOVERY : { ...DISCOVERY, items: [] })) }),
+      listPage: (_, options) => this.answer(options.signal, () => this.page(options)),
+      find: (_, { name }, options) => this.answer(options.signal, () => asRequested(this.objects.get(name), options)),
+      watch: (_, options) => this.watch(options),
+    };
+  }
+
+  /** What a view must show: `a`, the tracked objects, and the children of this very `a`. */
+  tree() {
+    const root = this.objects.get("a")?.metadata.uid;
+    return [...this.objects.values()]
+      .filter(({ metadata }) => metadata.name === "a" || metadata.labels || (root && metadata.ownerReferences?.[0].uid === root))
+      .map(({ metadata, data }) => `${metadata.name} ${metadata.uid} ${metadata.resourceVersion} ${data}`)
+      .sort();
+  }
+}
+
+function start(auditBudget) {
+  const clock = new FakeClock();
+  const scope = childScope();
+  const { signal } = scope;
+  const server = new FakeServer(clock);
+  const flags = { ...parseFlags(cacheFlags, [], {}), listPageSize: 2, listSemaphore: 8, auditBudget, auditIntervalMs: 4000 };
+  const context = { clock, log: createLogger("test", "silent"), metrics: new Registry(), signal };
+  const run = { clock, scope, server, isAwake: true, restore: server.backup(), written: new Map() };
+  const cache = new Caches(flags, context, { budgetBytes: 1, ratio: () => 0 }).open({
+    client: server.client,
+    cluster: { server: "https://fake.invalid", namespaces: [], annotations: {} },
+    settings: DEFAULT_SETTINGS,
+    rules: { trackedApp: ({ metadata }) => metadata.labels?.app, describe: ({ data }) => data, hasDetails: () => true, isIgnorableUpdate: () => false },
+    signal,
+    onAppChange: () => Object.assign(run, { isAwake: true }),
+  });
+  const view = async () => {
+    let result;
+    run.isAwake = false;
+    void cache.view("app", { desired: DESIRED }, signal).then((done) => (result = done));
+    await clock.advance(0);
+    while (!result) await clock.advance(100);
+    return Object.assign(run, { lastView: result }).lastView;
+  };
+  return Object.assign(run, { cache, view });
+}
+
+async function perform(run, step) {
+  const { server, cache, clock, scope } = run;
+  switch (step.do) {
+    case "write": {
+      const object = server.write(step.name, step);
+      // The answer to a write reaches the cache late, perhaps after later events.
+      if (step.isOurs) run.pendingAnswers = [...(run.pendingAnswers ?? []), object];
+      return;
+    }
+    case "answer":
+      for (const object of run.pendingAnswers?.splice(0) ?? []) {
+        cache.observe(structuredClone(object));
+        run.written.set(object.metadata.name, object.data);
+      }
+      return;
+    case "delete":
+      return server.delete(step.name, step.isLost);
+    case "wait":
+      server.latencyMs = step.latencyMs;
+      return clock.advance(step.ms);
+    case "silence":
+      for (const watch of server.watches) watch.isSilent = true;
+      return;
+    case "compact":
+      server.compactedAt = server.revision;
+      return server.breakWatches(new KubeError("Expired", "too old"));
+    case "storm":
+      server.refusal = step.code && new KubeError(step.code, "refused");
+      return server.breakWatches(new KubeError("Unreachable", "cut"));
+    case "backup":
+      run.restore = server.backup();
+      return;
+    case "restore":
+      server.refusal = new KubeError("Unreachable", "down");
+      server.breakWatches(server.refusal);
+      await clock.advance(20_000);
+      run.restore();
+      Object.assign(run, { pendingAnswers: [], written: new Map() });
+      server.refusal = undefined;
+      return;
+    case "refresh":
+      return void abortable(cache.verify("app", scope.signal), scope.signal).catch(() => {});
+    case "view":
+      for (const { name, details } of (await run.view()).nodes) {
+        expect(details ?? Number.POSITIVE_INFINITY).toBeGreaterThanOrEqual(run.written.get(name) ?? 0);
+      }
+  }
+}
+
+function steps(isLost) {
+  const name = fc.constantFrom(...NAMES);
+  const role = fc.constantFrom("tracked", "child", "none");
+  const step = (what, fields = {}) => fc.record({ do: fc.constant(what), ...fields }, { noNullPrototype: true });
+  return fc.array(
+    fc.oneof(
+      { weight: 8, arbitrary: step("write", { name, role, isLost, isNew: fc.boolean(), isOurs: fc.boolean() }) },
+      { weight: 3, arbitrary: step("delete", { name, isLost }) },
+      { weight: 8, arbitrary: step("wait", { ms: fc.constantFrom(10, 30, 300, 2500), latencyMs: fc.constantFrom(10, 200) }) },
+      { weight: 3, arbitrary: step("view") },
+      { weight: 3, arbitrary: step("answer") },
+      step("storm", { code: fc.constantFrom("TooManyRequests", "Unauthorized", "ServerError", undefined) }),
+      ...["silence", "compact", "backup", "restore", "refresh"].map((what) => step(what)),
+    ),
+    { minLength: 10, maxLength: 50 },
+  );
+}
+
+/** The app looks again only when it is woken, so a missed notice fails the test as a ghost does. */
+async function converges(script, auditBudget) {
+  const run = start(auditBudget);
+  try {
+    for (const step of script) await perform(run, step);
+    run.server.refusal = undefined;
+    for (let round = 0; round < 16; round++) {
+      if (run.isAwake) await run.view();
+      await run.clock.advance(10_000);
+    }
+    const { state, nodes } = run.lastView;
+    expect(nodes.map(({ name, uid, resourceVersion, details }) => `${name} ${uid} ${resourceVersion} ${details}`).sort()).toEqual(run.server.tree());
+    expect([state, run.cache.status().objects]).toEqual(["fresh", run.server.objects.size]);
+  } finally {
+    run.scope.abort();
+  }
+}
+
+const RUNS = { seed: 4, numRuns: Number(process.env.FLOTILLA_TEST_RUNS ?? 150) };
+
+test("after any faults that leave a sign, the cache equals a fresh list without the audit", async () => {
+  await fc.assert(fc.asyncProperty(steps(fc.constant(false)), (script) => converges(script, 0)), RUNS);
+});
+
+test("with events lost silently too, the audit makes it so", async () => {
+  await fc.assert(fc.asyncProperty(steps(fc.boolean()), (script) => converges(script, 240)), RUNS);
+});
+
+test("without the audit, a lost event does leave a ghost", async () => {
+  const script = [
+    { do: "write", name: "b", role: "tracked" },
+    { do: "view" },
+    { do: "delete", name: "b", isLost: true },
+  ];
+  await expect(converges(script, 0)).rejects.toThrow();
+  await converges(script, 240);
+});

@@ -1,0 +1,115 @@
+import { ArgoAnnotation, kubeTime } from "@flotilla/proto";
+import { flag } from "@flotilla/runtime";
+import { type Service, waitFor } from "@flotilla/sandbox";
+import type { World } from "../support/world.ts";
+import { fillClusters } from "./cache/big-clusters.ts";
+import { measureFootprint } from "./cache/footprint.ts";
+import { AppWatch } from "./fleet/app-watch.ts";
+import { appFiles, appName } from "./fleet/workload.ts";
+import {
+  type BenchContext,
+  defineBenchmark,
+  FLOTILLA,
+  formatNumber,
+  meterFor,
+  onFreshStack,
+  type Product,
+  startProduct,
+} from "./support/index.ts";
+
+const PATIENCE = { timeoutMs: 900_000, intervalMs: 250 };
+
+async function createApps(world: World): Promise<string> {
+  const names = world.clusters.map((_, index) => appName(index));
+  const revision = await world.repo.commit(
+    Object.assign({}, ...names.map((name) => appFiles("directory", name, 1))),
+  );
+  for (const [index, cluster] of world.clusters.entries())
+    await world.apps.create(appName(index), { cluster });
+  return revision;
+}
+
+/** The shard's cache holds `objects`, and no kind is still being listed. */
+function cacheFilled(shard: Service, objects: number): Promise<unknown> {
+  const isFilled = async (): Promise<boolean> =>
+    (await shard.metric("argocd_cluster_api_resource_objects")) >= objects &&
+    (await shard.metric("flotilla_cache_kinds", { state: "fresh" })) ===
+      (await shard.metric("flotilla_cache_kinds"));
+  return waitFor("every object to be cached", isFilled, PATIENCE);
+}
+
+/** As "Invalidate cache" in Argo CD's UI does. */
+async function relistAll(world: World, shard: Service, objects: number): Promise<void> {
+  const pagesRead = (): Promise<number> => shard.metric("flotilla_list_permit_wait_seconds_count");
+  const before = await pagesRead();
+  const metadata = { annotations: { [ArgoAnnotation.refresh]: kubeTime(Date.now()) } };
+  for (const { name } of world.clusters)
+    await world.objects.patch("Secret", world.namespace, name, { metadata });
+  await waitFor("the relist", async () => (await pagesRead()) >= before + objects / 500, PATIENCE);
+  await cacheFilled(shard, objects);
+}
+
+async function measureProduct(
+  product: Product,
+  world: World,
+  objects: number,
+  context: BenchContext,
+): Promise<void> {
+  const revision = await createApps(world);
+  const apps = world.teardown.own(new AppWatch(world, context.progress));
+  const meter = meterFor(product, world);
+  const firstSync = await meter.measure(async () => {
+    await startProduct(product, world);
+    await apps.allDone(world.clusters.length, revision);
+  });
+  context.recordCost(product, "first sync", firstSync);
+  if (product !== FLOTILLA) {
+    // Argo CD syncs nothing before its cache is full, and its relist is not measured.
+    context.recordCost(product, "every object cached", firstSync);
+    context.record(product, "peak memory", meter.peakMiB, "MiB");
+    return;
+  }
+  const shard = world.processes.find(({ name }) => name.startsWith("shard")) as Service;
+  const rest = await meter.measure(() => cacheFilled(shard, objects));
+  const total = {
+    ...rest,
+    seconds: firstSync.seconds + rest.seconds,
+    cpuSeconds: firstSync.cpuSeconds + rest.cpuSeconds,
+  };
+  context.recordCost(product, "every object cached", total);
+  context.recordCost(product, "full relist", await meter.measure(() => relistAll(world, shard, objects)));
+  context.record(product, "peak memory", meter.peakMiB, "MiB");
+  context.progress(
+    `  peaks: ${[...meter.peakByProcess].map(([name, peak]) => `${name} ${formatNumber(peak)}`).join(", ")}`,
+  );
+  await Promise.all(world.processes.map((service) => service.kill()));
+}
+
+export default defineBenchmark({
+  summary:
+    "Clusters with one app each and many unmanaged Pods and ConfigMaps. Flotilla's peak includes a full relist.",
+  standard: true,
+  flags: {
+    clusters: flag.integer("How many clusters.", 5, { min: 1 }),
+    objects: flag.integer("How many unmanaged objects each has.", 30_000, { min: 3 }),
+    copies: flag.integer(
+      "Bytes per object are also measured with every cluster cached this many times. 0 skips both.",
+      10,
+    ),
+  },
+  async run({ clusters, objects, copies }, context) {
+    for (const product of context.products) {
+      await onFreshStack({ clusters }, async ({ world, plane }) => {
+        context.progress(`${product}: seeding ${clusters} clusters with ${objects} objects each`);
+        await fillClusters(world, plane, objects);
+        context.progress(`${product}: starting`);
+        await measureProduct(product, world, clusters * objects, context);
+        for (const times of product === FLOTILLA && copies > 0 ? new Set([1, copies]) : []) {
+          const footprint = await measureFootprint(world, times);
+          const metric = `live heap per object, of ${times * clusters * objects}`;
+          context.record(product, metric, footprint.bytes / footprint.objects, "B");
+        }
+      });
+    }
+  },
+});

@@ -1,0 +1,76 @@
+import { Caches, cacheFlags, processGauge } from "@flotilla/cache";
+import { KubeClient } from "@flotilla/kube";
+import { DEFAULT_SETTINGS } from "@flotilla/proto";
+import { childScope, createLogger, parseFlags, Registry, systemClock } from "@flotilla/runtime";
+import type { World } from "../../support/world.ts";
+
+const NO_APPS = {
+  trackedApp: () => undefined,
+  describe: () => ({}),
+  hasDetails: () => true,
+  isIgnorableUpdate: () => false,
+};
+
+function liveBytes(): number {
+  processGauge(undefined).collectGarbage();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
+
+/** Caches each of the world's clusters `copies` times in this process, and weighs the heap after a full collection. */
+export async function measureFootprint(
+  world: World,
+  copies: number,
+): Promise<{ objects: number; bytes: number }> {
+  const scope = childScope();
+  const { signal } = scope;
+  const { server, certificate, token } = world.plane;
+  const client = new KubeClient(
+    { server, tls: { ca: certificate }, auth: { kind: "token", token } },
+    { userAgent: "flotilla-bench" },
+  );
+  const context = {
+    clock: systemClock,
+    log: createLogger("bench", "error"),
+    metrics: new Registry(),
+    signal,
+  };
+  const caches = new Caches(parseFlags(cacheFlags, [], {}), context);
+  const before = liveBytes();
+  try {
+    const opened = [];
+    for (let copy = 0; copy < copies; copy++) {
+      for (const { name, namespace } of world.clusters) {
+        const cluster = {
+          server,
+          name,
+          config: {},
+          namespaces: [namespace],
+          clusterResources: false,
+          labels: {},
+          annotations: {},
+        };
+        opened.push(
+          caches.open({
+            client,
+            cluster,
+            settings: DEFAULT_SETTINGS,
+            rules: NO_APPS,
+            signal,
+            onAppChange() {},
+          }),
+        );
+      }
+      await Promise.all(opened.map(({ loaded }) => loaded));
+    }
+    const [trouble] = opened.flatMap((cache) => cache.troubledKinds());
+    if (trouble) throw new Error(`${trouble.kind} is ${trouble.state}: ${trouble.message}`);
+    return {
+      bytes: liveBytes() - before,
+      objects: opened.reduce((sum, cache) => sum + cache.status().objects, 0),
+    };
+  } finally {
+    scope.abort();
+    client.close();
+  }
+}
