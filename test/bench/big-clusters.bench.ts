@@ -32,7 +32,7 @@ async function createApps(world: World): Promise<string> {
 /** The shard's cache holds `objects`, and no kind is still being listed. */
 function cacheFilled(shard: Service, objects: number): Promise<unknown> {
   const isFilled = async (): Promise<boolean> =>
-    (await shard.metric("argocd_cluster_api_resource_objects")) >= objects &&
+    ((await shard.metric("argocd_cluster_api_resource_objects")) ?? 0) >= objects &&
     (await shard.metric("flotilla_cache_kinds", { state: "fresh" })) ===
       (await shard.metric("flotilla_cache_kinds"));
   return waitFor("every object to be cached", isFilled, PATIENCE);
@@ -40,7 +40,8 @@ function cacheFilled(shard: Service, objects: number): Promise<unknown> {
 
 /** As "Invalidate cache" in Argo CD's UI does. */
 async function relistAll(world: World, shard: Service, objects: number): Promise<void> {
-  const pagesRead = (): Promise<number> => shard.metric("flotilla_list_permit_wait_seconds_count");
+  const pagesRead = async (): Promise<number> =>
+    (await shard.metric("flotilla_list_permit_wait_seconds_count")) ?? 0;
   const before = await pagesRead();
   const metadata = { annotations: { [ArgoAnnotation.refresh]: kubeTime(Date.now()) } };
   for (const { name } of world.clusters)

@@ -97,7 +97,7 @@ async function measureProduct(
   product: Product,
   world: World,
   plane: ControlPlane,
-  { pods, rate, durationMs },
+  { pods, rate, durationMs }: Record<"pods" | "rate" | "durationMs", number>,
   context: BenchContext,
 ): Promise<void> {
   const meter = meterFor(product, world);

@@ -1,16 +1,27 @@
-import { type CacheFlags, Caches, cacheFlags } from "@flotilla/cache";
+import {
+  type AppView,
+  type CacheFlags,
+  type CacheRules,
+  Caches,
+  cacheFlags,
+  type MemoryGauge,
+} from "@flotilla/cache";
 import { KubeClient } from "@flotilla/kube";
 import { type Cluster, DEFAULT_SETTINGS, type KubeObject } from "@flotilla/proto";
 import { childScope, createLogger, parseFlags, Registry, systemClock } from "@flotilla/runtime";
 import { type ApiAccess, waitFor } from "@flotilla/sandbox";
 import { onTestFinished } from "vitest";
 
-export const APP_LABEL = "test/app";
+export { ownedBy } from "./owners.ts";
+
+type View = AppView<object>;
+
+const APP_LABEL = "test/app";
 
 export const CONFIG_MAP = { group: "", version: "v1", kind: "ConfigMap" };
 
 /** A label names the app. The details are an object's data and status. */
-export const testRules = {
+const testRules: CacheRules<object> = {
   trackedApp: (object) => object.metadata.labels?.[APP_LABEL],
   describe: ({ data, status }) => ({ data, status }),
   hasDetails: () => true,
@@ -22,11 +33,6 @@ export function tracked(object: KubeObject, app = "app"): KubeObject {
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, [APP_LABEL]: app } },
   };
-}
-
-export function ownedBy(object: KubeObject, { apiVersion, kind, metadata }: KubeObject): KubeObject {
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-  return { ...object, metadata: { ...object.metadata, ownerReferences } };
 }
 
 /** A namespaced CRD that keeps any field. */
@@ -59,7 +65,7 @@ export function only(...kinds: string[]) {
 }
 
 /** A shard's caches inside the test's own process. They end with the test. */
-export function startCaches(flags: Partial<CacheFlags> = {}, gauge = undefined) {
+export function startCaches(flags: Partial<CacheFlags> = {}, gauge?: MemoryGauge) {
   const scope = childScope();
   const { signal } = scope;
   const metrics = new Registry();
@@ -69,7 +75,9 @@ export function startCaches(flags: Partial<CacheFlags> = {}, gauge = undefined) 
 
   /** The sum of a metric's series. */
   async function metric(name: string): Promise<number> {
-    const { values } = await metrics.getSingleMetric(name).get();
+    const found = metrics.getSingleMetric(name);
+    if (!found) throw new Error(`There is no metric ${name}`);
+    const { values } = await found.get();
     return values.reduce((sum, { value }) => sum + value, 0);
   }
 
@@ -87,10 +95,10 @@ export function startCaches(flags: Partial<CacheFlags> = {}, gauge = undefined) 
     const settings = { ...DEFAULT_SETTINGS, ...overrides };
     const client = clientFor(access);
     const wakes: string[] = [];
-    const onAppChange = (app, change) => wakes.push(`${app} ${change}`);
+    const onAppChange = (app: string, change: string) => wakes.push(`${app} ${change}`);
     const cache = caches.open({ client, cluster, settings, rules, signal, onAppChange });
     const view = (request = {}, app = "app") => cache.view(app, { desired: [], ...request }, signal);
-    const viewWhen = (what: string, holds, request = {}) =>
+    const viewWhen = (what: string, holds: (view: View) => boolean, request = {}) =>
       waitFor(what, async () => {
         const current = await view(request);
         return holds(current) && current;

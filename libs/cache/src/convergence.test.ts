@@ -1,6 +1,14 @@
 import { KubeError } from "@flotilla/kube";
 import { DEFAULT_SETTINGS } from "@flotilla/proto";
-import { abortable, childScope, createLogger, FakeClock, parseFlags, Registry, sleep } from "@flotilla/runtime";
+import {
+  abortable,
+  childScope,
+  createLogger,
+  FakeClock,
+  parseFlags,
+  Registry,
+  sleep,
+} from "@flotilla/runtime";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Caches } from "./caches.ts";
@@ -11,11 +19,23 @@ const NAMES = ["a", "b", "c", "d"];
 const DESIRED = [{ ...TYPE, namespace: "ns", name: "a" }];
 const DISCOVERY = {
   kind: "APIGroupDiscoveryList",
-  items: [{ versions: [{ version: "v1", resources: [{ resource: "configmaps", responseKind: TYPE, scope: "Namespaced", verbs: ["list", "watch"] }] }] }],
+  items: [
+    {
+      versions: [
+        {
+          version: "v1",
+          resources: [
+            { resource: "configmaps", responseKind: TYPE, scope: "Namespaced", verbs: ["list", "watch"] },
+          ],
+        },
+      ],
+    },
+  ],
 };
 
 const asRequested = (object, { metadataOnly }) =>
-  object && structuredClone(metadataOnly ? { kind: "PartialObjectMetadata", metadata: object.metadata } : object);
+  object &&
+  structuredClone(metadataOnly ? { kind: "PartialObjectMetadata", metadata: object.metadata } : object);
 
 /** An API server with one kind. Answers and events are slow, so that they overtake each other. */
 class FakeServer {
@@ -62,7 +82,8 @@ class FakeServer {
 
   backup() {
     const [objects, revision] = [new Map(this.objects), this.revision];
-    return () => Object.assign(this, { objects: new Map(objects), revision, history: [], compactedAt: revision });
+    return () =>
+      Object.assign(this, { objects: new Map(objects), revision, history: [], compactedAt: revision });
   }
 
   async answer(signal, read) {
@@ -74,11 +95,19 @@ class FakeServer {
   }
 
   page(options) {
-    const { objects, revision } = options.continueToken ?? { objects: [...this.objects.values()], revision: this.revision };
+    const { objects, revision } = options.continueToken ?? {
+      objects: [...this.objects.values()],
+      revision: this.revision,
+    };
     if (revision < this.compactedAt) throw new KubeError("Expired", "the continue token is too old");
     const rest = objects.slice(options.limit);
     const items = objects.slice(0, options.limit).map((object) => asRequested(object, options));
-    return { items, bytes: 1, resourceVersion: `${revision}`, continueToken: rest.length ? { objects: rest, revision } : undefined };
+    return {
+      items,
+      bytes: 1,
+      resourceVersion: `${revision}`,
+      continueToken: rest.length ? { objects: rest, revision } : undefined,
+    };
   }
 
   async *watch(options) {
@@ -91,7 +120,8 @@ class FakeServer {
       if (position < this.compactedAt) throw new KubeError("Expired", "too old");
       for (const endMs = this.clock.nowMs() + options.durationMs; this.clock.nowMs() < endMs; ) {
         if (watch.error) throw watch.error;
-        const event = !watch.isSilent && this.history.find(({ object }) => object.metadata.resourceVersion > position);
+        const event =
+          !watch.isSilent && this.history.find(({ object }) => object.metadata.resourceVersion > position);
         await sleep(this.clock, event ? this.latencyMs : 2000, options.signal);
         if (!event || watch.error) continue;
         position = Number(event.object.metadata.resourceVersion);
@@ -108,9 +138,13 @@ class FakeServer {
       clock: this.clock,
       authenticate: async () => {},
       getJson: async () => ({ gitVersion: "v1.34.0" }),
-      send: async ({ path }) => ({ headers: {}, body: Buffer.from(JSON.stringify(path === "/api" ? DISCOVERY : { ...DISCOVERY, items: [] })) }),
+      send: async ({ path }) => ({
+        headers: {},
+        body: Buffer.from(JSON.stringify(path === "/api" ? DISCOVERY : { ...DISCOVERY, items: [] })),
+      }),
       listPage: (_, options) => this.answer(options.signal, () => this.page(options)),
-      find: (_, { name }, options) => this.answer(options.signal, () => asRequested(this.objects.get(name), options)),
+      find: (_, { name }, options) =>
+        this.answer(options.signal, () => asRequested(this.objects.get(name), options)),
       watch: (_, options) => this.watch(options),
     };
   }
@@ -119,7 +153,10 @@ class FakeServer {
   tree() {
     const root = this.objects.get("a")?.metadata.uid;
     return [...this.objects.values()]
-      .filter(({ metadata }) => metadata.name === "a" || metadata.labels || (root && metadata.ownerReferences?.[0].uid === root))
+      .filter(
+        ({ metadata }) =>
+          metadata.name === "a" || metadata.labels || (root && metadata.ownerReferences?.[0].uid === root),
+      )
       .map(({ metadata, data }) => `${metadata.name} ${metadata.uid} ${metadata.resourceVersion} ${data}`)
       .sort();
   }
@@ -130,14 +167,25 @@ function start(auditBudget) {
   const scope = childScope();
   const { signal } = scope;
   const server = new FakeServer(clock);
-  const flags = { ...parseFlags(cacheFlags, [], {}), listPageSize: 2, listSemaphore: 8, auditBudget, auditIntervalMs: 4000 };
+  const flags = {
+    ...parseFlags(cacheFlags, [], {}),
+    listPageSize: 2,
+    listSemaphore: 8,
+    auditBudget,
+    auditIntervalMs: 4000,
+  };
   const context = { clock, log: createLogger("test", "silent"), metrics: new Registry(), signal };
   const run = { clock, scope, server, isAwake: true, restore: server.backup(), written: new Map() };
   const cache = new Caches(flags, context, { budgetBytes: 1, ratio: () => 0 }).open({
     client: server.client,
     cluster: { server: "https://fake.invalid", namespaces: [], annotations: {} },
     settings: DEFAULT_SETTINGS,
-    rules: { trackedApp: ({ metadata }) => metadata.labels?.app, describe: ({ data }) => data, hasDetails: () => true, isIgnorableUpdate: () => false },
+    rules: {
+      trackedApp: ({ metadata }) => metadata.labels?.app,
+      describe: ({ data }) => data,
+      hasDetails: () => true,
+      isIgnorableUpdate: () => false,
+    },
     signal,
     onAppChange: () => Object.assign(run, { isAwake: true }),
   });
@@ -204,12 +252,22 @@ async function perform(run, step) {
 function steps(isLost) {
   const name = fc.constantFrom(...NAMES);
   const role = fc.constantFrom("tracked", "child", "none");
-  const step = (what, fields = {}) => fc.record({ do: fc.constant(what), ...fields }, { noNullPrototype: true });
+  const step = (what, fields = {}) =>
+    fc.record({ do: fc.constant(what), ...fields }, { noNullPrototype: true });
   return fc.array(
     fc.oneof(
-      { weight: 8, arbitrary: step("write", { name, role, isLost, isNew: fc.boolean(), isOurs: fc.boolean() }) },
+      {
+        weight: 8,
+        arbitrary: step("write", { name, role, isLost, isNew: fc.boolean(), isOurs: fc.boolean() }),
+      },
       { weight: 3, arbitrary: step("delete", { name, isLost }) },
-      { weight: 8, arbitrary: step("wait", { ms: fc.constantFrom(10, 30, 300, 2500), latencyMs: fc.constantFrom(10, 200) }) },
+      {
+        weight: 8,
+        arbitrary: step("wait", {
+          ms: fc.constantFrom(10, 30, 300, 2500),
+          latencyMs: fc.constantFrom(10, 200),
+        }),
+      },
       { weight: 3, arbitrary: step("view") },
       { weight: 3, arbitrary: step("answer") },
       step("storm", { code: fc.constantFrom("TooManyRequests", "Unauthorized", "ServerError", undefined) }),
@@ -230,7 +288,11 @@ async function converges(script, auditBudget) {
       await run.clock.advance(10_000);
     }
     const { state, nodes } = run.lastView;
-    expect(nodes.map(({ name, uid, resourceVersion, details }) => `${name} ${uid} ${resourceVersion} ${details}`).sort()).toEqual(run.server.tree());
+    expect(
+      nodes
+        .map(({ name, uid, resourceVersion, details }) => `${name} ${uid} ${resourceVersion} ${details}`)
+        .sort(),
+    ).toEqual(run.server.tree());
     expect([state, run.cache.status().objects]).toEqual(["fresh", run.server.objects.size]);
   } finally {
     run.scope.abort();
@@ -240,11 +302,17 @@ async function converges(script, auditBudget) {
 const RUNS = { seed: 4, numRuns: Number(process.env.FLOTILLA_TEST_RUNS ?? 150) };
 
 test("after any faults that leave a sign, the cache equals a fresh list without the audit", async () => {
-  await fc.assert(fc.asyncProperty(steps(fc.constant(false)), (script) => converges(script, 0)), RUNS);
+  await fc.assert(
+    fc.asyncProperty(steps(fc.constant(false)), (script) => converges(script, 0)),
+    RUNS,
+  );
 });
 
 test("with events lost silently too, the audit makes it so", async () => {
-  await fc.assert(fc.asyncProperty(steps(fc.boolean()), (script) => converges(script, 240)), RUNS);
+  await fc.assert(
+    fc.asyncProperty(steps(fc.boolean()), (script) => converges(script, 240)),
+    RUNS,
+  );
 });
 
 test("without the audit, a lost event does leave a ghost", async () => {

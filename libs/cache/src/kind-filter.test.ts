@@ -17,8 +17,18 @@ test.each([
   ["an exclusion for another cluster", "/Pod", { exclude: [{ clusters: ["https://*.dev"] }] }, false],
   ["an exclusion for this one", "/Pod", { exclude: [{ clusters: ["https://*.prod"] }] }, true],
   ["an inclusion excludes all else", "/Pod", { include: [{ apiGroups: ["apps"] }] }, true],
-  ["but only in its clusters", "/Pod", { include: [{ apiGroups: ["apps"], clusters: ["https://*.dev"] }] }, false],
-  ["exclusion beats inclusion", "/Pod", { include: [{ kinds: ["Pod"] }], exclude: [{ kinds: ["Pod"] }] }, true],
+  [
+    "but only in its clusters",
+    "/Pod",
+    { include: [{ apiGroups: ["apps"], clusters: ["https://*.dev"] }] },
+    false,
+  ],
+  [
+    "exclusion beats inclusion",
+    "/Pod",
+    { include: [{ kinds: ["Pod"] }], exclude: [{ kinds: ["Pod"] }] },
+    true,
+  ],
 ])("%s", (_, key, { include = [], exclude }, expected) => {
   const [group, kind] = key.split("/");
   const settings = { resourceInclusions: include.map(entry), resourceExclusions: exclude?.map(entry) };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { KubeObject } from "@flotilla/proto";
 import { type ControlPlane, callEtcd, waitFor } from "@flotilla/sandbox";
+import { referenceTo } from "../../support/owners.ts";
 import { inParallel } from "../support/index.ts";
 
 const OBJECTS_PER_TRANSACTION = 100;
@@ -19,15 +20,7 @@ export function pod(name: string, owner?: KubeObject): KubeObject {
     resources: { requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "256Mi" } },
     readinessProbe: { httpGet: { path: "/ready", port: "http" } },
   };
-  const ownerReferences = owner && [
-    {
-      apiVersion: owner.apiVersion,
-      kind: owner.kind,
-      name: owner.metadata.name,
-      uid: owner.metadata.uid,
-      controller: true,
-    },
-  ];
+  const ownerReferences = owner && [{ ...referenceTo(owner), controller: true }];
   const metadata = { name, labels: { app: "seeded", "pod-template-hash": "5d8f7c9b64" }, ownerReferences };
   return {
     apiVersion: "v1",
@@ -63,7 +56,7 @@ export async function seed(
   count: number,
 ): Promise<void> {
   const { objects, access } = plane;
-  const { name, uid } = (await objects.create(template, namespace)).metadata;
+  const { name, uid = "" } = (await objects.create(template, namespace)).metadata;
   const { status, kind } = template;
   if (status)
     await objects.patch(
@@ -74,7 +67,7 @@ export async function seed(
       { subresource: "status", fieldManager: "kubelet" },
     );
   const folder = `/registry/${(await objects.typeOf(kind)).plural}/${namespace}/`;
-  const { kvs } = await callEtcd<{ kvs: { value: string }[] }>(access.etcdUrl, "range", {
+  const { kvs } = await callEtcd<{ kvs: [{ value: string }] }>(access.etcdUrl, "range", {
     key: btoa(folder + name),
   });
   const stored = atob(kvs[0].value);

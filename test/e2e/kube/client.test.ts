@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
-import { KubeClient, Kinds, Reflector } from "@flotilla/kube";
+import { Kinds, KubeClient, Reflector } from "@flotilla/kube";
 import { childScope } from "@flotilla/runtime";
 import { expect, onTestFinished, test } from "vitest";
 import { clientFor, ownedBy, tracked } from "../../support/cache.ts";
@@ -36,27 +37,41 @@ test("writes honour dry runs, preconditions and impersonation", async () => {
   expect(await codeOf(client.create(Kinds.configMap, manifest))).toBe("AlreadyExists");
   expect(await codeOf(client.replace(Kinds.configMap, created))).toBe("Conflict");
   expect(await codeOf(client.delete(Kinds.configMap, name, { uid: "another" }))).toBe("Conflict");
-  expect(await codeOf(client.with({ impersonate: { user: "nobody" } }).delete(Kinds.configMap, name))).toBe("Forbidden");
+  expect(await codeOf(client.with({ impersonate: { user: "nobody" } }).delete(Kinds.configMap, name))).toBe(
+    "Forbidden",
+  );
 
   await client.delete(Kinds.configMap, name, { dryRun: true });
-  expect(await client.delete(Kinds.configMap, name, { uid: created.metadata.uid })).toEqual({ outcome: "deleted" });
+  expect(await client.delete(Kinds.configMap, name, { uid: created.metadata.uid })).toEqual({
+    outcome: "deleted",
+  });
   expect(await client.delete(Kinds.configMap, name)).toEqual({ outcome: "absent" });
 });
 
 test("a metadata list says what a whole one does, in pages, and so do its errors", async () => {
   const client = clientFor(plane);
   const namespace = await newNamespace();
-  const owner = await objects.create(tracked(configMap("owner", {}, { note: "größer ✓", empty: "" })), namespace);
+  const owner = await objects.create(
+    tracked(configMap("owner", {}, { note: "größer ✓", empty: "" })),
+    namespace,
+  );
   const child = tracked(ownedBy(configMap("child"), owner));
-  await objects.create({ ...child, metadata: { ...child.metadata, finalizers: ["example.com/hold"] } }, namespace);
+  await objects.create(
+    { ...child, metadata: { ...child.metadata, finalizers: ["example.com/hold"] } },
+    namespace,
+  );
   await objects.delete("ConfigMap", namespace, "child");
 
   const options = { namespace, labelSelector: "test/app", limit: 1 };
   const whole = (await client.list(Kinds.configMap, options)).items;
   const { items } = await client.list(Kinds.configMap, { ...options, metadataOnly: true });
   expect(whole).toHaveLength(2);
-  expect(items.map(({ metadata }) => metadata)).toEqual(whole.map(({ metadata: { managedFields, deletionGracePeriodSeconds, ...rest } }) => rest));
-  await expect(client.with({ impersonate: { user: "nobody" } }).list(Kinds.configMap, { metadataOnly: true })).rejects.toThrow(/^configmaps is forbidden/);
+  expect(items.map(({ metadata }) => metadata)).toEqual(
+    whole.map(({ metadata: { managedFields, deletionGracePeriodSeconds, ...rest } }) => rest),
+  );
+  await expect(
+    client.with({ impersonate: { user: "nobody" } }).list(Kinds.configMap, { metadataOnly: true }),
+  ).rejects.toThrow(/^configmaps is forbidden/);
 });
 
 test("a write goes through while more watches are open than one connection can carry", async () => {
@@ -64,27 +79,68 @@ test("a write goes through while more watches are open than one connection can c
   const [namespace, signal] = [await newNamespace(), testSignal()];
   let open = 0;
   const { resourceVersion } = await client.list(Kinds.configMap, { namespace });
- const options = { namespace, signal, resourceVersion, fieldSelector: "metadata.name=late", onOpen: () => open++ };
+  const options = {
+    namespace,
+    signal,
+    resourceVersion,
+    fieldSelector: "metadata.name=late",
+    onOpen: () => open++,
+  };
   const firstEvents = Array.from({ length: 260 }, () => client.watch(Kinds.configMap, options).next());
   await waitFor("every watch to open", () => open === firstEvents.length);
   await client.create(Kinds.configMap, { ...configMap("late"), metadata: { namespace, name: "late" } });
-  expect(new Set((await Promise.all(firstEvents)).map(({ value }) => value.type))).toEqual(new Set(["ADDED"]));
+  expect(new Set((await Promise.all(firstEvents)).map(({ value }) => value.type))).toEqual(
+    new Set(["ADDED"]),
+  );
 });
 
 test("a connection that dies without a word is found by a ping", async () => {
   const relay = await world.tcpProxy(plane.server);
   const client = clientFor({ ...plane, server: relay.url }, { pingIntervalMs: 100, pingTimeoutMs: 2000 });
   const { resourceVersion } = await client.list(Kinds.pod, { namespace: "none" });
- const options = { namespace: "none", resourceVersion, durationMs: 600_000, onOpen: () => relay.partition() };
+  const options = {
+    namespace: "none",
+    resourceVersion,
+    durationMs: 600_000,
+    onOpen: () => relay.partition(),
+  };
   await expect(client.watch(Kinds.pod, options).next()).rejects.toThrow("no answer to a ping");
 });
 
 test("a server is trusted only with its authority, under the expected name", async () => {
-  const version = (tls) => closeAfterTest(new KubeClient({ server: plane.server, tls, auth: { kind: "none" } }, { userAgent: "test" })).getJson("/version", { retries: 0 });
+  const version = (tls) =>
+    closeAfterTest(
+      new KubeClient({ server: plane.server, tls, auth: { kind: "none" } }, { userAgent: "test" }),
+    ).getJson("/version", { retries: 0 });
   await expect(version({})).rejects.toThrow("self-signed");
   await expect(version({ ca: plane.certificate, serverName: "other.example" })).rejects.toThrow("altnames");
-  await expect(version({ ca: plane.certificate, serverName: "localhost" })).resolves.toHaveProperty("gitVersion");
+  await expect(version({ ca: plane.certificate, serverName: "kubernetes" })).resolves.toHaveProperty(
+    "gitVersion",
+  );
   await expect(version({ insecure: true })).resolves.toHaveProperty("gitVersion");
+});
+
+test("a client certificate is presented, from the configuration or from a plugin", async () => {
+  const pair = { cert: plane.certificate, key: plane.key };
+  const server = createHttpsServer(
+    { ...pair, requestCert: true, rejectUnauthorized: false },
+    ({ socket }, response) => response.end(JSON.stringify({ name: socket.getPeerCertificate().subject?.CN })),
+  );
+  await once(closeAfterTest(server).listen(0, "127.0.0.1"), "listening");
+  const seenWith = (tls, auth = { kind: "none" }) => {
+    const connection = {
+      server: `https://127.0.0.1:${server.address().port}`,
+      tls: { ca: plane.certificate, ...tls },
+      auth,
+    };
+    return closeAfterTest(new KubeClient(connection, { userAgent: "test" })).getJson("/");
+  };
+  const OUTPUT = JSON.stringify({ status: { clientCertificateData: pair.cert, clientKeyData: pair.key } });
+  const exec = { command: "printenv", args: ["OUTPUT"], env: { OUTPUT }, apiVersion: "v" };
+
+  expect(await seenWith({})).toEqual({});
+  expect(await seenWith(pair)).toHaveProperty("name");
+  expect(await seenWith({}, { kind: "exec", exec })).toHaveProperty("name");
 });
 
 /** Whatever it is asked for, a test proxy leads to the test's own API server. */
@@ -97,13 +153,17 @@ function splice(socket) {
 const PROXIES = {
   "http://ada:p%40ss": () =>
     createHttpServer().on("connect", ({ headers }, socket) => {
-      if (headers["proxy-authorization"] !== `Basic ${btoa("ada:p@ss")}`) return socket.end("HTTP/1.1 407 No\r\n\r\n");
+      if (headers["proxy-authorization"] !== `Basic ${btoa("ada:p@ss")}`)
+        return socket.end("HTTP/1.1 407 No\r\n\r\n");
       socket.write("HTTP/1.1 200 OK\r\n\r\n");
       splice(socket);
     }),
   "socks5://": () =>
     createServer(async (socket) => {
-      for (const reply of [[5, 0], [5, 0, 0, 1, 0, 0, 0, 0, 0, 0]]) {
+      for (const reply of [
+        [5, 0],
+        [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
+      ]) {
         await once(socket, "data");
         socket.write(Buffer.from(reply));
       }
@@ -124,12 +184,27 @@ test.each(Object.keys(PROXIES))("a cluster is reached through a proxy at %s", as
 test("a reflector filters, transforms, relists whole, and outlives a silent watch and an outage", async () => {
   const [namespace, proxy] = [await newNamespace(), await world.faultProxy()];
   const put = (name, owner) => objects.apply(tracked(configMap(name, { owner })), namespace);
-  await Promise.all([put("a", "me"), put("b", "you"), objects.create(configMap("unlabelled", { owner: "me" }), namespace)]);
+  await Promise.all([
+    put("a", "me"),
+    put("b", "you"),
+    objects.create(configMap("unlabelled", { owner: "me" }), namespace),
+  ]);
   let wanted = "me";
   const transform = ({ data }) => (data.owner === wanted ? data : undefined);
-  const options = { namespace, labelSelector: "test/app", signal: testSignal(), transform, maxWatchMs: 1000, pageSize: 1 };
+  const options = {
+    namespace,
+    labelSelector: "test/app",
+    signal: testSignal(),
+    transform,
+    maxWatchMs: 1000,
+    pageSize: 1,
+  };
   const reflector = new Reflector(clientFor(proxy.access), Kinds.configMap, options);
-  const names = () => [...reflector.items.keys()].map((key) => key.split("/")[1]).sort().join();
+  const names = () =>
+    [...reflector.items.keys()]
+      .map((key) => key.split("/")[1])
+      .sort()
+      .join();
   const seenByListener = [];
   reflector.onChange(() => seenByListener.push(names()));
   expect(reflector.status()).toMatchObject({ synced: false, fresh: false });

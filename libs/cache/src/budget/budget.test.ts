@@ -80,7 +80,13 @@ test("a waiter that gives up takes no permit, and memory pressure leaves one", a
 test("garbage is collected before memory counts as short, but not over and over", async () => {
   const clock = new FakeClock();
   const memory = { live: 0.5, garbage: 0.45 };
-  const budget = new MemoryBudget({ ratio: () => memory.live + memory.garbage, collectGarbage: () => Object.assign(memory, { garbage: 0 }) }, clock);
+  const budget = new MemoryBudget(
+    {
+      ratio: () => memory.live + memory.garbage,
+      collectGarbage: () => Object.assign(memory, { garbage: 0 }),
+    },
+    clock,
+  );
   expect(budget.pressure().level).toBe("normal");
   Object.assign(memory, { live: 0.85, garbage: 0.1 });
   await clock.advance(100);

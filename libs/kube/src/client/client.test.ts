@@ -14,8 +14,12 @@ const folder = await mkdtemp(join(tmpdir(), "kube-client-"));
 afterAll(() => rm(folder, { recursive: true }));
 
 const NAME = { namespace: "ns", name: "a" };
-const answer = (status, body = {}, headers = {}) => (_, response) =>
-  response.writeHead(status, headers).end(typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body));
+const answer =
+  (status, body = {}, headers = {}) =>
+  (_, response) =>
+    response
+      .writeHead(status, headers)
+      .end(typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body));
 const cut = (request) => request.socket.destroy();
 
 /** A loopback server that uses each handler once, and the last one from then on. */
@@ -26,7 +30,10 @@ async function serve(handlers, connection = {}, options = {}) {
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
-  const client = new KubeClient({ tls: {}, auth: { kind: "none" }, ...connection, server: url }, { userAgent: "test", ...options });
+  const client = new KubeClient(
+    { tls: {}, auth: { kind: "none" }, ...connection, server: url },
+    { userAgent: "test", ...options },
+  );
   onTestFinished(() => {
     client.close();
     server.close().closeAllConnections();
@@ -55,7 +62,10 @@ describe("retries", () => {
 
   test("a Retry-After beyond the deadline fails at once", async () => {
     const { client } = await serve([answer(429, { message: "slow down" }, { "retry-after": "50" })]);
-    await expect(client.get(Kinds.pod, NAME)).rejects.toMatchObject({ code: "TooManyRequests", retryAfterMs: 50_000 });
+    await expect(client.get(Kinds.pod, NAME)).rejects.toMatchObject({
+      code: "TooManyRequests",
+      retryAfterMs: 50_000,
+    });
   });
 
   test("a body that never ends meets the deadline", async () => {
@@ -65,13 +75,16 @@ describe("retries", () => {
 });
 
 describe("answers", () => {
-  test.each([["<html>sign in</html>"], [{}], [{ kind: "Status", metadata: {} }], [{ metadata: {}, items: [null] }], [Buffer.from("k8s\0\x0a\x7f")]])(
-    "%j is not an empty list",
-    async (body) => {
-      const { client } = await serve([answer(200, body)]);
-      await expect(client.list(Kinds.pod)).rejects.toMatchObject({ code: "BadResponse" });
-    },
-  );
+  test.each([
+    ["<html>sign in</html>"],
+    [{}],
+    [{ kind: "Status", metadata: {} }],
+    [{ metadata: {}, items: [null] }],
+    [Buffer.from("k8s\0\x0a\x7f")],
+  ])("%j is not an empty list", async (body) => {
+    const { client } = await serve([answer(200, body)]);
+    await expect(client.list(Kinds.pod)).rejects.toMatchObject({ code: "BadResponse" });
+  });
 
   test("a proxy's own 404 does not mean that the object is absent", async () => {
     const { client } = await serve([answer(404, "<h1>no route</h1>")]);
@@ -79,9 +92,13 @@ describe("answers", () => {
   });
 
   test("the size limit applies after unzipping", async () => {
-    const { client } = await serve([answer(200, gzipSync(`{"a":"${"x".repeat(100_000)}"}`), { "content-encoding": "gzip" })]);
+    const { client } = await serve([
+      answer(200, gzipSync(`{"a":"${"x".repeat(100_000)}"}`), { "content-encoding": "gzip" }),
+    ]);
     expect((await client.getJson("/x")).a).toHaveLength(100_000);
-    await expect(client.send({ path: "/x", maxBytes: 50_000 })).rejects.toMatchObject({ code: "ResponseTooLarge" });
+    await expect(client.send({ path: "/x", maxBytes: 50_000 })).rejects.toMatchObject({
+      code: "ResponseTooLarge",
+    });
   });
 
   test.each(["", "..", "a/b", "%2e"])("the name %j reaches no server", async (name) => {
@@ -101,9 +118,17 @@ describe("answers", () => {
     const documents = {
       "/api": { versions: [] },
       "/apis": { groups: [{ versions: [{ groupVersion: "g/v1" }] }] },
-      "/apis/g/v1": { resources: [{ name: "widgets", kind: "Widget", namespaced: true }, { name: "widgets/scale", kind: "Scale" }] },
+      "/apis/g/v1": {
+        resources: [
+          { name: "widgets", kind: "Widget", namespaced: true },
+          { name: "widgets/scale", kind: "Scale" },
+        ],
+      },
     };
-    const { client } = await serve([(request, response) => answer(isUp || !request.url.includes("g/") ? 200 : 503, documents[request.url])(request, response)]);
+    const { client } = await serve([
+      (request, response) =>
+        answer(isUp || !request.url.includes("g/") ? 200 : 503, documents[request.url])(request, response),
+    ]);
     const discovery = new Discovery(client, new AbortController().signal);
     expect((await discovery.refresh()).apiVersions()).toEqual(["g/v1", "g/v1/Widget"]);
     isUp = false;
@@ -123,7 +148,8 @@ echo '{"status": {"token": "t'$(wc -l < "$0.log" | tr -d ' ')'"}}'`;
     const runs = async () => (await readFile(`${command}.log`, "utf8")).trim().split("\n");
     return { auth: { kind: "exec", exec: { command, args: [], env: {}, apiVersion: "v" } }, runs };
   }
-  const accept = (token) => (request, response) => answer(request.headers.authorization === `Bearer ${token}` ? 200 : 401)(request, response);
+  const accept = (token) => (request, response) =>
+    answer(request.headers.authorization === `Bearer ${token}` ? 200 : 401)(request, response);
 
   test("many calls share one run of a plugin, and one more after a 401", async () => {
     const { auth, runs } = await plugin();
@@ -139,20 +165,34 @@ echo '{"status": {"token": "t'$(wc -l < "$0.log" | tr -d ' ')'"}}'`;
     ["echo s3cret; exit", "printed no ExecCredential with a token or a client certificate"],
   ])("a plugin that does `%s` fails with the cause", async (before, cause) => {
     const { auth } = await plugin(undefined, before);
-    const { client } = await serve([answer(200)], { auth }, before.includes("sleep") ? { execTimeoutMs: 500 } : {});
-    await expect(client.getJson("/x")).rejects.toMatchObject({ code: "AuthFailed", message: `credential plugin ${auth.exec.command} ${cause}` });
+    const { client } = await serve(
+      [answer(200)],
+      { auth },
+      before.includes("sleep") ? { execTimeoutMs: 500 } : {},
+    );
+    await expect(client.getJson("/x")).rejects.toMatchObject({
+      code: "AuthFailed",
+      message: `credential plugin ${auth.exec.command} ${cause}`,
+    });
   });
 
   test("awsAuthConfig runs the AWS CLI, with the instance metadata service off", async () => {
     const { runs } = await plugin("aws");
     vi.stubEnv("AWS_EC2_METADATA_DISABLED", undefined);
     onTestFinished(() => vi.unstubAllEnvs());
-    const { auth } = clusterConnection({ server: "", config: { awsAuthConfig: { clusterName: "prod", roleARN: "arn:x" } } }, {});
+    const { auth } = clusterConnection(
+      { server: "", config: { awsAuthConfig: { clusterName: "prod", roleARN: "arn:x" } } },
+      {},
+    );
     expect(auth.exec.command).toBe("aws");
     // The stand-in is named by its path, so that no real AWS CLI can run.
-    const { client } = await serve([accept("t1")], { auth: { ...auth, exec: { ...auth.exec, command: join(folder, "aws") } } });
+    const { client } = await serve([accept("t1")], {
+      auth: { ...auth, exec: { ...auth.exec, command: join(folder, "aws") } },
+    });
     await client.getJson("/x");
-    expect((await runs())[0]).toMatch(/^eks get-token --cluster-name=prod --role-arn=arn:x --output=json true /);
+    expect((await runs())[0]).toMatch(
+      /^eks get-token --cluster-name=prod --role-arn=arn:x --output=json true /,
+    );
   });
 
   test("a token file is read again after a 401", async () => {
@@ -166,7 +206,9 @@ echo '{"status": {"token": "t'$(wc -l < "$0.log" | tr -d ' ')'"}}'`;
 
   test("an OIDC auth-provider gives its id token", async () => {
     const token = `e30.${Buffer.from('{"exp":9999999999}').toString("base64url")}.x`;
-    const { client } = await serve([accept(token)], { auth: { kind: "provider", name: "oidc", config: { "id-token": token } } });
+    const { client } = await serve([accept(token)], {
+      auth: { kind: "provider", name: "oidc", config: { "id-token": token } },
+    });
     await expect(client.getJson("/x")).resolves.toEqual({});
   });
 });

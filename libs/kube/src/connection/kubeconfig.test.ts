@@ -45,8 +45,16 @@ test.each([
 });
 
 test("in a list of files the first definition wins, and missing files are skipped", async () => {
-  const paths = [join(folder, "none"), await save("first", "current-context: plugin"), await save("second", CONFIG)];
-  expect((await loadKubeconfig(paths.join(":"))).auth.exec).toMatchObject({ command: join(folder, "login"), args: ["--ttl", "60"], env: { A: "b" } });
+  const paths = [
+    join(folder, "none"),
+    await save("first", "current-context: plugin"),
+    await save("second", CONFIG),
+  ];
+  expect((await loadKubeconfig(paths.join(":"))).auth.exec).toMatchObject({
+    command: join(folder, "login"),
+    args: ["--ttl", "60"],
+    env: { A: "b" },
+  });
 });
 
 test.each([
@@ -58,7 +66,10 @@ test.each([
   [CONFIG.replace("user: ada", "user: bob"), 'no user named "bob"'],
   [CONFIG.replace("https://", ""), "server must be a URL"],
   [CONFIG.replace("ca.crt", "lost.crt"), "lost.crt"],
-  [CONFIG.replace("certificate-authority:", "certificate-authority-data:"), "certificate-authority is not PEM"],
+  [
+    CONFIG.replace("certificate-authority:", "certificate-authority-data:"),
+    "certificate-authority is not PEM",
+  ],
 ])("a bad kubeconfig gives one line that names the cause: %#", async (content, cause) => {
   const path = await save("bad", content);
   const { code, message } = await loadKubeconfig(path).catch((error) => error);
@@ -75,7 +86,9 @@ test("a missing file, a folder and a process outside a pod each say so", async (
 
 test("a pod uses its service account", async () => {
   await save("namespace", "argocd\n");
-  expect(await loadInCluster({ KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "8443" }, folder)).toEqual({
+  expect(
+    await loadInCluster({ KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "8443" }, folder),
+  ).toEqual({
     server: "https://[::1]:8443",
     tls: { ca: PEM },
     auth: { kind: "tokenFile", path: join(folder, "token") },
@@ -84,12 +97,20 @@ test("a pod uses its service account", async () => {
 });
 
 test("in-cluster is the hub, and no other cluster gets the hub's credentials", () => {
-  const hub = { server: "https://127.0.0.1:1", tls: { ca: "ca", cert: "cert", key: "key" }, auth: { kind: "token", token: "hub" } };
+  const hub = {
+    server: "https://127.0.0.1:1",
+    tls: { ca: "ca", cert: "cert", key: "key" },
+    auth: { kind: "token", token: "hub" },
+  };
   expect(clusterConnection({ server: IN_CLUSTER_SERVER, config: {} }, hub)).toBe(hub);
   expect(clusterConnection({ server: IN_CLUSTER_SERVER, config: { bearerToken: "own" } }, hub)).toEqual({
     server: hub.server,
     tls: { ca: "ca" },
     auth: { kind: "token", token: "own" },
   });
-  expect(clusterConnection({ server: "https://127.0.0.1:2", config: {} }, hub)).toEqual({ server: "https://127.0.0.1:2", tls: {}, auth: { kind: "none" } });
+  expect(clusterConnection({ server: "https://127.0.0.1:2", config: {} }, hub)).toEqual({
+    server: "https://127.0.0.1:2",
+    tls: {},
+    auth: { kind: "none" },
+  });
 });
