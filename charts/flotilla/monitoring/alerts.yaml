@@ -1,0 +1,58 @@
+# A plain Prometheus rule file. docs/runbook.md has an entry for each alert.
+groups:
+  - name: flotilla
+    rules:
+      - alert: FlotillaShardStuck
+        expr: max by (namespace, shard) (flotilla_shard_state{state=~"stuck|silent|lost|duplicate"}) == 1
+        for: 30s
+        labels: { severity: warning }
+        annotations:
+          summary: Shard {{ $labels.shard }} has stopped working.
+      - alert: FlotillaNoLeader
+        expr: max by (namespace) (flotilla_coordinator_leader) == 0 or absent(flotilla_coordinator_leader)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No coordinator leads, so nothing fails over and no ApplicationSet is generated.
+      - alert: FlotillaShardsFenced
+        expr: max by (namespace) (flotilla_lease_valid) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No shard holds a lease, so nothing is being deployed.
+      - alert: FlotillaClusterUnowned
+        expr: max by (namespace, cluster) (flotilla_cluster_owner{shard="", cluster!="in-cluster"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No shard serves cluster {{ $labels.cluster }}.
+      - alert: FlotillaClusterStale
+        expr: max by (namespace, cluster) (flotilla_cluster_owner{cache=~"stale|failed"})
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: What Flotilla knows of cluster {{ $labels.cluster }} is out of date.
+      - alert: FlotillaQueueBacklog
+        expr: max by (namespace, shard) (flotilla_shard_oldest_ready_seconds) > 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Work has waited {{ $value | humanizeDuration }} on shard {{ $labels.shard }}.
+      - alert: FlotillaShardMemoryHigh
+        expr: max by (namespace, shard) (flotilla_shard_memory_bytes / flotilla_shard_memory_budget_bytes) > 0.9
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Shard {{ $labels.shard }} uses {{ $value | humanizePercentage }} of its memory budget.
+      - alert: FlotillaClustersFlapping
+        expr: sum by (namespace) (increase(flotilla_cluster_moves_total[15m])) > 20 + 3 * sum by (namespace) (max by (namespace, state) (flotilla_clusters))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Clusters keep changing owner.
+      - alert: FlotillaDeletionHeld
+        expr: max by (namespace) (flotilla_app_prune_held or flotilla_appset_deletions_held) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A large deletion waits for approval.

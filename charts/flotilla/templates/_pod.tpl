@@ -1,0 +1,129 @@
+{{/* (list $ COMPONENT VALUES): what every pod's spec has, NATS's and Redis's included. */}}
+{{- define "flotilla.podBasics" -}}
+{{- $ := first . -}}
+{{- $selector := include "flotilla.selector" (initial .) | fromYaml -}}
+{{- /* Service links would define FLOTILLA_* variables, which the services read as flags. */ -}}
+enableServiceLinks: false
+securityContext: {{ toJson $.Values.podSecurityContext }}
+{{- with $.Values.imagePullSecrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- range $key, $value := pick (last .) "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- if $value }}
+{{ $key }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+topologySpreadConstraints:
+{{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+  - topologyKey: {{ . }}
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{ toJson $selector }}
+{{- end }}
+{{- end -}}
+
+{{- define "flotilla.containerSecurity" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+{{- end -}}
+
+{{/*
+The pod template of a Flotilla service. It takes a dict of root, component, values, args (a list),
+graceSeconds, and usesHub: whether it gets a token and an identity in the fleet.
+*/}}
+{{- define "flotilla.servicePod" -}}
+{{- $ := .root -}}
+{{- $tlsServers := include "flotilla.tlsServers" $ | fromYaml -}}
+{{- $labels := include "flotilla.selector" (list $ .component) | fromYaml -}}
+metadata:
+  labels:
+    {{- merge $labels .values.podLabels (dict "app.kubernetes.io/name" $.Values.podNameLabel) | toYaml | nindent 4 }}
+  {{- with .values.podAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+spec:
+  serviceAccountName: {{ include "flotilla.name" $ }}-{{ .component }}
+  automountServiceAccountToken: {{ .usesHub }}
+  terminationGracePeriodSeconds: {{ .graceSeconds }}
+  {{- include "flotilla.podBasics" (list $ .component .values) | nindent 2 }}
+  containers:
+    - name: {{ .component }}
+      image: {{ printf "%s:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
+      imagePullPolicy: {{ $.Values.image.pullPolicy }}
+      args:
+        - {{ .component }}
+        - --listen=0.0.0.0:8082
+        - --log-level={{ $.Values.logLevel }}
+        - --shutdown-timeout={{ sub .graceSeconds 5 }}s
+        {{- if .usesHub }}
+        - --namespace={{ $.Release.Namespace }}
+        {{- end }}
+        {{- include "flotilla.connectionArgs" $ | trim | nindent 8 }}
+        {{- range concat .args .values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+      env:
+        - { name: HOME, value: /tmp }
+        {{- if .usesHub }}
+        - name: FLOTILLA_ID
+          valueFrom:
+            fieldRef: { fieldPath: metadata.name }
+        {{- else }}
+        {{- include "flotilla.secretEnv" (list "FLOTILLA_RENDER_CACHE_KEY" (include "flotilla.credentials" $) "render-cache-key" false) | nindent 8 }}
+        {{- end }}
+        {{- include "flotilla.connectionEnv" $ | trim | nindent 8 }}
+        {{- range .values.extraEnv }}
+        - {{ toJson . }}
+        {{- end }}
+      ports:
+        - { name: http, containerPort: 8082 }
+      startupProbe:
+        httpGet: { path: /healthz, port: http }
+        periodSeconds: 2
+        failureThreshold: 60
+      livenessProbe:
+        httpGet: { path: /healthz, port: http }
+        periodSeconds: 10
+        timeoutSeconds: 5
+        failureThreshold: 3
+      readinessProbe:
+        httpGet: { path: /readyz, port: http }
+        periodSeconds: 5
+        timeoutSeconds: 5
+      resources: {{ toJson .values.resources }}
+      {{- include "flotilla.containerSecurity" . | nindent 6 }}
+      volumeMounts:
+        - { name: tmp, mountPath: /tmp }
+        {{- range $server, $_ := $tlsServers }}
+        - { name: {{ $server }}-tls, mountPath: /etc/flotilla/{{ $server }}, readOnly: true }
+        {{- end }}
+        {{- range .values.extraVolumeMounts }}
+        - {{ toJson . }}
+        {{- end }}
+  volumes:
+    - { name: tmp, emptyDir: {} }
+    {{- range $server, $external := $tlsServers }}
+    - { name: {{ $server }}-tls, secret: { secretName: {{ quote $external.tlsSecret }} } }
+    {{- end }}
+    {{- range .values.extraVolumes }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end -}}
+
+{{/* (list $ COMPONENT): a headless Service, through which Prometheus finds pods that are not ready too. */}}
+{{- define "flotilla.headlessService" -}}
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "flotilla.metadata" . | nindent 2 }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{- include "flotilla.selector" . | nindent 4 }}
+  ports:
+    - { name: http, port: 8082, targetPort: http }
+{{- end -}}

@@ -1,0 +1,16 @@
+{{- $values := .Values.repoServer -}}
+{{- $self := list . "repo-server" -}}
+{{- $args := list (printf "--max-disk-size=%s" $values.maxDiskSize) (printf "--render-parallelism=%d" (int $values.renderParallelism)) -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "flotilla.metadata" $self | nindent 2 }}
+spec:
+  replicas: {{ $values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "flotilla.selector" $self | nindent 6 }}
+  template:
+    {{- include "flotilla.servicePod" (dict "root" . "component" "repo-server" "values" $values "args" $args "graceSeconds" 30 "usesHub" false) | nindent 4 }}
+---
+{{ include "flotilla.headlessService" $self }}

@@ -1,0 +1,25 @@
+{{- $values := .Values.shard -}}
+{{- $self := list . "shard" -}}
+{{- $args := list (printf "--drain-timeout=%ds" (int $values.drainSeconds)) -}}
+{{- with $values.memoryBudget }}{{ $args = append $args (printf "--memory-budget=%s" .) }}{{ end -}}
+{{- with $values.listSemaphore }}{{ $args = append $args (printf "--list-semaphore=%d" (int .)) }}{{ end -}}
+{{- with $values.listPageSize }}{{ $args = append $args (printf "--list-page-size=%d" (int .)) }}{{ end -}}
+# A StatefulSet, because a shard that returns under the same name hashes to the same clusters.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  {{- include "flotilla.metadata" $self | nindent 2 }}
+spec:
+  {{- if eq $values.autoscaling.mode "none" }}
+  replicas: {{ $values.replicas }}
+  {{- end }}
+  serviceName: {{ include "flotilla.name" . }}-shard
+  podManagementPolicy: Parallel
+  minReadySeconds: 10
+  selector:
+    matchLabels:
+      {{- include "flotilla.selector" $self | nindent 6 }}
+  template:
+    {{- include "flotilla.servicePod" (dict "root" . "component" "shard" "values" $values "args" $args "graceSeconds" (add $values.drainSeconds 20) "usesHub" true) | nindent 4 }}
+---
+{{ include "flotilla.headlessService" $self }}

@@ -1,0 +1,14 @@
+# For Argo CD's own namespace. Argo CD's server reads the trees and diffs that shards write to its Redis.
+redis:
+  bundled: false
+  external:
+    url: redis://argocd-redis:6379
+    passwordSecret: argocd-redis
+    passwordKey: auth
+
+# Argo CD's NetworkPolicy admits pods to Redis by this name. Its metrics Service selects by it too,
+# so what scraped Argo CD's controller on port 8082 now scrapes Flotilla.
+podNameLabel: argocd-application-controller
+
+defaultProject:
+  create: false

@@ -1,0 +1,198 @@
+# The release's namespace is the hub namespace: it holds Applications, projects and Secrets.
+
+image:
+  # Build it from the project's Dockerfile, and push it where your cluster can pull it.
+  repository: flotilla
+  # Empty is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# debug, info, warn or error.
+logLevel: info
+
+# Each of coordinator, shard and repoServer takes the keys from `resources` to `priorityClassName`.
+coordinator:
+  # One leads. The others stand by, and serve the API too.
+  replicas: 2
+  service:
+    type: ClusterIP
+    port: 80
+    annotations: {}
+  # More rules for its Role, such as reading the resources of a cluster decision generator.
+  extraRules: []
+  resources:
+    requests: { cpu: 100m, memory: 192Mi }
+    limits: { memory: 1Gi }
+  # Any flag of docs/settings.md, as an argument or as its FLOTILLA_* variable.
+  extraArgs: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+shard:
+  # Ignored while an autoscaler is on.
+  replicas: 3
+  # Near it a shard slows its lists and gets no more clusters. Empty follows the memory limit.
+  memoryBudget: ""
+  # How many list pages a shard reads at once, and the objects in a page. Null is the built-in default.
+  listSemaphore: null
+  listPageSize: null
+  # How long a shard that is told to stop may take to hand its clusters over.
+  drainSeconds: 90
+  autoscaling:
+    # none, hpa (on CPU) or keda (on queue depth).
+    mode: none
+    minReplicas: 3
+    maxReplicas: 12
+    # Scale-in waits this long, then removes one shard in each such period.
+    scaleDownSeconds: 300
+    hpa:
+      targetCPUUtilization: 70
+      extraMetrics: []
+    keda:
+      # The Prometheus that scrapes the shards. Required for this mode.
+      prometheusURL: ""
+      queueDepthPerShard: 50
+  resources:
+    requests: { cpu: 500m, memory: 512Mi }
+    limits: { memory: 2Gi }
+  extraArgs: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+repoServer:
+  replicas: 2
+  # For repositories and charts. The least recently used are removed.
+  maxDiskSize: 5Gi
+  resources:
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { memory: 2Gi }
+  # Renders that run helm, kustomize or jsonnet at once. Each may take up to 1Gi.
+  renderParallelism: 2
+  extraArgs: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+# These go in the ConfigMap flotilla-cm, which wins over argocd-cm and argocd-cmd-params-cm key by key.
+# Null leaves a key to them. Changes take effect without a restart.
+settings:
+  # Lists of {apiGroups, kinds, clusters}.
+  resourceInclusions: null
+  resourceExclusions: null
+  # Other namespaces that may hold Applications. If Argo CD's own setting names some, repeat them here,
+  # because this value also grants the rights to read them.
+  applicationNamespaces: []
+  # Any other key, such as timeout.reconciliation: 60s.
+  extra: {}
+
+# The destination `in-cluster`: the hub itself.
+inCluster:
+  # Off, shards get no rights on the hub beyond Flotilla's own resources.
+  enabled: true
+  # What shards may do there. Deploying anything takes everything. If you narrow this, also set
+  # resource.respectRBAC in settings.extra.
+  rules:
+    - { apiGroups: ["*"], resources: ["*"], verbs: ["*"] }
+
+defaultProject:
+  # Creates the AppProject `default`, which allows everything, where there is none. It is never changed or removed.
+  create: true
+
+credentials:
+  # A Secret with the keys nats-token, redis-password and render-cache-key. Empty generates one and keeps it
+  # across upgrades. Set it where the chart is rendered without a cluster, as by `helm template`.
+  existingSecret: ""
+
+nats:
+  bundled: true
+  # 1, or 3 or 5 for a cluster. The store can be rebuilt, so it needs no persistent volume.
+  replicas: 1
+  image: nats:2.10.29-alpine
+  resources:
+    requests: { cpu: 100m, memory: 64Mi }
+    limits: { memory: 512Mi }
+  nodeSelector: {}
+  tolerations: []
+  # With bundled: false. It needs JetStream.
+  external:
+    url: ""
+    # A Secret with the key `token`, or `user` and `password`.
+    authSecret: ""
+    # A Secret with ca.crt. With clientCertificate, tls.crt and tls.key too.
+    tlsSecret: ""
+    clientCertificate: false
+
+redis:
+  bundled: true
+  image: redis:8.2-alpine
+  # Keep it below the memory limit. Evicted values are written again when someone asks for them.
+  maxMemory: 384mb
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+    limits: { memory: 512Mi }
+  nodeSelector: {}
+  tolerations: []
+  # With bundled: false.
+  external:
+    url: ""
+    passwordSecret: ""
+    passwordKey: auth
+    # HOST:PORT of each Sentinel, in place of url.
+    sentinels: []
+    sentinelMaster: argocd
+    tlsSecret: ""
+    clientCertificate: false
+
+# The pods' app.kubernetes.io/name. No selector of this chart uses it.
+podNameLabel: flotilla
+
+networkPolicy:
+  enabled: true
+  # Peers that may reach the coordinator, and the metrics of the other pods. Empty is everyone.
+  coordinatorFrom: []
+  metricsFrom: []
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+
+monitoring:
+  # Both need the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    interval: 15s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  grafanaDashboard:
+    enabled: true
+    labels: { grafana_dashboard: "1" }

@@ -1,0 +1,45 @@
+import { execFileSync } from "node:child_process";
+import { customResourceDefinitions } from "@flotilla/proto";
+import { dumpYaml } from "@flotilla/yaml";
+
+const SERVICES = ["coordinator", "shard", "repo-server"] as const;
+const FLAG = /^ {2}(--\S+)(?: (.+))?\n {6}(.+?)(?: Default: (.+)\.)?$/gm;
+
+/** The committed files that come from the source, by path. The services must be built. */
+export function generatedFiles(): Map<string, string> {
+  const crds = customResourceDefinitions().map((crd): [string, string] => [
+    `charts/flotilla/crds/${crd.metadata.name}.yaml`,
+    `# Generated from libs/proto by \`npm run generate\`.\n${dumpYaml(crd)}`,
+  ]);
+  return new Map([...crds, ["docs/settings.md", settingsPage()]]);
+}
+
+function settingsPage(): string {
+  const rowsByService = SERVICES.map(flagRows);
+  const sections = new Map<string, string[]>();
+  for (const row of new Set(rowsByService.flat())) {
+    const users = SERVICES.filter((_, index) => rowsByService[index]?.includes(row));
+    const title = users.length === SERVICES.length ? "Every service" : users.map((name) => `\`${name}\``).join(" and ");
+    sections.set(title, [...(sections.get(title) ?? []), row]);
+  }
+  const tables = [...sections].map(
+    ([title, rows]) => `## ${title}\n\n| Flag | Default | Meaning |\n|---|---|---|\n${rows.join("\n")}\n`,
+  );
+  return `# Settings
+
+<!-- Generated from each service's --help by \`npm run generate\`. -->
+
+Each flag can also be set by a variable: \`--log-level\` is \`FLOTILLA_LOG_LEVEL\`. The flag wins. Durations are
+written as \`500ms\`, \`30s\` or \`1h30m\`, and sizes as \`512Mi\` or \`2Gi\`. \`FLOTILLA_NODE_FLAGS\` adds flags for Node itself.
+The keys of \`argocd-cm\` are in [operations](operations.md#settings-on-the-hub), and the chart's values in its \`values.yaml\`.
+
+${tables.join("\n")}`;
+}
+
+function flagRows(service: string): string[] {
+  const help = execFileSync("bin/flotilla", [service, "--help"], { encoding: "utf8", timeout: 60_000 });
+  return [...help.matchAll(FLAG)].map(([, name, placeholder, meaning = "", fallback]) => {
+    const cells = [`\`${[name, placeholder].filter(Boolean).join(" ")}\``, fallback ? `\`${fallback}\`` : "", meaning];
+    return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  });
+}

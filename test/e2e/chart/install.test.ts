@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { CHART, helm } from "../../support/chart.ts";
+import { configMap, deployment, waitFor, worldForTest } from "../../support/index.ts";
+import { LocalPods, serviceAccountToken } from "./pods.ts";
+
+const release = (world) => (command, ...args) =>
+  helm(command, "flotilla", ...args, "--kubeconfig", world.kubeconfig, "--namespace", world.namespace);
+
+test("the chart installs under `restricted`, scales to 7 shards, and uninstalls without deleting an Application", async () => {
+  const world = await worldForTest();
+  const { objects, namespace } = world;
+  const run = release(world);
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await objects.patch("Namespace", "", namespace, { metadata: { labels } });
+  await world.apps.create("kept");
+  const secret = async () => (await objects.get("Secret", namespace, "flotilla-credentials")).data;
+
+  await run("install", CHART);
+  const generated = await secret();
+  await run("upgrade", CHART, "--set", "shard.replicas=7");
+  expect(await secret()).toEqual(generated);
+  // A Pod exists only if admission let it in.
+  const pods = () => objects.list("Pod", namespace);
+  await waitFor("7 shards, 2 coordinators, 2 repo-servers, NATS and Redis", async () => (await pods()).length === 13);
+
+  await run("uninstall");
+  expect(await objects.find("StatefulSet", namespace, "flotilla-shard")).toBeUndefined();
+  expect((await world.apps.get("kept")).metadata.deletionTimestamp).toBeUndefined();
+  expect(await objects.find("AppProject", namespace, "default")).toBeDefined();
+});
+
+test("with the chart's own arguments, variables and tokens, the fleet deploys an ApplicationSet's app", async () => {
+  const world = await worldForTest();
+  const { objects, namespace, cluster } = world;
+  await objects.delete("AppProject", namespace, "default");
+  const values = [
+    "inCluster.enabled=false",
+    "nats.replicas=3",
+    "shard.memoryBudget=1Gi",
+    "shard.listSemaphore=3",
+    "shard.listPageSize=100",
+    "settings.resourceExclusions[0].kinds[0]=Secret",
+  ];
+  await release(world)("install", CHART, "--set", values.join(","));
+  const pods = new LocalPods(world);
+  const start = async (kind, component, index) =>
+    pods.start(await objects.get(kind, namespace, `flotilla-${component}`), index);
+  for (const index of [0, 1, 2]) await start("StatefulSet", "nats", index);
+  await start("Deployment", "redis");
+  const coordinator = await start("Deployment", "coordinator");
+  const services = [coordinator, await start("StatefulSet", "shard"), await start("Deployment", "repo-server")];
+
+  const excluded = { apiVersion: "v1", kind: "Secret", metadata: { name: "excluded" } };
+  await world.repo.commit({ "web/all.yaml": [deployment("web"), configMap("web", { a: "1" }), excluded] });
+  const template = { metadata: { name: "{{name}}" }, spec: world.apps.manifest("web").spec };
+  const spec = { generators: [{ list: { elements: [{ name: "web" }] } }], template };
+  await objects.create({ apiVersion: "argoproj.io/v1alpha1", kind: "ApplicationSet", metadata: { name: "set" }, spec }, namespace);
+  await world.apps.waitFor("web", { sync: "Synced", health: "Healthy", condition: /^ExcludedResourceWarning/ });
+  expect(await cluster.objects.find("Secret", cluster.namespace, "excluded")).toBeUndefined();
+  expect(await services[1].metric("flotilla_list_permits")).toBe(3);
+
+  // The chart's operator role is enough for the API, and the tree comes through its Redis.
+  await objects.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "someone" } }, namespace);
+  const headers = { authorization: `Bearer ${await serviceAccountToken(world, "someone")}` };
+  await objects.create(
+    {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "RoleBinding",
+      metadata: { name: "someone" },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "flotilla-operator" },
+      subjects: [{ kind: "ServiceAccount", name: "someone", namespace }],
+    },
+    namespace,
+  );
+  const treePath = `/api/v1/apps/${namespace}/web/tree`;
+  expect((await coordinator.fetch(treePath)).status).toBe(401);
+  await waitFor("a Pod in the tree", async () =>
+    (await coordinator.json(treePath, { headers })).items.some(({ kind }) => kind === "Pod"),
+  );
+  const { can } = await coordinator.json("/api/v1/session", { headers });
+  expect(can).toEqual({ viewFleet: true, manageFleet: true, viewApps: true, manageApps: true });
+  for (const service of services) {
+    await service.ready();
+    expect(service.logs()).not.toMatch(/forbidden/i);
+  }
+});
