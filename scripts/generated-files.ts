@@ -19,7 +19,8 @@ function settingsPage(): string {
   const sections = new Map<string, string[]>();
   for (const row of new Set(rowsByService.flat())) {
     const users = SERVICES.filter((_, index) => rowsByService[index]?.includes(row));
-    const title = users.length === SERVICES.length ? "Every service" : users.map((name) => `\`${name}\``).join(" and ");
+    const title =
+      users.length === SERVICES.length ? "Every service" : users.map((name) => `\`${name}\``).join(" and ");
     sections.set(title, [...(sections.get(title) ?? []), row]);
   }
   const tables = [...sections].map(
@@ -39,7 +40,11 @@ ${tables.join("\n")}`;
 function flagRows(service: string): string[] {
   const help = execFileSync("bin/flotilla", [service, "--help"], { encoding: "utf8", timeout: 60_000 });
   return [...help.matchAll(FLAG)].map(([, name, placeholder, meaning = "", fallback]) => {
-    const cells = [`\`${[name, placeholder].filter(Boolean).join(" ")}\``, fallback ? `\`${fallback}\`` : "", meaning];
+    const cells = [
+      `\`${[name, placeholder].filter(Boolean).join(" ")}\``,
+      fallback ? `\`${fallback}\`` : "",
+      meaning,
+    ];
     return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   });
 }

@@ -5,6 +5,7 @@ import { apiFlags, startApi } from "./api/index.ts";
 import { appsetFlags, startAppsets } from "./appsets/index.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
+import { releaseProjects } from "./projects/finalizers.ts";
 import { loadWebhooks, webhookFlags } from "./webhooks/index.ts";
 
 await runService(
@@ -39,6 +40,7 @@ await runService(
     probes.readiness.push(() => hub.problem());
     const fleet = startFleet(flags, context);
     startAppsets(flags, context, fleet);
+    fleet.onLeadership((term) => void releaseProjects(context, term));
     await startApi(context, flags, fleet, async () => [await loadWebhooks(context, flags)]);
     await fleet.stopped;
     await context.bus.close();

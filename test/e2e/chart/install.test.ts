@@ -3,8 +3,10 @@ import { CHART, helm } from "../../support/chart.ts";
 import { configMap, deployment, waitFor, worldForTest } from "../../support/index.ts";
 import { LocalPods, serviceAccountToken } from "./pods.ts";
 
-const release = (world) => (command, ...args) =>
-  helm(command, "flotilla", ...args, "--kubeconfig", world.kubeconfig, "--namespace", world.namespace);
+const release =
+  (world) =>
+  (command, ...args) =>
+    helm(command, "flotilla", ...args, "--kubeconfig", world.kubeconfig, "--namespace", world.namespace);
 
 test("the chart installs under `restricted`, scales to 7 shards, and uninstalls without deleting an Application", async () => {
   const world = await worldForTest();
@@ -21,7 +23,10 @@ test("the chart installs under `restricted`, scales to 7 shards, and uninstalls 
   expect(await secret()).toEqual(generated);
   // A Pod exists only if admission let it in.
   const pods = () => objects.list("Pod", namespace);
-  await waitFor("7 shards, 2 coordinators, 2 repo-servers, NATS and Redis", async () => (await pods()).length === 13);
+  await waitFor(
+    "7 shards, 2 coordinators, 2 repo-servers, NATS and Redis",
+    async () => (await pods()).length === 13,
+  );
 
   await run("uninstall");
   expect(await objects.find("StatefulSet", namespace, "flotilla-shard")).toBeUndefined();
@@ -48,19 +53,33 @@ test("with the chart's own arguments, variables and tokens, the fleet deploys an
   for (const index of [0, 1, 2]) await start("StatefulSet", "nats", index);
   await start("Deployment", "redis");
   const coordinator = await start("Deployment", "coordinator");
-  const services = [coordinator, await start("StatefulSet", "shard"), await start("Deployment", "repo-server")];
+  const services = [
+    coordinator,
+    await start("StatefulSet", "shard"),
+    await start("Deployment", "repo-server"),
+  ];
 
   const excluded = { apiVersion: "v1", kind: "Secret", metadata: { name: "excluded" } };
   await world.repo.commit({ "web/all.yaml": [deployment("web"), configMap("web", { a: "1" }), excluded] });
   const template = { metadata: { name: "{{name}}" }, spec: world.apps.manifest("web").spec };
   const spec = { generators: [{ list: { elements: [{ name: "web" }] } }], template };
-  await objects.create({ apiVersion: "argoproj.io/v1alpha1", kind: "ApplicationSet", metadata: { name: "set" }, spec }, namespace);
-  await world.apps.waitFor("web", { sync: "Synced", health: "Healthy", condition: /^ExcludedResourceWarning/ });
+  await objects.create(
+    { apiVersion: "argoproj.io/v1alpha1", kind: "ApplicationSet", metadata: { name: "set" }, spec },
+    namespace,
+  );
+  await world.apps.waitFor("web", {
+    sync: "Synced",
+    health: "Healthy",
+    condition: /^ExcludedResourceWarning/,
+  });
   expect(await cluster.objects.find("Secret", cluster.namespace, "excluded")).toBeUndefined();
   expect(await services[1].metric("flotilla_list_permits")).toBe(3);
 
   // The chart's operator role is enough for the API, and the tree comes through its Redis.
-  await objects.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "someone" } }, namespace);
+  await objects.create(
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "someone" } },
+    namespace,
+  );
   const headers = { authorization: `Bearer ${await serviceAccountToken(world, "someone")}` };
   await objects.create(
     {

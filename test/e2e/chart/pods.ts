@@ -38,20 +38,32 @@ export class LocalPods {
     const env: Record<string, string> = { TMPDIR: folder };
     for (const variable of variables) {
       const value = await this.#valueOf(variable, name);
-      env[variable.name] = await localize(value.replaceAll(/\$\((\w+)\)/g, (_, other: string) => env[other] ?? ""));
+      env[variable.name] = await localize(
+        value.replaceAll(/\$\((\w+)\)/g, (_, other: string) => env[other] ?? ""),
+      );
     }
-    if (pod.automountServiceAccountToken) env.FLOTILLA_KUBECONFIG = await this.#kubeconfig(pod.serviceAccountName);
+    if (pod.automountServiceAccountToken)
+      env.FLOTILLA_KUBECONFIG = await this.#kubeconfig(pod.serviceAccountName);
     for (const { configMap } of pod.volumes ?? []) {
       if (!configMap) continue;
-      const { data } = await this.world.objects.get<{ data: object }>("ConfigMap", this.world.namespace, configMap.name);
-      for (const [file, text] of Object.entries(data)) await writeFile(join(folder, file), await localize(text));
+      const { data } = await this.world.objects.get<{ data: object }>(
+        "ConfigMap",
+        this.world.namespace,
+        configMap.name,
+      );
+      for (const [file, text] of Object.entries(data))
+        await writeFile(join(folder, file), await localize(text));
     }
     const servers = await Promise.all([findProgram("nats-server"), findProgram("redis-server")]);
     env.PATH = [...servers.map(dirname), process.env.PATH].join(":");
 
-    const [program = "", ...rest] = await Promise.all((command ?? [flotillaCommand(), ...args]).map(localize));
+    const [program = "", ...rest] = await Promise.all(
+      (command ?? [flotillaCommand(), ...args]).map(localize),
+    );
     const port = await this.#portOf(name, { nats: "4222", redis: "6379" }[component] ?? "8082");
-    return this.world.adopt(new Service({ name, scheme: "http", port, folder, command: program, args: rest, env })).start();
+    return this.world
+      .adopt(new Service({ name, scheme: "http", port, folder, command: program, args: rest, env }))
+      .start();
   }
 
   async #portOf(pod: string, port: string): Promise<number> {
@@ -63,7 +75,9 @@ export class LocalPods {
 
   async #localAddresses(text: string, self: string): Promise<string> {
     let result = text;
-    for (const [address, host = "", port = ""] of text.matchAll(/(0\.0\.0\.0|[\w-]+-(?:nats|redis)[\w.-]*):(\d+)/g)) {
+    for (const [address, host = "", port = ""] of text.matchAll(
+      /(0\.0\.0\.0|[\w-]+-(?:nats|redis)[\w.-]*):(\d+)/g,
+    )) {
       const pod = host === "0.0.0.0" ? self : host.replace(/\..*/, "").replace(/redis$/, "redis-0");
       result = result.replace(address, `${LOOPBACK}:${await this.#portOf(pod, port)}`);
     }
@@ -74,7 +88,11 @@ export class LocalPods {
   async #valueOf({ value, valueFrom }: Variable, podName: string): Promise<string> {
     if (!valueFrom?.secretKeyRef) return value ?? podName;
     const { name, key } = valueFrom.secretKeyRef;
-    const secret = await this.world.objects.get<{ data: Record<string, string> }>("Secret", this.world.namespace, name);
+    const secret = await this.world.objects.get<{ data: Record<string, string> }>(
+      "Secret",
+      this.world.namespace,
+      name,
+    );
     return atob(secret.data[key] ?? "");
   }
 
@@ -86,5 +104,6 @@ export class LocalPods {
 export async function serviceAccountToken({ objects, namespace }: World, account: string): Promise<string> {
   const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`;
   const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec: {} };
-  return (await objects.client.json<{ status: { token: string } }>({ method: "POST", path, body })).status.token;
+  return (await objects.client.json<{ status: { token: string } }>({ method: "POST", path, body })).status
+    .token;
 }

@@ -15,7 +15,11 @@ test("the CRDs and the settings page are what `npm run generate` writes", () => 
 test("beside Argo CD, the pods use its Redis under a name that its NetworkPolicy admits", async () => {
   const objects = await renderChart("--values", `${CHART}/values-beside-argocd.yaml`);
   expect(pick(objects, "Deployment", "redis")).toBeUndefined();
-  for (const [kind, component] of [["StatefulSet", "shard"], ["Deployment", "coordinator"], ["Deployment", "repo-server"]]) {
+  for (const [kind, component] of [
+    ["StatefulSet", "shard"],
+    ["Deployment", "coordinator"],
+    ["Deployment", "repo-server"],
+  ]) {
     const { metadata, spec } = pick(objects, kind, component);
     expect(spec.template.metadata.labels["app.kubernetes.io/name"]).toBe("argocd-application-controller");
     // Else Flotilla would take its own workload for Argo CD's controller, and never write.
@@ -29,13 +33,19 @@ test("an autoscaler takes over the replica count and scales in one shard at a ti
   expect(pick(hpa, "StatefulSet", "shard").spec.replicas).toBeUndefined();
   const { behavior } = pick(hpa, "HorizontalPodAutoscaler", "shard").spec;
   expect(behavior.scaleDown.policies).toEqual([{ type: "Pods", value: 1, periodSeconds: 300 }]);
-  const keda = await renderChart(...set("shard.autoscaling.mode=keda", "shard.autoscaling.keda.prometheusURL=http://p"));
-  expect(pick(keda, "ScaledObject", "shard").spec.triggers[0].metadata.query).toContain("flotilla_queue_depth");
+  const keda = await renderChart(
+    ...set("shard.autoscaling.mode=keda", "shard.autoscaling.keda.prometheusURL=http://p"),
+  );
+  expect(pick(keda, "ScaledObject", "shard").spec.triggers[0].metadata.query).toContain(
+    "flotilla_queue_depth",
+  );
 });
 
 test("the repo-server has no token and no rights", async () => {
   const objects = await renderChart();
-  expect(pick(objects, "Deployment", "repo-server").spec.template.spec.automountServiceAccountToken).toBe(false);
+  expect(pick(objects, "Deployment", "repo-server").spec.template.spec.automountServiceAccountToken).toBe(
+    false,
+  );
   const bound = objects.flatMap((one) => one.subjects ?? []).map(({ name }) => name);
   expect(new Set(bound)).toEqual(new Set(["fleet-flotilla-coordinator", "fleet-flotilla-shard"]));
 });
@@ -45,12 +55,16 @@ test.each([
   ["shard.memoryBudget=lots", /memoryBudget/],
   ["nats.bundled=false", /nats.external.url is required/],
   ["shard.autoscaling.mode=keda", /prometheusURL is required/],
-])("--set %s is refused by name", (pair, message) => expect(renderChart(...set(pair))).rejects.toThrow(message));
+])("--set %s is refused by name", (pair, message) =>
+  expect(renderChart(...set(pair))).rejects.toThrow(message),
+);
 
 test("each alert has a runbook entry", async () => {
   const objects = await renderChart(...set("monitoring.prometheusRule.enabled=true"));
   const { spec } = pick(objects, "PrometheusRule", "alerts");
   expect(spec).toEqual(parseYaml(readFileSync(`${CHART}/monitoring/alerts.yaml`, "utf8")));
-  const entries = [...readFileSync("docs/runbook.md", "utf8").matchAll(/^## (\w+)$/gm)].map(([, name]) => name);
+  const entries = [...readFileSync("docs/runbook.md", "utf8").matchAll(/^## (\w+)$/gm)].map(
+    ([, name]) => name,
+  );
   expect(entries).toEqual(spec.groups[0].rules.map(({ alert }) => alert));
 });

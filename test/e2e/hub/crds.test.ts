@@ -17,17 +17,26 @@ function losses(ours, theirs, path) {
   if (differing.length > 0) return [`${path} differs in ${differing}`];
   if (isFree) return [];
   return [
-    ...(ours.required ?? []).filter((name) => !theirs.required?.includes(name)).map((name) => `${path}.${name} is required`),
-    ...Object.entries(theirs.properties ?? {}).flatMap(([name, field]) => losses(ours.properties?.[name], field, `${path}.${name}`)),
-    ...["items", "additionalProperties"].flatMap((key) => (theirs[key] ? losses(ours[key], theirs[key], `${path}[]`) : [])),
+    ...(ours.required ?? [])
+      .filter((name) => !theirs.required?.includes(name))
+      .map((name) => `${path}.${name} is required`),
+    ...Object.entries(theirs.properties ?? {}).flatMap(([name, field]) =>
+      losses(ours.properties?.[name], field, `${path}.${name}`),
+    ),
+    ...["items", "additionalProperties"].flatMap((key) =>
+      theirs[key] ? losses(ours[key], theirs[key], `${path}[]`) : [],
+    ),
   ];
 }
 
-test.for(customResourceDefinitions())("$spec.names.kind keeps every field that Argo CD's CRD does", (ours, { skip }) => {
-  const folder = sharedData("argo-crds");
-  skip(!folder, "Argo CD's CRDs are not beside this checkout");
-  const theirs = parseYaml(readFileSync(`${folder}/${ours.spec.names.singular}-crd.yaml`, "utf8"));
-  expect(losses(schemaOf(ours), schemaOf(theirs), "")).toEqual([]);
-  expect(ours.spec.names).toEqual(theirs.spec.names);
-  expect(ours.spec.versions[0].subresources?.status).toEqual(theirs.spec.versions[0].subresources?.status);
-});
+test.for(customResourceDefinitions())(
+  "$spec.names.kind keeps every field that Argo CD's CRD does",
+  (ours, { skip }) => {
+    const folder = sharedData("argo-crds");
+    skip(!folder, "Argo CD's CRDs are not beside this checkout");
+    const theirs = parseYaml(readFileSync(`${folder}/${ours.spec.names.singular}-crd.yaml`, "utf8"));
+    expect(losses(schemaOf(ours), schemaOf(theirs), "")).toEqual([]);
+    expect(ours.spec.names).toEqual(theirs.spec.names);
+    expect(ours.spec.versions[0].subresources?.status).toEqual(theirs.spec.versions[0].subresources?.status);
+  },
+);

@@ -8,7 +8,11 @@ async function follow(world) {
   const scope = childScope();
   onTestFinished(() => scope.abort());
   const options = { log: createLogger("test", "silent"), signal: scope.signal };
-  const hub = new Hub(world.objects.client, { ...options, namespace: world.namespace, ignoreArgoControllers: false });
+  const hub = new Hub(world.objects.client, {
+    ...options,
+    namespace: world.namespace,
+    ignoreArgoControllers: false,
+  });
   const apps = watchAppIndex(hub, options);
   await apps.whenSynced();
   return { hub, apps };
@@ -58,11 +62,16 @@ test("a deleted project is released only when no app uses it", async () => {
   await world.apps.create("web", { spec: { project: "used" } });
   for (const name of ["used", "unused"]) {
     await world.project(name);
-    await objects.patch("AppProject", namespace, name, { metadata: { finalizers: [ArgoFinalizer.resources] } });
+    await objects.patch("AppProject", namespace, name, {
+      metadata: { finalizers: [ArgoFinalizer.resources] },
+    });
     await objects.delete("AppProject", namespace, name);
   }
   await world.flotilla.start("coordinator");
-  await waitFor("the unused project to go", async () => !(await objects.find("AppProject", namespace, "unused")));
+  await waitFor(
+    "the unused project to go",
+    async () => !(await objects.find("AppProject", namespace, "unused")),
+  );
   expect(await objects.find("AppProject", namespace, "used")).toBeDefined();
   await world.apps.delete("web");
   await waitFor("the other to go", async () => !(await objects.find("AppProject", namespace, "used")));

@@ -21,7 +21,9 @@ async function releaseUnused({ hub, apps }: CoordinatorContext, signal: AbortSig
   const isUnused = ({ metadata }: AppProject): boolean =>
     ![...apps.items.values()].some(({ spec }) => (spec.project || "default") === metadata.name);
   const candidates = [...hub.appProjects.items.values()]
-    .filter(({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(ArgoFinalizer.resources))
+    .filter(
+      ({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(ArgoFinalizer.resources),
+    )
     .filter(isUnused);
   if (candidates.length === 0 || hub.writeBlock() || hub.settingsProblem) return;
   // A watch can miss an event, and an app without its project can neither sync nor finish deleting.

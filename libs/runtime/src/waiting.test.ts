@@ -1,0 +1,41 @@
+import { getEventListeners } from "node:events";
+import { expect, test } from "vitest";
+import { FakeClock } from "./clock.ts";
+import { Semaphore } from "./semaphore.ts";
+import { sleep, withDeadline } from "./signals.ts";
+
+test("a deadline ends work that ignores its signal, and leaves no timer or listener", async () => {
+  const clock = new FakeClock();
+  const { signal } = new AbortController();
+  const outcome = withDeadline(
+    { clock, timeoutMs: 5_000, what: "Git", signal },
+    () => new Promise(() => {}),
+  ).catch(String);
+  await clock.advance(5_000);
+  expect(await outcome).toBe("TimeoutError: timed out after 5s waiting for Git");
+  expect([clock.pendingTimers, getEventListeners(signal, "abort").length]).toEqual([0, 0]);
+});
+
+test("a semaphore serves in order, and neither a failure nor a cancelled wait loses a permit", async () => {
+  const clock = new FakeClock();
+  const semaphore = new Semaphore(1);
+  const { signal } = new AbortController();
+  const impatient = new AbortController();
+  const started = [];
+  const run = (name, waitSignal = signal) =>
+    semaphore.run(waitSignal, async () => {
+      started.push([name, clock.nowMs()]);
+      await sleep(clock, 10, signal);
+      throw new Error(name);
+    });
+  const all = Promise.allSettled([run("a"), run("b", impatient.signal), run("c"), run("d")]);
+  impatient.abort();
+  await clock.advance(100);
+  await all;
+  expect(started).toEqual([
+    ["a", 0],
+    ["c", 10],
+    ["d", 20],
+  ]);
+  expect([semaphore.held, semaphore.waiting]).toEqual([0, 0]);
+});
