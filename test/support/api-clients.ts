@@ -27,6 +27,10 @@ export async function tokenWith(world: World, name: string, rules: readonly Rule
     roleRef: { apiGroup, kind: "Role", name },
     subjects: [{ kind: "ServiceAccount", ...metadata }],
   });
+  return requestToken(world, namespace, name);
+}
+
+export async function requestToken({ objects }: World, namespace: string, name: string): Promise<string> {
   const { status } = await objects.client.json<{ status: { token: string } }>({
     method: "POST",
     path: `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`,

@@ -32,7 +32,11 @@ export async function releaseHook(world: World, name: string, outcome: "succeed"
 
 /** Each strikes a watch that is open, and returns a count of its hits. */
 export const WATCH_FAULTS: Readonly<Record<string, (proxy: FaultProxy) => () => number>> = {
-  undisturbed: () => () => 1,
+  "expired-and-reads-refused"(proxy) {
+    proxy.refuse(503, { verb: "get" });
+    const expired = proxy.expireWatches();
+    return () => expired;
+  },
   silent(proxy) {
     const silenced = proxy.silenceWatches();
     return () => silenced;
@@ -72,7 +76,9 @@ export async function disturbedSync(
     returnedMs: performance.now(),
   }));
   await hookPod(world, name);
-  await waitFor("the command's watch", () => proxy.seen({ verb: "watch" })[0]);
+  await waitFor("the command's watch", () =>
+    proxy.seen({ verb: "watch" }).find(({ open, status }) => open && status),
+  );
   const hits = await disturb(proxy);
   await releaseHook(world, name, "succeed");
   await world.apps.waitFor(name, { phase: "Succeeded" }, { timeoutMs: 100_000 });

@@ -114,7 +114,7 @@ describe("bad input is refused with its cause", () => {
     ["/api/v1/apps?selector=%3D", 400, /^selector: /],
     ["/api/v1/stream?topics=all", 400, /^topics: /],
     [`${apps}/nothing`, 404, /no application "nothing"/],
-    [`${apps}/a%2Fb`, 404, /no application "a\/b"/],
+    [`${apps}/a%2Fb`, 400, /not a valid name/],
     [`${apps}/%zz`, 400, /%zz/],
     ["/api/v1/apps/default/web", 404, /in namespace "default"/],
     ["/api/v2/fleet", 404, /no such route/],

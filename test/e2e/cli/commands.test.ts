@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { parseYaml } from "@flotilla/yaml";
 import { describe, expect, test } from "vitest";
-import { onApplications, tokenWith } from "../../support/api-clients.ts";
-import { configMap, deployment, ownerOf, runFlotilla, worldForFile } from "../../support/index.ts";
+import { onApplications, requestToken, tokenWith } from "../../support/api-clients.ts";
+import { configMap, deployment, ownerOf, runFlotilla, waitFor, worldForFile } from "../../support/index.ts";
 
 const world = await worldForFile();
 const { objects, namespace } = world.cluster;
@@ -11,10 +11,11 @@ const first = await world.repo.commit({
   "web/all.yaml": [deployment("web"), configMap("settings", { colour: "blue" }), configMap("legacy")],
   "left/all.yaml": configMap("left"),
   "right/all.yaml": configMap("right"),
-  "many/all.yaml": many,
 });
+const shrinking = await world.git.createRepository("shrinking");
+await shrinking.commit({ "many/all.yaml": many });
 await world.apps.create("web", { syncPolicy: {} });
-await world.apps.create("many");
+await world.apps.create("many", { source: { repoURL: shrinking.url } });
 for (const name of ["left", "right"])
   await world.apps.create(name, { syncPolicy: {}, metadata: { labels: { team: "pair" } } });
 const { coordinator } = await world.flotilla.startFleet({ shards: 2 });
@@ -91,7 +92,7 @@ describe.concurrent("apps", () => {
 
   test("a large prune is reviewed and approved", async () => {
     await ok("app wait many");
-    await world.repo.commit({ "many/all.yaml": many.slice(0, 1) });
+    await shrinking.commit({ "many/all.yaml": many.slice(0, 1) });
     await ok("app refresh many");
     await world.apps.waitFor("many", { condition: /approv/ });
     const review = await ok("app approve many --dry-run");
@@ -123,6 +124,20 @@ test("a shard is drained and taken back", async () => {
     .toMatch(new RegExp(`^${owner} +active`, "m"));
 });
 
+/** The sandbox runs no token controller, so this does its one job. */
+async function fillTokenSecret(namespace) {
+  const { metadata } = await waitFor(
+    "the token's Secret",
+    async () => (await objects.list("Secret", namespace))[0],
+  );
+  const token = await requestToken(
+    world,
+    namespace,
+    metadata.annotations["kubernetes.io/service-account.name"],
+  );
+  await objects.patch("Secret", namespace, metadata.name, { stringData: { token } });
+}
+
 test("a cluster is added with an account of its own, and deployed to", async () => {
   const target = world.unique("added");
   await objects.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: target } });
@@ -130,7 +145,7 @@ test("a cluster is added with an account of its own, and deployed to", async () 
   const context = parseYaml(await readFile(world.kubeconfig, "utf8"))["current-context"];
   const add = `cluster add ${context} --name added --cluster-server ${server} --cluster-namespace ${target} --system-namespace ${target}`;
   expect(await flotilla(add)).toMatchObject({ code: 2, stderr: expect.stringContaining("--yes") });
-  await ok(`${add} --yes --label env=test`);
+  await Promise.all([ok(`${add} --yes --label env=test`), fillTokenSecret(target)]);
   expect(await flotilla(`${add} --yes`)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("--upsert"),

@@ -106,7 +106,9 @@ test("the services write nothing while an Argo CD controller has replicas, and s
     shard: { kubeconfig },
   });
   await ownerOf(coordinator, "prod");
-  const isWrite = ({ verb, name }) => !["get", "list", "watch"].includes(verb) && name !== "flotilla-fleet";
+  // The coordinator keeps its own record in a ConfigMap on the hub, which is none of Argo CD's business.
+  const isWrite = ({ method, resource, userAgent }) =>
+    method !== "GET" && !(resource === "configmaps" && userAgent === "flotilla-coordinator");
   const writes = () => [...proxy.seen(isWrite), ...destination.seen(isWrite)];
 
   expect(await world.flotilla.cli(["app", "sync", "web", "--timeout", "4"])).toMatchObject({ code: 3 });

@@ -20,7 +20,7 @@ async function through(proxy, ...args) {
 }
 
 describe.concurrent("flotilla app sync", () => {
-  test.each(Object.keys(WATCH_FAULTS))("returns the result when its watch is %s", async (name) => {
+  test.each(Object.keys(WATCH_FAULTS))("returns the result despite a fault: %s", async (name) => {
     const result = await disturbedSync(world, name, WATCH_FAULTS[name]);
     expect(result).toMatchObject({ code: 0, stderr: "" });
     expect(result.hits).toBeGreaterThan(0);
@@ -33,7 +33,7 @@ describe.concurrent("flotilla app sync", () => {
     await releaseHook(world, "failing", "fail");
     const { code, stderr } = await command;
     expect(code).toBe(1);
-    expect(stderr).toMatch(/^flotilla: failing: sync failed: .*failing-gate.*backoff limit.*\n$/);
+    expect(stderr).toMatch(/^flotilla: failing: sync failed: .*backoff limit.*failing-gate.*\n$/);
   });
 
   test("says what it was waiting for when it times out, and waits its turn behind that operation", async () => {

@@ -1,4 +1,4 @@
-import { isKubeError, isOlderVersion, Kinds, type WatchEvent } from "@flotilla/kube";
+import { isKubeError, isOlderVersion, Kinds, type Selection, type WatchEvent } from "@flotilla/kube";
 import type { Application } from "@flotilla/proto";
 import { abortable, backoffMs, childScope, describeError, sleep } from "@flotilla/runtime";
 import type { Hub } from "../hub/connect.ts";
@@ -73,19 +73,25 @@ export class Observer {
     }
   }
 
-  /** The versions after `resourceVersion` while the hub still has them; without one, from the current one. */
-  events(resourceVersion: string | undefined, signal: AbortSignal): AsyncIterable<WatchEvent<Application>> {
+  /** Every version after `resourceVersion`, for as long as the hub still has them. */
+  events(resourceVersion: string, signal: AbortSignal): AsyncIterable<WatchEvent<Application>> {
+    return this.#hub.kube.watch(Kinds.application, { ...this.#selection(), resourceVersion, signal });
+  }
+
+  #selection(): Selection {
     const { namespace, name } = this.#first.metadata;
-    const fieldSelector = `metadata.name=${name}`;
-    return this.#hub.kube.watch(Kinds.application, { namespace, fieldSelector, resourceVersion, signal });
+    return { namespace, fieldSelector: `metadata.name=${name}` };
   }
 
   async #keepReading(see: Judge<void>, signal: AbortSignal): Promise<never> {
     for (let timeouts = 0; ; ) {
       await sleep(this.#hub.kube.clock, this.#pace.readEveryMs, signal);
+      const { kube } = this.#hub;
       // A hub that is merely slow gets more time with each try.
       const answered = await this.#read(see, backoffMs(READ_TIMEOUT, timeouts, 0), signal);
       timeouts = answered ? 0 : timeouts + 1;
+      // The connection itself may be what went silent.
+      if (!answered) this.#hub.reconnect(kube);
     }
   }
 
@@ -105,30 +111,44 @@ export class Observer {
     } catch (error) {
       if (signal.aborted || isKubeError(error, "Unauthorized", "Forbidden")) throw error;
       this.problem = describeError(error);
-      if (!isKubeError(error, "Timeout")) return true;
-      // The connection itself may be what went silent.
-      this.#hub.reconnect(kube);
-      return false;
+      return !isKubeError(error, "Timeout");
     }
   }
 
+  /** A watch always names its start: on an old etcd, the API server refuses one that does not. */
   async #keepWatching(see: Judge<void>, signal: AbortSignal): Promise<void> {
+    let expired = false;
     for (let attempt = 0; this.#latest; attempt++) {
       try {
-        // An app that has been at rest has a resourceVersion too old to start from.
-        for await (const event of this.events(undefined, signal)) {
-          if (event.type === "BOOKMARK" || !this.#latest) continue;
+        const from: string = expired
+          ? await this.#relist(see, signal)
+          : this.#latest.metadata.resourceVersion;
+        for await (const event of this.events(from, signal)) {
           attempt = 0;
-          if (isOlderVersion(event.object.metadata.resourceVersion, this.#latest.metadata.resourceVersion))
-            continue;
+          if (event.type === "BOOKMARK" || this.#isBehind(event.object)) continue;
           see(event.type === "DELETED" ? undefined : event.object);
         }
       } catch (error) {
         // Reads alone do the job for a user who may not watch.
         if (isKubeError(error, "Forbidden")) return;
+        expired = isKubeError(error, "Expired");
       }
       await sleep(this.#hub.kube.clock, backoffMs(REWATCH_BACKOFF, attempt), signal);
-      await this.#read(see, READ_TIMEOUT.maxMs, signal);
+      await this.#read(see, READ_TIMEOUT.initialMs, signal);
     }
+  }
+
+  /** The version of an app that has been at rest is too old to watch from. A list's is not. */
+  async #relist(see: Judge<void>, signal: AbortSignal): Promise<string> {
+    const page = await this.#hub.kube.listPage<Application>(Kinds.application, {
+      ...this.#selection(),
+      signal,
+    });
+    for (const app of page.items) if (!this.#isBehind(app)) see(app);
+    return page.resourceVersion;
+  }
+
+  #isBehind({ metadata }: Application): boolean {
+    return !this.#latest || isOlderVersion(metadata.resourceVersion, this.#latest.metadata.resourceVersion);
   }
 }

@@ -1,4 +1,4 @@
-import { fullRef, isFinished, revisionsOf } from "@flotilla/control";
+import { isFinished, revisionsOf } from "@flotilla/control";
 import type { Application, Operation, OperationState, ResourceResult } from "@flotilla/proto";
 import type { ProgressRow } from "../output/progress.ts";
 import { count, resourceLabel, shortRevisions, some } from "../output/text.ts";
@@ -44,8 +44,11 @@ export function failureOf(state: OperationState, app: Application): string | und
   if (state.phase !== "Succeeded") {
     const message = state.message || "no reason was given";
     const causes = results
-      .filter((result) => /Failed|Error/.test(stateOf(result)) && !message.includes(result.message ?? ""))
-      .map((result) => `${resourceLabel(fullRef(result))}: ${result.message}`);
+      .filter((result) => /Failed|Error/.test(stateOf(result)))
+      .map(
+        (result) =>
+          resourceLabel(result) + (message.includes(result.message ?? "") ? "" : `: ${result.message}`),
+      );
     return `sync failed: ${message}${causes.length > 0 ? ` (${some(causes)})` : ""}`;
   }
   const { dryRun, resources, prune } = state.operation.sync ?? {};

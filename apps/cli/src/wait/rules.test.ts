@@ -44,11 +44,11 @@ describe("a finished operation", () => {
     expect(failureOf(ended({ dryRun: true }, [skipped]), outOfSync)).toBeUndefined();
   });
 
-  test("names the resource that failed, once", () => {
+  test("names the resource that failed, and its reason once", () => {
     const failed = [{ ...skipped, status: "SyncFailed", message: "denied" }];
     const failure = (message) => failureOf(ended({}, failed, { phase: "Failed", message }), outOfSync);
     expect(failure("a task failed")).toBe("sync failed: a task failed (Secret prod/old: denied)");
-    expect(failure("old: denied")).toBe("sync failed: old: denied");
+    expect(failure("old: denied")).toBe("sync failed: old: denied (Secret prod/old)");
   });
 });
 
