@@ -27,6 +27,7 @@ function decide({
     app: { spec: { source, syncPolicy: { automated } }, status: { operationState } },
     compared: { sources: [source], revisions: ["b"], multiple: false },
     resources,
+    healable: resources.filter(({ status }) => status === "OutOfSync"),
     nowMs: FINISHED + afterMs,
     driftSinceMs: FINISHED + driftAfterMs,
     selfHealResetMs: 10_000,

@@ -17,6 +17,8 @@ export interface AutoSyncInput {
   /** What the app was just compared to, and found OutOfSync with. */
   readonly compared: Pinned;
   readonly resources: readonly ResourceStatus[];
+  /** Those of `resources` that a sync would change. */
+  readonly healable: readonly ResourceStatus[];
   /** The revisions differ from the last sync's, but by no commit under `manifest-generate-paths`. */
   readonly pathsUnchanged: boolean;
   /** The destination has changed, so the last sync went somewhere else. */
@@ -89,7 +91,7 @@ export function decideAutoSync(input: AutoSyncInput): AutoSyncDecision {
     const message = `Failed last sync attempt to [${compared.revisions.join(" ")}]: ${state.message ?? ""}`;
     return { kind: "refuse", message };
   }
-  return selfHeal && unsynced.length > 0 ? decideSelfHeal(input, state, unsynced) : { kind: "none" };
+  return selfHeal && input.healable.length > 0 ? decideSelfHeal(input, state) : { kind: "none" };
 }
 
 /** Whether `managedNamespaceMetadata` has changed since the last sync, which makes the app OutOfSync. */
@@ -120,17 +122,13 @@ function wasAttempted({ app, compared, pathsUnchanged }: AutoSyncInput, state: O
  * The backoff is there for a fight with another controller, which undoes a heal at once. Drift that
  * appears after a quiet spell is a new hand edit, and is healed without delay.
  */
-function decideSelfHeal(
-  input: AutoSyncInput,
-  state: OperationState,
-  unsynced: readonly ResourceStatus[],
-): AutoSyncDecision {
+function decideSelfHeal(input: AutoSyncInput, state: OperationState): AutoSyncDecision {
   const finishedMs = Date.parse(state.finishedAt ?? state.startedAt);
   const held = input.selfHealResetMs > 0 && input.driftSinceMs - finishedMs >= input.selfHealResetMs;
   const attempts = held ? 0 : (state.operation.sync?.autoHealAttemptsCount ?? 0);
   const atMs = finishedMs + (SELF_HEAL_DELAYS_MS[attempts] ?? LONGEST_SELF_HEAL_DELAY_MS);
   if (attempts > 0 && atMs > input.nowMs) return { kind: "later", atMs };
-  const resources = unsynced.map(({ group, kind = "", namespace, name = "" }) => ({
+  const resources = input.healable.map(({ group, kind = "", namespace, name = "" }) => ({
     group,
     kind,
     namespace,

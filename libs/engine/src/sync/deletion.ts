@@ -44,9 +44,9 @@ export type CascadeStep =
   | { readonly kind: "done" }
   | { readonly kind: "delete"; readonly resources: readonly LiveResource[] }
   | { readonly kind: "confirm"; readonly message: string }
-  | { readonly kind: "wait" };
+  | { readonly kind: "wait"; readonly message: string };
 
-export function isDeleteHook(object: KubeObject): boolean {
+function isDeleteHook(object: KubeObject): boolean {
   return hookTypes(object).some((type) => type === "PreDelete" || type === "PostDelete");
 }
 
@@ -77,8 +77,10 @@ export function planCascade(app: Application, owned: readonly LiveResource[]): C
     (highest, { live }) => Math.max(highest, syncWave(live)),
     Number.NEGATIVE_INFINITY,
   );
-  const resources = doomed.filter(({ live }) => syncWave(live) === wave && !live.metadata.deletionTimestamp);
-  return resources.length > 0 ? { kind: "delete", resources } : { kind: "wait" };
+  const current = doomed.filter(({ live }) => syncWave(live) === wave);
+  const resources = current.filter(({ live }) => !live.metadata.deletionTimestamp);
+  if (resources.length > 0) return { kind: "delete", resources };
+  return { kind: "wait", message: `waiting for deletion of ${describeAddress(current[0]?.address ?? {})}` };
 }
 
 export interface DeleteHook {

@@ -55,8 +55,9 @@ export class AppState {
   ) {
     this.key = qualifiedName(app);
     this.instance = instanceName(app, shard.hub.namespace);
-    this.latest = new RenderSlot(shard, site.tenancy.signal, () => this.wake());
-    this.pinned = new RenderSlot(shard, site.tenancy.signal, () => this.wake());
+    const owner = { key: this.key, signal: site.tenancy.signal, wake: () => this.wake() };
+    this.latest = new RenderSlot(shard, owner);
+    this.pinned = new RenderSlot(shard, owner);
   }
 
   wake(priority: Priority = "change"): void {

@@ -46,6 +46,8 @@ function noticeMove(pass: Pass): void {
   const isSameCluster = resolved.kind === "cluster" && resolved.cluster.server === pass.site.cluster.server;
   if (isSameCluster && (before.namespace ?? "") === (app.spec.destination.namespace ?? "")) return;
   state.hasMoved = true;
+  state.session = undefined;
+  setSync(pass, "Unknown");
   if (!isUnfinished(app.status.operationState) || !app.status.operationState?.syncResult?.resources) return;
   endOperation(pass, { phase: "Failed", message: "Operation terminated: the destination changed" }, false);
 }

@@ -45,8 +45,8 @@ export class RenderSlot {
   failure: RenderFailure | undefined;
   /** When the last render ended, well or badly. */
   endedMs = NEVER;
-  /** On the wall clock: `rendered` holds every commit pushed before this. */
-  currentAtWallMs = NEVER;
+  /** `rendered` holds every commit pushed before this. */
+  currentAtMs = NEVER;
 
   #wanted: Freshness = { lookupMs: NEVER, hardMs: NEVER };
   #answered: Attempt | undefined;
@@ -55,9 +55,8 @@ export class RenderSlot {
   #waiter: (() => void) | undefined;
 
   constructor(
-    private readonly shard: Pick<Shard, "clock" | "repo">,
-    private readonly signal: AbortSignal,
-    private readonly wake: () => void,
+    private readonly shard: Pick<Shard, "clock" | "repo" | "log">,
+    private readonly app: { readonly key: string; readonly signal: AbortSignal; wake(): void },
   ) {}
 
   /** Whether the last answer is as new as everything that was demanded. */
@@ -113,19 +112,19 @@ export class RenderSlot {
   async #run({ inputs, target, request }: RenderJob): Promise<void> {
     const { clock, repo } = this.shard;
     const attempt = { ...this.#wanted, inputs };
-    const scope = childScope(this.signal);
+    const scope = childScope(this.app.signal);
     this.#running = { attempt, scope };
     const maxRefAgeMs = clock.nowMs() - attempt.lookupMs;
-    const currentAtWallMs = clock.wallMs() - maxRefAgeMs;
     try {
       const noCache = attempt.hardMs > (this.#answered?.hardMs ?? NEVER);
       const reply = await repo.render({ ...request(), maxRefAgeMs, noCache }, scope.signal);
       if (scope.signal.aborted) return;
       this.rendered = toRendered(target, reply);
-      this.currentAtWallMs = currentAtWallMs;
+      this.currentAtMs = attempt.lookupMs;
       this.failure = undefined;
     } catch (error) {
       if (scope.signal.aborted) return;
+      if (!this.failure) this.shard.log.warn({ app: this.app.key, err: error }, "cannot render the app");
       this.failure = this.#describe(error);
     } finally {
       scope.release();
@@ -135,7 +134,7 @@ export class RenderSlot {
     this.endedMs = clock.nowMs();
     const waiter = this.#waiter;
     waiter?.();
-    if (!waiter || !this.settled) this.wake();
+    if (!waiter || !this.settled) this.app.wake();
   }
 
   #describe(error: unknown): RenderFailure {

@@ -1,8 +1,9 @@
 import { decideAutoSync, type Finding, isAutomated } from "@flotilla/engine";
 import type { Operation } from "@flotilla/proto";
 import type { Assessment } from "../reconcile/assess.ts";
+import type { Compared } from "../reconcile/compare.ts";
 import type { AdmittedPass } from "../reconcile/pass.ts";
-import { applyBrake, doomedBy } from "./brake.ts";
+import { applyBrake, isDoomed } from "./brake.ts";
 import { beginOperation } from "./operation.ts";
 
 /** Manifests older than this are looked up again before anything is pruned on their word. */
@@ -22,6 +23,7 @@ export function startAutomated(pass: AdmittedPass, assessment: Assessment): "sta
     app,
     compared: rendered.pinned,
     resources,
+    healable: resources.filter((_, index) => isHealable(pass, comparison.resources[index] as Compared)),
     hasMoved: state.hasMoved,
     pathsUnchanged: rendered.pathsUnchanged,
     nowMs,
@@ -46,6 +48,15 @@ export function startAutomated(pass: AdmittedPass, assessment: Assessment): "sta
   return "started";
 }
 
+/** An extraneous object that is already going, or may not be pruned, would only make self-heal run in circles. */
+function isHealable({ app }: AdmittedPass, resource: Compared): boolean {
+  const { automated, syncOptions } = app.spec.syncPolicy ?? {};
+  return (
+    resource.status === "OutOfSync" &&
+    (!resource.prunable || isDoomed(resource, { prune: automated?.prune, syncOptions }))
+  );
+}
+
 function holdUp({ state }: AdmittedPass, code: string, message: string): Finding[] {
   state.blocker = { code, message };
   return [];
@@ -63,8 +74,10 @@ function trustworthyPart(
   const { latest } = state;
   const sync = operation.sync ?? {};
   const isSelfHeal = sync.autoHealAttemptsCount !== undefined;
-  const prunes = doomedBy(comparison, sync).length > 0;
-  const predatesLastSync = latest.currentAtWallMs < Date.parse(app.status.operationState?.startedAt ?? "");
+  const prunes = comparison.resources.some((resource) => isDoomed(resource, sync));
+  const currentAtWallMs = shard.clock.wallMs() - (shard.clock.nowMs() - latest.currentAtMs);
+  // The sync started at some point within the second that is on record.
+  const predatesLastSync = currentAtWallMs < Date.parse(app.status.operationState?.startedAt ?? "") + 1_000;
   const isOld = shard.clock.nowMs() - latest.endedMs > PRUNE_FRESHNESS_MS;
   if (
     latest.settled &&

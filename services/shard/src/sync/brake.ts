@@ -9,15 +9,11 @@ export interface Hold {
   readonly isConfirmed: boolean;
 }
 
-/** The objects that `sync` would delete. */
-export function doomedBy({ resources }: Comparison, sync: SyncOperation): Compared[] {
-  if (!sync.prune || sync.dryRun) return [];
-  return resources.filter(({ prunable, address, present }) => {
-    const live = prunable && isSelected(address, sync) ? present?.live.object : undefined;
-    return (
-      live && !live.metadata.deletionTimestamp && syncOption("Prune", sync.syncOptions, live) !== "false"
-    );
-  });
+/** Whether `sync` would delete this object. */
+export function isDoomed({ prunable, address, present }: Compared, sync: SyncOperation): boolean {
+  if (!prunable || !present || !sync.prune || sync.dryRun || !isSelected(address, sync)) return false;
+  const { object } = present.live;
+  return !object.metadata.deletionTimestamp && syncOption("Prune", sync.syncOptions, object) !== "false";
 }
 
 /** Holds an automated sync that would prune much of its app, until a person approves that very set. */
@@ -27,10 +23,12 @@ export function applyBrake(
   sync: SyncOperation,
 ): Hold | undefined {
   const { app, state, shard } = pass;
-  const doomed = doomedBy(comparison, sync).map(({ address, present }) => ({
-    address,
-    uid: present?.live.uid ?? "",
-  }));
+  const doomed = comparison.resources
+    .filter((resource) => isDoomed(resource, sync))
+    .map(({ address, present }) => ({
+      address,
+      uid: present?.live.uid ?? "",
+    }));
   const kept = comparison.resources.filter(({ placed }) => placed !== undefined).length;
   const held = heldPrune(doomed, kept, shard.flags.pruneBrake);
   if (!held || app.metadata.annotations?.[PRUNE_APPROVED_ANNOTATION] === held.digest) return undefined;

@@ -3,11 +3,11 @@ import {
   type DeletionStage,
   deletionStage,
   type Finding,
+  holdsHookFinalizer,
   hookForRun,
   hookName,
   hookTypes,
   isCleanedUp,
-  isDeleteHook,
   type LiveResource,
   type ObjectAddress,
   type Propagation,
@@ -123,12 +123,16 @@ async function deleteResources(
   const step = planCascade(pass.app, owned);
   if (step.kind === "done") return "done";
   if (step.kind === "confirm") return blocked(step.message);
+  // A hook that is still held would keep its namespace from going.
   await each(
     pass,
-    owned.filter(({ live }) => !isDeleteHook(live)),
-    async ({ address, live }) => writer.release(address, live),
+    owned.filter(({ live }) => holdsHookFinalizer(live)),
+    ({ address, live }) => writer.release(address, live),
   );
-  if (step.kind === "wait") return [];
+  if (step.kind === "wait") {
+    pass.state.blocker = { code: "deletion", message: step.message };
+    return [];
+  }
   await each(pass, step.resources, ({ address, live }) => writer.delete(address, live, propagation));
   return "again";
 }

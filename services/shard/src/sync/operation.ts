@@ -73,7 +73,9 @@ export async function advanceOperation(
   }
   if (operation.finishedAt) {
     pass.app.status.operationState = nextAttempt(operation);
-    pass.state.operationSeenMs = clock.nowMs();
+    const { latest, pinned } = pass.state;
+    if (latest.failure || operation.operation.retry?.refresh) latest.demand(clock.nowMs());
+    if (pinned.failure) pinned.demand(clock.nowMs());
   }
   const closed = pass.windowProblem(!operation.operation.initiatedBy?.automated);
   if (!closed) return settle(pass, await advanceAttempt(pass, latest), true);
@@ -168,7 +170,7 @@ export function supersede(
   const target = operation.syncResult ? readPinned(operation.syncResult) : operationTarget(app, operation);
   const isSame = running ? running.digest === newest.digest : isSamePinned(target, newest.pinned);
   // A lookup from before the operation may simply be older than what the operation deploys.
-  const isNewer = state.latest.currentAtWallMs >= Date.parse(operation.startedAt);
+  const isNewer = state.latest.currentAtMs >= (state.operationSeenMs ?? Number.POSITIVE_INFINITY);
   if (isSame || !isNewer || emptyAppRefusal(app, newest.pinned, resources) || pass.windowProblem(false))
     return false;
   const end = {
