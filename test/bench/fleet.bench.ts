@@ -7,6 +7,7 @@ import { appName, appObjects, VARIANTS, type Variant } from "./fleet/workload.ts
 import {
   type BenchContext,
   defineBenchmark,
+  type FreshStack,
   formatNumber,
   inParallel,
   type Meter,
@@ -15,6 +16,7 @@ import {
   onFreshStack,
   type Product,
   startProduct,
+  trackApiLoad,
 } from "./support/index.ts";
 
 const QUIET_CORES = 0.1;
@@ -37,14 +39,18 @@ async function settle(meter: Meter): Promise<number> {
 
 async function measureProduct(
   product: Product,
-  world: World,
+  { world, plane }: FreshStack,
   run: FleetRun,
   handEdits: number,
   context: BenchContext,
 ): Promise<void> {
   const meter = meterFor(product, world);
   const step = async (metric: string, work: () => Promise<void>): Promise<void> => {
+    const loadSince = await trackApiLoad(plane);
     context.recordCost(product, metric, await meter.measure(work));
+    const load = await loadSince();
+    context.record(product, `${metric}, API server and etcd`, load.cpuSeconds, "CPU-s");
+    context.progress(`  requests: ${load.requests}`);
     context.record(product, `${metric}, trailing work`, await settle(meter), "CPU-s");
     await run.verify();
   };
@@ -107,23 +113,23 @@ export default defineBenchmark({
   async run({ apps, clusters, variants, handEdits, floor }, context) {
     const prepared = (
       variant: Variant,
-      work: (world: World, run: FleetRun) => Promise<void>,
+      work: (stack: FreshStack, run: FleetRun) => Promise<void>,
     ): Promise<void> =>
-      onFreshStack({ clusters }, async ({ world }) => {
-        const run = new FleetRun(world, variant, apps, context.progress);
+      onFreshStack({ clusters }, async (stack) => {
+        const run = new FleetRun(stack.world, variant, apps, context.progress);
         await run.prepare();
-        await work(world, run);
+        await work(stack, run);
       });
     for (const variant of variants) {
       for (const product of context.products) {
         context.progress(`${product}, ${variant}: preparing ${apps} apps on ${clusters} clusters`);
-        await prepared(variant, (world, run) =>
-          measureProduct(product, world, run, handEdits, labelled(context, variant)),
+        await prepared(variant, (stack, run) =>
+          measureProduct(product, stack, run, handEdits, labelled(context, variant)),
         );
       }
     }
     if (!floor) return;
-    await prepared("directory", async (world, run) => {
+    await prepared("directory", async ({ world }, run) => {
       context.record("Bare client", "directory: cold start", await bareClientSeconds(world, run), "s");
     });
   },

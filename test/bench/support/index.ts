@@ -1,3 +1,4 @@
+export * from "./api-load.ts";
 export * from "./benchmark.ts";
 export { formatNumber, median, percentile } from "./figures.ts";
 export * from "./parallel.ts";

@@ -19,10 +19,13 @@ export async function onFreshStack<T>(
   try {
     const plane = teardown.own(await startHub(options));
     const world = teardown.own(await World.create({ ...options, plane: plane.access }));
-    return await work({ world, plane }).catch(async (error: unknown) => {
+    const result = await work({ world, plane }).catch(async (error: unknown) => {
       console.error(await world.diagnostics());
       throw error;
     });
+    // Only a process that ends by itself writes its profile.
+    if (process.env.FLOTILLA_NODE_FLAGS) await Promise.all(world.processes.map((one) => one.stop()));
+    return result;
   } finally {
     await teardown.close();
   }
