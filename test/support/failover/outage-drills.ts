@@ -1,0 +1,95 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { FLEET_BUCKET } from "@flotilla/ownership";
+import { waitFor } from "@flotilla/sandbox";
+import { connect } from "nats";
+import { startNatsCluster } from "./nats-cluster.ts";
+import { PATIENCE, Rig, secondsOf } from "./rig.ts";
+import { DETECTION_MS, type Drill } from "./shard-drills.ts";
+
+const OUTAGE_MS = 15_000;
+
+/** Commits, asks every app to refresh as a webhook would, and waits until the commit is deployed. */
+async function landCommit(rig: Rig): Promise<void> {
+  const revision = await rig.commit();
+  await Promise.all(rig.sites.map(({ name }) => rig.world.apps.requestRefresh(name)));
+  await rig.deployed(revision);
+}
+
+/** Checks that `disturb` moved no cluster and deleted nothing. */
+async function unharmed<Value>(rig: Rig, disturb: () => Promise<Value>): Promise<Value> {
+  const [owners, uids] = [await rig.owners(), await rig.uids()];
+  const value = await disturb();
+  await rig.atRest(rig.shards.length);
+  assert.deepEqual([await rig.owners(), await rig.uids(), await rig.moveReasons()], [owners, uids, []]);
+  for (const { proxy } of rig.sites) assert.deepEqual(proxy.seen({ verb: "delete" }), []);
+  for (const shard of rig.shards) assert.ok(shard.running, `${shard.name} exited`);
+  return value;
+}
+
+export const serviceOutages: Drill = async (world) => {
+  const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}] });
+  const outages = [
+    ["coordinator", rig.coordinator, () => rig.coordinator.start()],
+    ["NATS", world.nats, () => world.nats.start()],
+    ["NATS and its store", world.nats, () => world.nats.restartEmpty()],
+    ["Redis", world.redis, () => world.redis.start()],
+    ["repo-server", rig.repoServer, () => rig.repoServer.start()],
+  ] as const;
+  const times: Record<string, number> = {};
+  for (const [name, server, bringBack] of outages) {
+    times[`${name} away for 15 s, until a commit lands`] = await unharmed(rig, async () => {
+      await server.kill();
+      await sleep(OUTAGE_MS);
+      await bringBack();
+      return secondsOf(() => landCommit(rig));
+    });
+  }
+  assert.equal((await rig.view()).generation, 2);
+  return times;
+};
+
+/** Only shards and the coordinator lose the hub, and all at once. Both faults strike while there is work. */
+export const gitAndHubOutages: Drill = async (world) => {
+  const hub = await world.faultProxy();
+  const common = { kubeconfig: await world.kubeconfigFor(hub.access) };
+  const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common });
+  const git = await unharmed(rig, async () => {
+    world.git.fault = "hang";
+    await Promise.all(rig.sites.map(({ name }) => world.apps.requestRefresh(name, "hard")));
+    await sleep(DETECTION_MS);
+    world.git.fault = undefined;
+    return secondsOf(() => landCommit(rig));
+  });
+  const hubSeconds = await unharmed(rig, async () => {
+    hub.hang();
+    const healed = rig.heal();
+    await sleep(DETECTION_MS);
+    hub.heal();
+    return secondsOf(() => Promise.all([healed, landCommit(rig)]));
+  });
+  return {
+    "Git back after a hang, until a commit lands": git,
+    "hub back after a hang, until a commit lands": hubSeconds,
+  };
+};
+
+/** The node that is killed leads the store's stream, which is the worst one to lose. */
+export const natsNodeLoss: Drill = async (world) => {
+  const { nodes, url } = await startNatsCluster(world);
+  const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common: { nats: url } });
+  const client = await connect({ servers: url.split(",") });
+  const manager = await client.jetstreamManager();
+  const info = await waitFor("the stream", () => manager.streams.info(`KV_${FLEET_BUCKET}`), PATIENCE);
+  await client.close();
+  assert.equal(info.config.num_replicas, 3);
+  const seconds = await unharmed(rig, async () => {
+    await nodes[Number(info.cluster?.leader?.at(-1))]?.kill();
+    assert.equal(nodes.filter(({ running }) => running).length, 2);
+    const landed = await secondsOf(() => landCommit(rig));
+    await sleep(DETECTION_MS);
+    await rig.heal();
+    return landed;
+  });
+  return { "one of three NATS nodes killed, until a commit lands": seconds };
+};
