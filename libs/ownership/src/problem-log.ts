@@ -7,6 +7,7 @@ export class ProblemLog {
   readonly #log: Log;
   readonly #activity: string;
   #current: string | undefined;
+  #logged: string | undefined;
 
   /** `activity` completes "cannot ...". */
   constructor(log: Log, activity: string) {
@@ -20,12 +21,17 @@ export class ProblemLog {
 
   raise(err: unknown): void {
     const problem = describeError(err);
-    if (problem !== this.#current) this.#log.warn({ err }, `cannot ${this.#activity}`);
+    // A single failure is usual: every process starts before its connections are made.
+    if (this.#current !== undefined && problem !== this.#logged) {
+      this.#log.warn({ err }, `cannot ${this.#activity}`);
+      this.#logged = problem;
+    }
     this.#current = problem;
   }
 
   clear(): void {
-    if (this.#current !== undefined) this.#log.info(`able to ${this.#activity} again`);
+    if (this.#logged !== undefined) this.#log.info(`able to ${this.#activity} again`);
     this.#current = undefined;
+    this.#logged = undefined;
   }
 }

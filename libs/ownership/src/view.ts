@@ -23,7 +23,7 @@ export function describeFleet(snapshot: FleetSnapshot, policy: Policy, trends: T
   const plan = snapshot.plan ?? firstPlan(1);
   const shards = assessShards(plan, seen, policy);
   const clusters = [...seen.clusters]
-    .map(([server, cluster]) => describeCluster(server, cluster, plan, shards))
+    .map(([server, cluster]) => describeCluster(server, cluster, plan, shards, seen.nowMs))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   const owned = new Map<string | undefined, ClusterView[]>();
   for (const cluster of clusters) {
@@ -118,11 +118,13 @@ function describeCluster(
   { name, apps }: WantedCluster,
   plan: Plan,
   shards: ReadonlyMap<string, Shard>,
+  nowMs: number,
 ): ClusterView {
   const assignment = plan.assignments[server] ?? { epoch: 0 };
   const holder = shards.get(assignment.owner ?? "");
   const owner = holder && isLive(holder) ? holder : undefined;
   const report = owner?.record.report.clusters[server];
+  const reportAgeMs = Math.round(nowMs - (owner?.heardAtMs ?? nowMs));
   const next = shards.get(assignment.next ?? "");
   return {
     name,
@@ -132,7 +134,8 @@ function describeCluster(
     movingTo: next?.id,
     epoch: assignment.epoch,
     cache: report?.cache,
-    cacheAgeMs: report?.cacheAgeMs,
+    // A frozen shard's last report must not keep its clusters looking fresh.
+    cacheAgeMs: report?.cacheAgeMs === undefined ? undefined : report.cacheAgeMs + reportAgeMs,
     apps,
     objects: report?.objects ?? 0,
     queueDepth: report?.queueDepth ?? 0,

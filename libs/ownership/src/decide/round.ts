@@ -96,10 +96,9 @@ export class Round {
 
   update(server: string, changes: Partial<Assignment>): void {
     const current = this.assignments.get(server);
-    const same = ([field, value]: [string, unknown]): boolean =>
-      current?.[field as keyof Assignment] === value;
-    if (current && Object.entries(changes).every(same)) return;
-    this.assignments.set(server, { epoch: 0, ...current, ...changes });
+    const fields = Object.keys(changes) as (keyof Assignment)[];
+    if (current && fields.every((field) => current[field] === changes[field])) return;
+    this.assignments.set(server, Object.assign({ epoch: 0 }, current, changes));
     this.#changed = true;
   }
 
@@ -129,7 +128,9 @@ export class Round {
   }
 
   record(server: string, move: Pick<Move, "from" | "to" | "reason" | "detail">): void {
-    const cluster = this.seen.clusters.get(server)?.name ?? server;
+    const formerName = (): string | undefined =>
+      this.#before.moves.find((one) => one.server === server)?.cluster;
+    const cluster = this.seen.clusters.get(server)?.name ?? formerName() ?? server;
     this.#moves.push({ atMs: this.seen.wallMs, server, cluster, ...move });
     this.#changed = true;
   }

@@ -1,3 +1,4 @@
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { type ConnectionOptions, credsAuthenticator } from "nats";
 import {
   hostAndPort,
@@ -33,10 +34,19 @@ export const busFlags = {
 };
 export type BusSettings = FlagValues<typeof busFlags>;
 
+/** Left to itself, the client checks the certificate of a server given by IP address against "localhost". */
+function isOneOf(servers: readonly ServerUrl[]): typeof checkServerIdentity {
+  return (_name: string, certificate: PeerCertificate) => {
+    const mismatches = servers.map(({ host }) => checkServerIdentity(host, certificate));
+    return mismatches.includes(undefined) ? undefined : mismatches[0];
+  };
+}
+
 export function connectionOptions(settings: BusSettings, name: string): ConnectionOptions {
   const inUrl = settings.nats.find((url) => url.username);
   const creds = readFlagFile("--nats-creds-file", settings.natsCredsFile);
-  const tls = readTlsFiles("nats", settings.natsCaFile, settings.natsCertFile, settings.natsKeyFile);
+  const files = readTlsFiles("nats", settings.natsCaFile, settings.natsCertFile, settings.natsKeyFile);
+  const tls = { ...files, checkServerIdentity: isOneOf(settings.nats) };
   return {
     name,
     servers: settings.nats.map(hostAndPort),
@@ -45,7 +55,7 @@ export function connectionOptions(settings: BusSettings, name: string): Connecti
     // By NATS's convention, a URL's user without a password is a token.
     token: settings.natsToken || (inUrl?.password ? undefined : inUrl?.username),
     authenticator: creds === undefined ? undefined : credsAuthenticator(Buffer.from(creds)),
-    tls: tls ?? (settings.nats.some((url) => url.scheme === "tls") ? {} : undefined),
+    tls: files || settings.nats.some((url) => url.scheme === "tls") ? tls : undefined,
     timeout: 5_000,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
