@@ -100,7 +100,7 @@ export interface AppView<Details> {
   readonly state: CacheState;
   /** Why it is not fresh. */
   readonly message: string | undefined;
-  /** Names the failed or stale kinds that this app does not need. */
+  /** Names kinds that the app does not need and that are failing, or that are stale and in its tree. */
   readonly warning: string | undefined;
   /** In the order of the request's `desired`. */
   readonly desired: readonly Lookup[];

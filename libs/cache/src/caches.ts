@@ -8,7 +8,9 @@ import { registerMetrics } from "./metrics.ts";
 
 export type CachesContext = Pick<ServiceContext, "clock" | "log" | "metrics" | "signal">;
 
-const SHED_CHECK_MS = 5000;
+const SHED_CHECK_MS = 2000;
+/** Failing the apps that need one kind is better than the whole shard being killed. */
+const SHED_USED_RATIO = 0.97;
 /** Giving up a smaller kind would free next to nothing. */
 const MIN_SHED_OBJECTS = 1000;
 
@@ -46,11 +48,14 @@ export class Caches {
     return cluster;
   }
 
-  /** Lists stop at the budget by themselves. This is for growth by watch: the largest kind that no app uses goes. */
+  /** Lists stop at the budget by themselves. This is for growth by watch: the largest kind goes, unused ones first. */
   #shedIfCritical(): void {
-    if (this.memory.pressure().level !== "critical") return;
-    const unused = [...this.#clusters].flatMap((cluster) => cluster.unusedFeeds());
-    const [largest] = unused.sort((one, other) => other.size - one.size);
-    if (largest && largest.size >= MIN_SHED_OBJECTS) largest.shed();
+    const { level, ratio } = this.memory.pressure();
+    if (level !== "critical") return;
+    const [first] = [...this.#clusters]
+      .flatMap((cluster) => cluster.loadedFeeds())
+      .filter((feed) => feed.size >= MIN_SHED_OBJECTS && (!feed.isWanted || ratio >= SHED_USED_RATIO))
+      .sort((one, other) => Number(one.isWanted) - Number(other.isWanted) || other.size - one.size);
+    first?.shed();
   }
 }

@@ -190,7 +190,7 @@ function start(auditBudget) {
     onAppChange: () => Object.assign(run, { isAwake: true }),
   });
   const view = async () => {
-    let result;
+    let result = null;
     run.isAwake = false;
     void cache.view("app", { desired: DESIRED }, signal).then((done) => (result = done));
     await clock.advance(0);

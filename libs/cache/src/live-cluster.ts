@@ -21,7 +21,7 @@ import { Auditor } from "./audit/auditor.ts";
 import { Repairs } from "./audit/repairs.ts";
 import type { ListGate } from "./budget/list-gate.ts";
 import type { MemoryBudget } from "./budget/memory-budget.ts";
-import { ApiTracker } from "./feed/api-tracker.ts";
+import { ApiTracker, type CatalogChange } from "./feed/api-tracker.ts";
 import { describeFeeds } from "./feed/describe.ts";
 import type { Feed } from "./feed/feed.ts";
 import { FeedSet } from "./feed/feed-set.ts";
@@ -222,8 +222,8 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     return [...this.#parts.feeds.all()].flatMap(({ state }) => (state === "denied" ? [] : [state]));
   }
 
-  unusedFeeds(): Feed[] {
-    return [...this.#parts.feeds.all()].filter((feed) => feed.isLoaded && !feed.isWanted);
+  loadedFeeds(): Feed[] {
+    return [...this.#parts.feeds.all()].filter((feed) => feed.isLoaded);
   }
 
   #assemble(): ViewContext {
@@ -248,7 +248,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       onState: (feed, error) => this.#onFeedState(feed, error),
     });
     const apis = new ApiTracker(client, signal, {
-      onDiscovered: (hasChanged) => this.#onDiscovered(hasChanged),
+      onDiscovered: (change) => this.#onDiscovered(change),
       isImpatient: () => [...interests.apps.values()].some(({ hasUnserved }) => hasUnserved),
     });
     return {
@@ -260,7 +260,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       interests,
       hydrator: new Hydrator(store, reader, signal),
       coverage: () => ({ cluster: this.#cluster, settings: this.#settings }),
-      troubled: () => this.#currentOverview().troubled,
+      failing: () => this.#currentOverview().failing,
       waitUntil: (isDone, untilMs, waitSignal) => this.#waitUntil(isDone, untilMs, waitSignal),
     };
   }
@@ -289,11 +289,12 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     this.#stateChanged();
   }
 
-  #onDiscovered(hasChanged: boolean): void {
+  #onDiscovered(change: CatalogChange): void {
+    const hasChanged = change !== "none";
     const { apis, feeds, interests } = this.#parts;
     if (apis.error === undefined) this.#contactMs = this.#clock.nowMs();
     if (hasChanged || [...feeds.all()].some((feed) => feed.isGone)) this.#alignFeeds();
-    if (hasChanged) this.options.onApiChange?.();
+    if (change === "changed") this.options.onApiChange?.();
     if (hasChanged || !apis.catalog)
       interests.wakeAll(({ hasUnserved, needsRetry }) => hasUnserved || needsRetry);
     this.#stateChanged();
@@ -318,17 +319,17 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
 
   #announceTrouble(): void {
     this.#isWarningDue = false;
-    const { troubled } = this.#currentOverview();
+    const { failing } = this.#currentOverview();
     const before = this.#warnedOf;
     if (
       this.options.signal.aborted ||
-      (troubled.length === before.length && troubled.every((feed, at) => feed === before[at]))
+      (failing.length === before.length && failing.every((feed, at) => feed === before[at]))
     )
       return;
-    this.#warnedOf = troubled;
-    const added = troubled.filter((feed) => !before.includes(feed));
+    this.#warnedOf = failing;
+    const added = failing.filter((feed) => !before.includes(feed));
     if (added.length > 0) this.#log.warn({ kinds: added.length }, describeFeeds(added));
-    else if (troubled.length === 0) this.#log.info("every kind is followed again");
+    else if (failing.length === 0) this.#log.info("every kind is followed again");
     this.#parts.interests.wakeAll();
   }
 

@@ -1,9 +1,11 @@
 import { type Catalog, Discovery, type KubeClient } from "@flotilla/kube";
 import { abortable, backoffMs, type Cancel, onAbort } from "@flotilla/runtime";
 
+export type CatalogChange = "none" | "first" | "changed";
+
 export interface ApiTrackerListener {
   /** Runs after every attempt, whether or not anything changed. */
-  onDiscovered(hasChanged: boolean): void;
+  onDiscovered(change: CatalogChange): void;
   /** An app desires a kind that is not served yet. */
   isImpatient(): boolean;
 }
@@ -87,9 +89,9 @@ export class ApiTracker {
     }
     if (this.signal.aborted) return;
     const latest = this.#serverVersion === undefined ? undefined : this.#discovery.catalog;
-    const hasChanged = latest !== this.#catalog;
+    const change = latest === this.#catalog ? "none" : this.#catalog ? "changed" : "first";
     this.#catalog = latest;
-    this.listener.onDiscovered(hasChanged);
+    this.listener.onDiscovered(change);
     if (this.#followsUp) this.#schedule(HINT_DELAYS_MS[1]);
     this.#followsUp = false;
     this.#schedule(this.listener.isImpatient() ? IMPATIENT_INTERVAL_MS : INTERVAL_MS);

@@ -100,6 +100,11 @@ export class Feed implements ReadTarget {
     return this.table.bucketsIn(this.namespace).reduce((sum, bucket) => sum + bucket.entries.size, 0);
   }
 
+  /** Its last attempt failed, and not merely because a watch was too old to resume. */
+  get isFailing(): boolean {
+    return this.#error !== undefined && !isKubeError(this.#error, "Expired");
+  }
+
   /** The server has answered 404 for the kind. */
   get isGone(): boolean {
     return isKubeError(this.#error, "NotFound");

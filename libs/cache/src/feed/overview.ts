@@ -7,8 +7,8 @@ export interface Overview {
   readonly state: CacheState;
   readonly message: string | undefined;
   readonly isConnected: boolean;
-  /** The feeds that have failed or have been stale for a while. */
-  readonly troubled: readonly Feed[];
+  /** The feeds that have been failing for a while. One that is only being listed again is not among them. */
+  readonly failing: readonly Feed[];
 }
 
 export interface DiscoveryState {
@@ -19,14 +19,15 @@ export interface DiscoveryState {
 /** A cluster's state, from that of its parts. Once it has loaded, a new kind does not make it `loading` again. */
 export function overviewOf(feeds: readonly Feed[], discovery: DiscoveryState, hasLoaded: boolean): Overview {
   const troubled = feeds.filter(({ shownState }) => shownState === "stale" || shownState === "failed");
+  const failing = troubled.filter((feed) => feed.isFailing);
   const isAnyFresh = feeds.some((feed) => feed.shownState === "fresh");
   const isConnected =
-    isAnyFresh || (discovery.hasCatalog && discovery.error === undefined && troubled.length === 0);
+    isAnyFresh || (discovery.hasCatalog && discovery.error === undefined && failing.length === 0);
   const overview = (state: CacheState, message?: string): Overview => ({
     state,
     message,
     isConnected,
-    troubled,
+    failing,
   });
   if (!discovery.hasCatalog) {
     return discovery.error === undefined

@@ -53,8 +53,12 @@ export class Interests {
       needsRetry: false,
     };
     const desired = new Map(refs.map((ref) => [resourceKey(ref), ref]));
-    for (const [key, ref] of interest.desired) if (!desired.has(key)) this.store.unpin(ref, app);
-    for (const [key, ref] of desired) if (!interest.desired.has(key)) this.store.pin(ref, app);
+    const dropped = [...interest.desired].flatMap(([key, ref]) => (desired.has(key) ? [] : ref));
+    const added = [...desired].flatMap(([key, ref]) => (interest.desired.has(key) ? [] : ref));
+    for (const ref of dropped) this.store.unpin(ref, app);
+    for (const ref of added) this.store.pin(ref, app);
+    // What one app desires is no orphan for another.
+    for (const { namespace } of [...dropped, ...added]) this.#wakeOrphanWatchers(namespace, app);
     this.#watchOrphans(app, interest.orphansIn, orphansIn);
     this.#apps.set(app, Object.assign(interest, { desired, orphansIn }));
     return interest;
@@ -83,8 +87,7 @@ export class Interests {
     this.store.forEachApp(entry, (app, isManaged) => {
       if (app !== writer) this.wake(app, isManaged ? "managed" : "descendants");
     });
-    const watchers = isUpdate ? undefined : this.#orphanWatchers.get(entry.bucket.namespace);
-    if (watchers && !this.store.hasOwner(entry)) for (const app of watchers) this.wake(app, "descendants");
+    if (!isUpdate && !this.store.hasOwner(entry)) this.#wakeOrphanWatchers(entry.bucket.namespace, writer);
   }
 
   feedChanged(feed: Feed): void {
@@ -118,6 +121,11 @@ export class Interests {
       this.#pending.descendants.delete(app);
       this.notify(app, change);
     }
+  }
+
+  #wakeOrphanWatchers(namespace: string, except: string | undefined): void {
+    const watchers = this.#orphanWatchers.get(namespace);
+    if (watchers) for (const app of watchers) if (app !== except) this.wake(app, "descendants");
   }
 
   #watchOrphans(app: string, from: string | undefined, to: string | undefined): void {

@@ -26,8 +26,7 @@ export interface ViewContext {
   readonly hydrator: Hydrator;
   readonly interests: Interests;
   coverage(): Coverage;
-  /** The feeds that have failed or have been stale for a while. */
-  troubled(): readonly Feed[];
+  failing(): readonly Feed[];
   /** Resolves when `isDone` holds after some change of state, or at `untilMs`. */
   waitUntil(isDone: () => boolean, untilMs: number, signal: AbortSignal): Promise<void>;
 }
@@ -193,11 +192,12 @@ export class Viewer<Details> {
   }
 
   #present(survey: Survey): AppView<Details> {
-    const { store, troubled } = this.context;
+    const { store, failing } = this.context;
     const desired = survey.placements.map((placement, index) => this.#lookUp(placement, index));
     const extra = survey.extra.flatMap((entry) => toLiveObject(entry, entry.bucket.table.version) ?? []);
     const [state, message] = this.#judge(survey, desired, extra);
-    const others = troubled().filter((feed) => !survey.needed.has(feed));
+    const staleInTree = [...survey.shown].filter((feed) => feed.shownState === "stale");
+    const others = [...new Set([...staleInTree, ...failing()])].filter((feed) => !survey.needed.has(feed));
     this.#remember(survey, desired);
     return {
       state,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { splitApiVersion } from "@flotilla/proto";
 import { abortable, describeError, Semaphore } from "@flotilla/runtime";
 import { parseJson } from "../client/body.ts";
@@ -72,7 +73,9 @@ export class Discovery {
     if (this.#catalog && roots.every(([path, root]) => root === this.#roots.get(path))) return this.#catalog;
     for (const [path, root] of roots) this.#roots.set(path, root);
     const answer = roots.flatMap(([, root]) => root.groupVersions);
-    this.#catalog = new Catalog(keepKnownTypes(answer, this.#catalog?.groupVersions ?? []));
+    const groupVersions = keepKnownTypes(answer, this.#catalog?.groupVersions ?? []);
+    if (!this.#catalog || !isDeepStrictEqual(groupVersions, this.#catalog.groupVersions))
+      this.#catalog = new Catalog(groupVersions);
     return this.#catalog;
   }
 

@@ -28,6 +28,7 @@ const BACKOFF = { initialMs: 200, maxMs: 8000 };
 /** These wait for a person, so asking often is of no use. */
 const PATIENT_BACKOFF = { initialMs: 500, maxMs: 60_000 };
 const SHORT_WATCH_MS = 1000;
+const SETTLED_WATCH_MS = 5000;
 
 /**
  * Lists, then watches, for ever. Bookmarks are no heartbeat, as a quiet kind gets none. Each watch
@@ -39,7 +40,8 @@ export class ListWatch<T extends HasMetadata> {
   #attempt: Scope | undefined;
   #wantedList: ListCause | undefined;
   #failures = 0;
-  #wasOpen = false;
+  /** When the server accepted the current watch. */
+  #openedMs: number | undefined;
   #isPausing = false;
 
   constructor(
@@ -89,7 +91,7 @@ export class ListWatch<T extends HasMetadata> {
 
   async #step(signal: AbortSignal): Promise<void> {
     const state = this.#state;
-    this.#wasOpen = false;
+    this.#openedMs = undefined;
     switch (state.kind) {
       case "listing":
         this.#state = { kind: "streaming", resourceVersion: await this.subject.list(state.cause, signal) };
@@ -109,7 +111,7 @@ export class ListWatch<T extends HasMetadata> {
     const durationMs = this.subject.maxWatchMs() * (1 - Math.random() / 3);
     const startedMs = this.clock.nowMs();
     const onOpen = (): void => {
-      this.#wasOpen = true;
+      this.#openedMs = this.clock.nowMs();
       this.subject.onHealth();
     };
     let resourceVersion = from;
@@ -129,8 +131,12 @@ export class ListWatch<T extends HasMetadata> {
   }
 
   async #fail(error: unknown, signal: AbortSignal): Promise<void> {
+    const wasOpen = this.#openedMs !== undefined;
+    // Load balancers cut quiet watches as a matter of course. That is no run of failures, but silence is.
+    const hadLasted = this.clock.nowMs() - (this.#openedMs ?? Number.POSITIVE_INFINITY) >= SETTLED_WATCH_MS;
+    if (hadLasted && !isKubeError(error, "Timeout")) this.#failures = 0;
     const earlierFailures = this.#failures++;
-    this.#state = recover(this.#state, { error, wasOpen: this.#wasOpen, earlierFailures });
+    this.#state = recover(this.#state, { error, wasOpen, earlierFailures });
     const policy = isKubeError(error, "Forbidden", "BadConfig") ? PATIENT_BACKOFF : BACKOFF;
     const retryAfterMs = isKubeError(error) ? (error.retryAfterMs ?? 0) : 0;
     this.#isPausing = true;

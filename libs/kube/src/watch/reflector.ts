@@ -63,6 +63,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   #waiting: (() => void)[] = [];
   readonly #firstList: Promise<void>;
   #isSynced = false;
+  #listedVersion = "";
   #contactMs: number;
   #problem: { readonly sinceMs: number; readonly message: string | undefined } | undefined;
 
@@ -148,7 +149,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   /** Takes in the answer to a write or a read, unless a later state is known. Older events cannot undo it. */
   observe(object: Raw): void {
     this.#observedDuringList?.push(object);
-    if (this.#isSynced) this.#put(object, false);
+    // The last list has the final word on anything older, such as an object that it no longer had.
+    if (this.#isSynced && !isOlderVersion(identify(object)[1], this.#listedVersion)) this.#put(object, false);
   }
 
   async #list(selection: Selection, cause: ListCause, signal: AbortSignal): Promise<string> {
@@ -169,6 +171,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     try {
       const resourceVersion = await this.#readPages(selection, signal, take);
       for (const object of observed) if (isOlderVersion(resourceVersion, identify(object)[1])) take(object);
+      this.#listedVersion = resourceVersion;
       this.#swap(items, versions);
       for (const resolve of this.#waiting.splice(0, waiting)) resolve();
       return resourceVersion;
