@@ -7,7 +7,7 @@ const STAMP = "node_modules/.flotilla-lockfile";
 
 function npm(title, ...args) {
   console.error(`${title}...`);
-  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1" };
+  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", npm_config_global: "false" };
   const result = spawnSync("npm", args, { stdio: ["ignore", 2, 2], env, timeout: 15 * 60_000 });
   if (result.status === 0) return;
   console.error(`${title} failed: ${result.error?.message ?? `npm ${args.join(" ")} did not succeed`}`);
@@ -21,7 +21,12 @@ if (major < 20 || (major === 20 && minor < 19)) {
 }
 
 const lockfile = createHash("sha256").update(readFileSync("package-lock.json")).digest("hex");
-if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== lockfile) {
+// As `prepare`, this runs inside an install, which has fetched the build tools unless it is a global one.
+const isInstalled =
+  process.env.npm_lifecycle_event === "prepare"
+    ? existsSync("node_modules/.bin/turbo")
+    : existsSync(STAMP) && readFileSync(STAMP, "utf8") === lockfile;
+if (!isInstalled) {
   npm("Installing packages", "ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund");
   writeFileSync(STAMP, lockfile);
 }

@@ -1,0 +1,196 @@
+import { join } from "node:path";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { inParallel } from "../../bench/support/parallel.ts";
+import { launchBrowser } from "../../support/browser.ts";
+import {
+  closeAfterTest,
+  configMap,
+  deployment,
+  ownerOf,
+  service,
+  startHub,
+  waitFor,
+  worldForTest,
+} from "../../support/index.ts";
+
+const browser = await launchBrowser();
+afterAll(() => browser.close());
+
+/** A page that fails the test on any script error or breach of the Content-Security-Policy. */
+async function open(url, colorScheme = "light") {
+  const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, colorScheme });
+  const errors = [];
+  page.setDefaultTimeout(90_000);
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on(
+    "console",
+    (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()),
+  );
+  onTestFinished(async () => {
+    await page.close();
+    expect(errors).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** Set FLOTILLA_SCREENSHOTS to a folder to keep them. */
+async function shoot(page, name) {
+  const folder = process.env.FLOTILLA_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`) });
+}
+
+const range = (length) => Array.from({ length }, (_, index) => index);
+const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+
+test("queue depth rises and falls under load, and a killed shard's clusters are seen to move", async () => {
+  const world = await worldForTest({ clusters: 0 });
+  const proxy = await world.faultProxy();
+  for (const name of ["prod-eu", "prod-us", "prod-asia", "staging", "edge-1", "edge-2", "dev"]) {
+    const { url } = await world.tcpProxy(proxy.access.server);
+    await world.addCluster(name, { via: { ...proxy.access, server: url } });
+  }
+  const { coordinator, shards } = await world.flotilla.startFleet({ shards: 3 });
+  const page = await open(coordinator.url);
+  await page.getByRole("article").nth(2).waitFor();
+  const queued = async () =>
+    Number(await page.locator(".fact", { hasText: "Queued work" }).locator("dd").innerText());
+
+  const names = range(280).map((index) => `app-${index}`);
+  await world.repo.commit(Object.fromEntries(names.map((name) => [`${name}/all.yaml`, configMap(name, {})])));
+  proxy.delay(3_000, { verb: "create" });
+  await inParallel(names.length, 16, (index) =>
+    world.apps.create(names[index], { cluster: world.clusters[index % 7] }),
+  );
+  await waitFor("the queue to rise", async () => (await queued()) > 0);
+  await waitFor("the queue to fall", async () => (await queued()) === 0, { timeoutMs: 180_000 });
+  await page
+    .getByRole("img", { name: /Queue depth: now 0, peak [1-9]/ })
+    .first()
+    .waitFor();
+  proxy.heal();
+  await shoot(page, "fleet");
+
+  const victim = await ownerOf(coordinator, "prod-eu");
+  await shards.find(({ name }) => name === victim).kill();
+  await page
+    .getByRole("article")
+    .filter({ hasNotText: victim })
+    .getByRole("link", { name: "prod-eu" })
+    .waitFor();
+  await page
+    .getByRole("listitem")
+    .filter({ hasText: "prod-eu" })
+    .filter({ hasText: `${victim} → shard-` })
+    .first()
+    .waitFor();
+  await button(page, "Dark theme").click();
+  await shoot(page, "fleet-failover-dark");
+
+  await coordinator.kill();
+  await page.getByText("Disconnected").waitFor();
+  await shoot(page, "disconnected");
+  await coordinator.restart();
+  await page.getByText("Disconnected").waitFor({ state: "hidden" });
+});
+
+test("an app is found, compared, synced and approved, and markup stays text", async () => {
+  const markup = "<img src=x onerror=alert(1)>";
+  const world = await worldForTest({ clusters: 0 });
+  const { objects, namespace } = await world.addCluster("prod", { fields: { name: markup } });
+  const { coordinator } = await world.flotilla.startFleet();
+  const page = await open(`${coordinator.url}/apps`);
+  await page.getByText("No applications yet").waitFor();
+  await shoot(page, "empty");
+
+  const many = range(12).map((index) => configMap(`part-${index}`, {}));
+  const shop = (greeting) => [
+    deployment("shop", { replicas: 2 }),
+    service("shop"),
+    configMap("shop", { greeting }),
+  ];
+  await world.repo.commit({ "shop/all.yaml": shop("hello"), "big/all.yaml": many });
+  await world.apps.create("shop", { syncPolicy: {} });
+  await world.apps.create("big");
+  await world.apps.create("broken", { source: { path: markup } });
+  await page
+    .getByRole("row", { name: /broken/ })
+    .getByText(markup)
+    .nth(1)
+    .waitFor();
+  await world.apps.waitFor("big");
+  await shoot(page, "apps");
+  expect(await page.locator("main img").count()).toBe(0);
+
+  // By keyboard alone: search, open, and confirm a sync.
+  await page.keyboard.press("/");
+  await page.keyboard.type("shop");
+  await page.getByText("1 of 3 applications").waitFor();
+  await page.getByRole("link", { name: "shop" }).press("Enter");
+  await button(page, "Sync").press("Enter");
+  await button(page.getByRole("dialog"), "Sync").press("Enter");
+  await page
+    .getByRole("row", { name: /^Pod.*Healthy/ })
+    .nth(1)
+    .waitFor();
+  await shoot(page, "tree");
+
+  await world.repo.commit({ "shop/all.yaml": shop(markup), "big/all.yaml": many.slice(0, 1) });
+  await button(page, "Refresh").click();
+  await page.getByRole("link", { name: "Diff" }).click();
+  await page.locator(".added", { hasText: markup }).waitFor();
+  expect(await page.locator("main img").count()).toBe(0);
+  await shoot(page, "diff");
+
+  await world.apps.requestRefresh("big");
+  await page.goto(`${coordinator.url}/apps/view?name=big`);
+  await button(page, "Approve").click();
+  await shoot(page, "approve");
+  await button(page.getByRole("dialog", { name: /Delete 11 resources/ }), "Approve").click();
+  await waitFor("the prune", async () => !(await objects.find("ConfigMap", namespace, "part-11")));
+});
+
+test("signed out, the dashboard asks for a token and says when one is refused", async () => {
+  const world = await worldForTest();
+  const coordinator = await world.flotilla.start("coordinator", { args: ["--api-auth", "token"] });
+  const page = await open(coordinator.url);
+  const signIn = async (token) => {
+    await page.getByLabel("Bearer token").fill(token);
+    await button(page, "Sign in").click();
+  };
+  await signIn("wrong");
+  await page.getByText("That token was refused").waitFor();
+  await shoot(page, "sign-in");
+  await signIn(world.plane.token);
+  await page.getByText("No shards have joined").waitFor();
+  await button(page, "Sign out").click();
+  await page.getByLabel("Bearer token").waitFor();
+});
+
+test("10,000 apps scroll and filter with only the visible rows drawn", async () => {
+  const plane = closeAfterTest(await startHub({ workloads: false }));
+  const world = await worldForTest({ plane: plane.access });
+  await inParallel(10_000, 16, (index) => world.apps.create(`app-${String(index).padStart(5, "0")}`));
+  const coordinator = await world.flotilla.start("coordinator", { args: ["--unowned-after", "0"] });
+  const page = await open(`${coordinator.url}/apps`);
+  await page.getByText("10,000 applications").waitFor();
+  const frameMs = await page.getByLabel("Application list").evaluate(async (list) => {
+    const frames = [];
+    for (let step = 1; step <= 100; step++) {
+      const before = performance.now();
+      list.scrollTop = (list.scrollHeight * step) / 100;
+      await new Promise(requestAnimationFrame);
+      frames.push(performance.now() - before);
+    }
+    return frames.sort((a, b) => a - b);
+  });
+  console.info(
+    `Scrolling 10,000 apps: median frame ${frameMs[50].toFixed(0)} ms, 95th ${frameMs[95].toFixed(0)} ms`,
+  );
+  await page.getByRole("link", { name: "app-09999" }).waitFor();
+  expect(await page.getByRole("row").count()).toBeLessThan(60);
+  await shoot(page, "ten-thousand");
+  await page.getByLabel("Search applications").fill("app-0123");
+  await page.getByText("10 of 10,000 applications").waitFor();
+  await page.getByRole("link", { name: "app-01230" }).waitFor();
+});
