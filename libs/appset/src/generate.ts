@@ -33,7 +33,11 @@ export type FailedGeneration = {
 export type Generation = CompleteGeneration | FailedGeneration;
 
 export type SetDefinition = {
-  readonly metadata: { readonly name: string; readonly namespace: string };
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly annotations?: Record<string, string>;
+  };
   readonly spec: ApplicationSetSpec;
 };
 

@@ -3,13 +3,20 @@ export { isClosed, type Origins, updateOrigins } from "./brake/pull-requests.ts"
 export { type BrakeLimits, digestOf, limitsFor, reasonToHold } from "./brake/rules.ts";
 export { WantedDeletions } from "./brake/settling.ts";
 export { AppSetError } from "./errors.ts";
-export { type CompleteGeneration, type FailedGeneration, type Generation, generate } from "./generate.ts";
+export {
+  type CompleteGeneration,
+  type FailedGeneration,
+  type Generation,
+  generate,
+  type SetDefinition,
+} from "./generate.ts";
 export { inputsOf } from "./generators/inputs.ts";
 export { type GitReader, hubSources, jqPathsWith, repoAccess, validatorFor } from "./hub.ts";
 export { type ConfirmedUnwanted, confirmDeletions } from "./plan/confirm.ts";
 export { ownerName } from "./plan/managed.ts";
 export { type Plan, type PlanInput, type PlannedApp, planSet } from "./plan/plan.ts";
 export { newApplication, type UpdateRules, updateSteps } from "./plan/update.ts";
+export { type Preview, parseSetDefinition, previewSet } from "./preview.ts";
 export { advanceRollout, REFRESH_SPACING_MS, type Rollout } from "./rollout/rollout.ts";
 export { deletesInReverse, isRolling, lastToDeploy, stepsOf } from "./rollout/steps.ts";
 export { type ControllerSettings, controllerSettings, effectivePolicy } from "./settings.ts";

@@ -4,6 +4,8 @@ import type { ApplicationSet } from "@flotilla/proto";
 export const DELETIONS_APPROVED_ANNOTATION = "flotilla/deletions-approved";
 export const DELETIONS_HELD_CONDITION = "DeletionsHeld";
 
+export const DEFAULT_BRAKE = { enabled: true, minimum: 3, percent: 50, fleetLimit: 10, windowMs: 300_000 };
+
 const NAMES_SHOWN = 20;
 
 /** Deletions that wait for approval. It is stored in the set's status, so it outlives a leader. */

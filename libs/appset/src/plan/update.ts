@@ -1,5 +1,6 @@
 import {
   changesBetween,
+  DAEMON_SET_ANNOTATION,
   expressionsNeedingJq,
   type FieldPath,
   findIgnoredPaths,
@@ -30,7 +31,7 @@ const PRESERVED_ANNOTATIONS = [
   "notified.notifications.argoproj.io",
   PRUNE_HELD_ANNOTATION,
   PRUNE_APPROVED_ANNOTATION,
-  "flotilla/daemonsets",
+  DAEMON_SET_ANNOTATION,
 ];
 
 export type UpdateRules = {

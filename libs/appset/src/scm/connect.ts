@@ -1,5 +1,5 @@
-import { createSign } from "node:crypto";
 import { SECRET_TYPE_LABEL, type SecretRef } from "@flotilla/proto";
+import { signAppToken } from "@flotilla/render";
 import { z } from "zod";
 import { AppSetError, invalid } from "../errors.ts";
 import type { Context, GeneratorSpec } from "../generators/context.ts";
@@ -89,19 +89,12 @@ async function installationToken(
       `Secret ${name} is not a repo-creds Secret with githubAppID, githubAppInstallationID and githubAppPrivateKey`,
     );
   }
-  const now = Math.floor(Date.now() / 1000);
-  const unsigned = [
-    { alg: "RS256", typ: "JWT" },
-    { iss: githubAppID.trim(), iat: now - 60, exp: now + 300 },
-  ]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-  const signature = createSign("RSA-SHA256").update(unsigned).sign(githubAppPrivateKey, "base64url");
+  const proof = signAppToken({ githubAppID, githubAppPrivateKey }, Date.now());
   const url = `${base}/app/installations/${encodeURIComponent(githubAppInstallationID.trim())}/access_tokens`;
   const response = await sources.http({
     url,
     body: "",
-    headers: { authorization: `Bearer ${unsigned}.${signature}` },
+    headers: { authorization: `Bearer ${proof}` },
   });
   if (response.status >= 300) throw refusal(url, response);
   return parseBody(z.object({ token: z.string().min(1) }), url, response).token;

@@ -10,7 +10,7 @@ import { invalid } from "../errors.ts";
 import { checked } from "../shape.ts";
 import { parseParameters } from "../yaml.ts";
 import { canonicalSpec } from "./canonical.ts";
-import { fillIn, strategicMerge } from "./patch.ts";
+import { fillIn, strategicMerge, withoutNulls } from "./patch.ts";
 import type { Render, Renderer } from "./renderer.ts";
 
 /** The parts of an Application that its set decides. */
@@ -25,13 +25,6 @@ export type RenderedApp = {
 /** The API server would drop an unknown field, and the Application would then never match. */
 function checkedTemplate(value: unknown, what: string): ApplicationTemplate {
   return checked(applicationSetSpecSchema.shape.template, value, what);
-}
-
-function withoutNulls(value: unknown, field = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item));
-  if (!isRecord(value) || field === "valuesObject") return value;
-  const entries = Object.entries(value).filter(([, item]) => item !== null);
-  return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item, key)]));
 }
 
 function applyPatch(app: ApplicationTemplate, text: string): ApplicationTemplate {

@@ -2,6 +2,8 @@ import { isRecord } from "@flotilla/proto";
 import { invalid } from "../errors.ts";
 import { isEmpty } from "./canonical.ts";
 
+const FREE_FORM = ["valuesObject", "elements", "input"];
+
 /**
  * A strategic merge patch on an Application: maps merge, null removes, `$patch` deletes or replaces a
  * map, and lists are replaced, all but `metadata.finalizers`.
@@ -32,4 +34,13 @@ export function fillIn(override: unknown, base: unknown): unknown {
     filled.set(key, key === "enabled" ? value : fillIn(value, filled.get(key)));
   }
   return Object.fromEntries(filled);
+}
+
+/** The API server drops a null field, except in the parts that it stores as given. */
+export function withoutNulls(value: unknown, field = ""): unknown {
+  if (FREE_FORM.includes(field)) return value;
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item));
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item, key)]));
 }
