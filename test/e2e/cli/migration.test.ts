@@ -15,6 +15,7 @@ test("doctor lists what would stop working, what would be lost and what would di
   const world = await worldForTest({
     settings: {
       "kustomize.path.v4": "/bin/kustomize4",
+      "resource.exclusions": "[]",
       "resource.customizations.health.kiali.io_Kiali": 'return { status = "Healthy" }',
     },
   });
@@ -29,7 +30,9 @@ test("doctor lists what would stop working, what would be lost and what would di
   await apps.create("plain", { syncPolicy: {} });
   expect(await doctor()).toEqual({ code: 0, "warning ignored-config": ["kustomize.path.v4"] });
 
-  await objects.create(deployment(CONTROLLER), namespace);
+  const controller = deployment(CONTROLLER);
+  controller.spec.template.spec.containers[0].args = ["--policy=create-only", "--metrics-addr=:8080"];
+  await objects.create(controller, namespace);
   await world.configure(
     { "controller.status.processors": "50", "controller.diff.server.side": "true" },
     "argocd-cmd-params-cm",
@@ -64,7 +67,12 @@ test("doctor lists what would stop working, what would be lost and what would di
     kind: "ApplicationSet",
     spec: {
       generators: [{ matrix: { generators: [{ list: { elements: [] } }, { pullRequest }] } }],
-      template: { metadata: { name: "preview" }, spec: apps.manifest("plain").spec },
+      goTemplate: true,
+      strategy: { type: "RollingSync" },
+      template: {
+        metadata: { name: "{{ .genName }}-{{ .title | bcrypt }}" },
+        spec: apps.manifest("plain").spec,
+      },
     },
   });
   expect(await doctor()).toEqual({
@@ -74,6 +82,9 @@ test("doctor lists what would stop working, what would be lost and what would di
     "blocker scm-provider": ["previews (gitea)"],
     "blocker cluster-secret": [expect.stringMatching(/broken is malformed/)],
     "blocker cloud-identity": ["Secret cloud"],
+    "blocker template-function": ["previews (bcrypt)"],
+    "warning rolling-sync": ["previews"],
+    "warning controller-settings": [`${CONTROLLER}: --policy`],
     "warning health-check": ["VirtualMachine.kubevirt.io (1 app)"],
     "warning ignored-config": ["kustomize.path.v4"],
     "warning ignored-params": ["controller.status.processors"],

@@ -1,4 +1,6 @@
+import { matchesNamespace } from "@flotilla/engine";
 import { isRecord } from "@flotilla/proto";
+import { splitList } from "@flotilla/runtime";
 import { shownName } from "../hub/names.ts";
 import type { Finding } from "./finding.ts";
 import type { Installation } from "./installation.ts";
@@ -12,7 +14,15 @@ const UNSUPPORTED_PROVIDERS = [
   "awsCodeCommit",
 ];
 
-export function checkAppSets({ appSets, namespace }: Installation): Finding[] {
+const UNSUPPORTED_FUNCTION =
+  /\{\{[^}]*?(?<![\w.$])(bcrypt|htpasswd|derivePassword|buildCustomCert|gen[A-Z]\w*)\b/;
+const PROGRESSIVE_SYNCS = "applicationsetcontroller.enable.progressive.syncs";
+
+export function checkAppSets({
+  appSets,
+  namespace,
+  settings: { params, applicationNamespaces },
+}: Installation): Finding[] {
   const sets = appSets.map(({ metadata, spec }) => ({ name: shownName(metadata, namespace), spec }));
   return [
     {
@@ -22,6 +32,38 @@ export function checkAppSets({ appSets, namespace }: Installation): Finding[] {
       advice: "Such a set keeps its apps and stops changing them. A plugin generator can take its place.",
       subjects: sets.flatMap(({ name, spec }) =>
         unsupportedProviders(spec.generators).map((one) => `${name} (${one})`),
+      ),
+    },
+    {
+      level: "blocker",
+      code: "template-function",
+      message: "Templates cannot make passwords, keys or certificates",
+      advice: "Make them elsewhere, and refer to the Secret.",
+      subjects: sets.flatMap(({ name, spec }) => {
+        const [, used] = (spec.goTemplate && UNSUPPORTED_FUNCTION.exec(JSON.stringify(spec))) || [];
+        return used ? `${name} (${used})` : [];
+      }),
+    },
+    {
+      level: "warning",
+      code: "rolling-sync",
+      message: "RollingSync is on by default, so these sets will sync their apps step by step",
+      advice: `If Argo CD ignored their strategy and Flotilla should too, set ${PROGRESSIVE_SYNCS} to "false".`,
+      subjects: sets
+        .filter(({ spec }) => spec.strategy?.type === "RollingSync" && !params[PROGRESSIVE_SYNCS])
+        .map(({ name }) => name),
+    },
+    {
+      level: "warning",
+      code: "set-namespace",
+      message:
+        "ApplicationSets outside the fleet's namespace are served only where application.namespaces allows it too",
+      advice: "Add these to application.namespaces.",
+      subjects: splitList(params["applicationsetcontroller.namespaces"] ?? "").filter(
+        (one) =>
+          one !== namespace &&
+          !applicationNamespaces.includes(one) &&
+          !matchesNamespace(applicationNamespaces, one),
       ),
     },
     {

@@ -1,4 +1,4 @@
-import { isRunningArgoController } from "@flotilla/hub";
+import { isRunningArgoController, type Workload } from "@flotilla/hub";
 import type { Finding } from "./finding.ts";
 import type { Installation } from "./installation.ts";
 
@@ -30,6 +30,9 @@ const READ_PARAMS = new Set([
     "requeue.after",
   ].map((key) => `applicationsetcontroller.${key}`),
 ]);
+
+/** How a controller is deployed, as opposed to what it does. */
+const PLUMBING = /^--(metrics|probe|webhook)-(port|addr)$|^--log|^ARGOCD_CONTROLLER_REPLICAS$/;
 
 export function checkHub(installation: Installation): Finding[] {
   const { namespace, workloads, unread, problems, hasConfig, apps, settings } = installation;
@@ -76,10 +79,44 @@ export function checkHub(installation: Installation): Finding[] {
     },
     {
       level: "warning",
+      code: "controller-settings",
+      message: "These are set on a controller itself, where Flotilla does not look",
+      advice:
+        "Move each to argocd-cmd-params-cm or to a flag. An ApplicationSet policy left behind allows deletions.",
+      subjects: workloads.filter(isArgoController).flatMap(ownSettings),
+    },
+    {
+      level: "note",
+      code: "default-exclusions",
+      message: "Without resource.exclusions, Flotilla leaves some busy kinds unwatched",
+      advice: 'docs/cache.md lists them. Set resource.exclusions to "[]" to watch them all.',
+      subjects: hasConfig && settings.resourceExclusions === undefined ? ["argocd-cm"] : [],
+    },
+    {
+      level: "warning",
       code: "ignored-params",
       message: "These keys of argocd-cmd-params-cm have no effect",
       advice: "Flotilla's services take flags instead: see docs/settings.md.",
       subjects: keysOf(settings.params).filter((key) => COMPONENT_PARAMS.test(key) && !READ_PARAMS.has(key)),
     },
   ];
+}
+
+function isArgoController({ metadata }: Workload): boolean {
+  return isRunningArgoController({ metadata, spec: { replicas: 1 } });
+}
+
+type Container = { command?: string[]; args?: string[]; env?: { name: string; value?: string }[] };
+
+/** Names only: a value may be a credential. */
+function ownSettings({ metadata, spec }: Workload): string[] {
+  const { template } = (spec ?? {}) as { template?: { spec?: { containers?: Container[] } } };
+  const { command = [], args = [], env = [] } = template?.spec?.containers?.[0] ?? {};
+  const flags = [...command, ...args].flatMap((word) => /^--[\w-]+/.exec(word)?.[0] ?? []);
+  const variables = env
+    .filter(({ name, value }) => value && /^(ARGOCD_|HTTPS?_PROXY$)/i.test(name))
+    .map(({ name }) => name);
+  return [...flags, ...variables]
+    .filter((name) => !PLUMBING.test(name))
+    .map((name) => `${metadata.name}: ${name}`);
 }

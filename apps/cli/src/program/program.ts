@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { version } from "../../../../package.json";
 import * as app from "../commands/app.ts";
+import * as appset from "../commands/appset.ts";
 import * as cluster from "../commands/cluster.ts";
 import * as completion from "../commands/completion.ts";
 import * as doctor from "../commands/doctor.ts";
@@ -29,6 +30,7 @@ export function createProgram(): Command {
 
   program.commandsGroup("Apps:");
   app.register(program);
+  appset.register(program);
   program.commandsGroup("Fleet:");
   fleet.register(program);
   cluster.register(program);
