@@ -132,6 +132,7 @@ describe("bad input is refused with its cause", () => {
     ["an empty selection", "sync", '{"resources":[]}', 400, /^resources: /],
     ["broken JSON", "sync", "{", 400, /JSON/],
     ["a huge body", "sync", `"${"x".repeat(300_000)}"`, 413, /too large/],
+    ["an option that the action lacks", "terminate", '{"dryRun":true}', 400, /dryRun/],
     ["nothing to terminate", "terminate", "{}", 409, /no operation/],
   ])("POST with %s", async (_, action, body, status, message) => {
     const response = await post(`${apps}/db/${action}`, body);

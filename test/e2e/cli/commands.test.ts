@@ -76,7 +76,10 @@ describe.concurrent("apps", () => {
 
   test("several are synced by a user who may not watch, and deleted without their resources", async () => {
     const token = await tokenWith(world, "pipeline", [onApplications("get", "list", "patch")]);
-    await ok("app sync -l team=pair", { KUBECONFIG: await world.kubeconfigFor({ token }) });
+    const pipeline = { KUBECONFIG: await world.kubeconfigFor({ token }) };
+    await ok("app sync -l team=pair", pipeline);
+    expect(await flotilla("app delete left --yes", pipeline)).toMatchObject({ code: 4 });
+    expect((await world.apps.get("left")).metadata.finalizers).toBeUndefined();
     const apps = JSON.parse(await ok("app wait left right -o json"));
     expect(apps.map(({ status }) => status.history[0].initiatedBy.username.split(":").at(-1))).toEqual([
       "pipeline",

@@ -30,6 +30,8 @@ export function deleteApps(names: readonly string[], options: DeleteOptions): Pr
 }
 
 async function deleteApp(job: Job, cascade: Cascade, wait: boolean | undefined): Promise<void> {
+  // A finalizer set for a deletion that is then refused would change what a later `kubectl delete` does.
+  await job.hub.kube.delete(Kinds.application, job.app.metadata, { dryRun: true, signal: job.signal });
   const { metadata } = await change(job, (app) => cascadePatch(app, cascade));
   const { outcome } = await job.hub.kube.delete(Kinds.application, metadata, {
     uid: metadata.uid,

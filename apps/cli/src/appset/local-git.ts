@@ -81,7 +81,9 @@ export class LocalGit {
     } catch (error) {
       this.signal.throwIfAborted();
       const detail = hasCode(error, "ENOENT") ? "git is not on PATH" : (error as { stderr?: string }).stderr;
-      throw new Error(`cannot fetch ${revision} of ${url}: ${redact(detail?.trim() ?? "", [credentials?.password, credentials?.bearerToken])}`);
+      throw new Error(
+        `cannot fetch ${revision} of ${url}: ${redact(detail?.trim() ?? "", [credentials?.password, credentials?.bearerToken])}`,
+      );
     }
     return localDirectory(cwd);
   }

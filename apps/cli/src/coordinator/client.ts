@@ -1,5 +1,5 @@
 import type { ApiError, ApiErrorCode, ApiPage } from "@flotilla/proto";
-import { describeError } from "@flotilla/runtime";
+import { describeError, systemClock, withDeadline } from "@flotilla/runtime";
 import { CliError, ExitCode, unavailable, usageError } from "../program/errors.ts";
 import type { CoordinatorOptions } from "../program/options.ts";
 
@@ -49,23 +49,31 @@ export class Coordinator {
     return { ...first, next: undefined };
   }
 
-  async #call<Answer>(method: string, path: string, outer?: AbortSignal): Promise<Answer> {
-    const signal = AbortSignal.any([AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...(outer ? [outer] : [])]);
-    let status: number;
-    let text: string;
+  async #exchange(
+    method: string,
+    path: string,
+    outer?: AbortSignal,
+  ): Promise<{ status: number; text: string }> {
+    const deadline = { clock: systemClock, timeoutMs: REQUEST_TIMEOUT_MS, what: "an answer", signal: outer };
     try {
-      const response = await fetch(this.#base + path, {
-        method,
-        headers: this.#headers,
-        redirect: "manual",
-        signal,
+      return await withDeadline(deadline, async (signal) => {
+        const response = await fetch(this.#base + path, {
+          method,
+          headers: this.#headers,
+          redirect: "manual",
+          signal,
+        });
+        return { status: response.status, text: await response.text() };
       });
-      [status, text] = [response.status, await response.text()];
     } catch (error) {
       outer?.throwIfAborted();
       const cause = error instanceof TypeError && error.cause ? error.cause : error;
       throw unavailable(`cannot reach the coordinator at ${this.#base}: ${describeError(cause)}`);
     }
+  }
+
+  async #call<Answer>(method: string, path: string, signal?: AbortSignal): Promise<Answer> {
+    const { status, text } = await this.#exchange(method, path, signal);
     const body = parseJson(text);
     if (status < 300 && body) return body as Answer;
     const { code, message } = (body as Partial<ApiError> | undefined)?.error ?? {};

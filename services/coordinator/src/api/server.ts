@@ -9,7 +9,7 @@ import { hubReviews } from "./access/reviews.ts";
 import { readAsset } from "./dashboard.ts";
 import { ApiFailure, HTTP_STATUS, toApiError } from "./errors.ts";
 import { routes } from "./routes/index.ts";
-import { type Params, parseInput, type Route } from "./routes/route.ts";
+import { inputOf, type Params, parseInput, type Route } from "./routes/route.ts";
 import { type ApiSources, createSources } from "./sources.ts";
 import { authorize, streamEvents } from "./stream/events.ts";
 import { sendEvents } from "./stream/send.ts";
@@ -69,11 +69,7 @@ function addRoute(server: FastifyInstance, route: Route, sources: ApiSources, ga
     },
     async handler({ headers, params, query, body }, reply) {
       const caller = await gate(headers);
-      // `?dryRun=true` on an action would otherwise be ignored, and the sync be real.
-      if (method === "POST" && Object.keys(query as object).length > 0) {
-        throw new ApiFailure("invalid", "an action takes its options in a JSON body, not in the query");
-      }
-      const input = route.input && parseInput(route.input, method === "GET" ? query : body);
+      const input = inputOf(route, query, body);
       const deadline = { clock: sources.clock, timeoutMs: REQUEST_TIMEOUT_MS, what: "an answer" };
       const output = await withDeadline({ ...deadline, signal: whileOpen(reply.raw) }, (signal) =>
         route.handle({ sources, caller, params, input, signal }),

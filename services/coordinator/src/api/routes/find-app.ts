@@ -9,6 +9,9 @@ export async function findApp({ sources, params, signal }: Call<unknown>): Promi
   const app = sources.servesNamespace(namespace)
     ? await readApplication(sources.kube, params, signal)
     : undefined;
+  // Which namespaces are served is a setting, and so is unknown at first.
+  const problem = app ? undefined : sources.apps.problem();
+  if (problem) throw new ApiFailure("unavailable", problem);
   if (!app) throw new ApiFailure("not-found", `no application "${name}" in namespace "${namespace}"`);
   return app;
 }

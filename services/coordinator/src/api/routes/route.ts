@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Caller } from "../access/gate.ts";
 import type { Permission } from "../access/permissions.ts";
 import { ApiFailure } from "../errors.ts";
@@ -33,6 +33,17 @@ export interface Route<Input = unknown, Output = unknown> {
 /** Checks the handler's types against the schemas. */
 export function route<Input, Output>(definition: Route<Input, Output>): Route {
   return definition;
+}
+
+const NOTHING = z.strictObject({});
+
+/** An action ignores nothing that it is sent: a `dryRun` in the wrong place would make the sync real. */
+export function inputOf({ method, input }: Route, query: unknown, body: unknown): unknown {
+  if (method === "GET") return input && parseInput(input, query);
+  if (!NOTHING.safeParse({ ...(query as object) }).success) {
+    throw new ApiFailure("invalid", "an action takes its options in a JSON body, not in the query");
+  }
+  return parseInput(input ?? NOTHING, body);
 }
 
 export function parseInput<Input>(schema: z.ZodType<Input>, value: unknown): Input {
