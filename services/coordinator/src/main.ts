@@ -3,6 +3,7 @@ import { KubeClient, loadConnection } from "@flotilla/kube";
 import { Bus, busFlags, flag, RedisClient, redisFlags, runService } from "@flotilla/runtime";
 import { apiFlags, startApi } from "./api/index.ts";
 import { appsetFlags, startAppsets } from "./appsets/index.ts";
+import { reportUnownedClusters } from "./clusters/unowned-info.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
 import { releaseProjects } from "./projects/finalizers.ts";
@@ -41,6 +42,7 @@ await runService(
     const fleet = startFleet(flags, context);
     startAppsets(flags, context, fleet);
     fleet.onLeadership((term) => void releaseProjects(context, term));
+    fleet.onLeadership((term) => reportUnownedClusters(context, fleet, term));
     await startApi(context, flags, fleet, async () => [await loadWebhooks(context, flags)]);
     await fleet.stopped;
     await context.bus.close();
