@@ -51,6 +51,8 @@ export function AppPage({ app: wanted, hint, canManage }: PageProps): ReactEleme
 function Problems({ app, hint }: PartProps): ReactElement {
   const blockers = usePolled(get<ApiWhy>, apiAppPath(app, "why"), POLL_MS, hint).value?.blockers ?? [];
   const said = [app.waitingFor, app.heldDeletion?.message, ...app.conditions.map(({ message }) => message)];
+  const held = app.heldDeletion?.id;
+  const conditions = app.conditions.filter(({ message }) => !(held && message.includes(held)));
   const unsaid = blockers.filter(({ message }) => !said.some((text) => text && message.includes(text)));
   return (
     <>
@@ -59,7 +61,7 @@ function Problems({ app, hint }: PartProps): ReactElement {
           {app.waitingFor}
         </Notice>
       )}
-      {app.conditions.map(({ type, message }) => (
+      {conditions.map(({ type, message }) => (
         <Notice key={`${type} ${message}`} tone={type.endsWith("Error") ? "bad" : "warn"} title={type}>
           {message}
         </Notice>

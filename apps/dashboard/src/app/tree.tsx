@@ -6,6 +6,8 @@ import { Empty, Notice } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { type TreeRow, treeRows } from "./tree-rows.ts";
 
+const SELF_EXPLANATORY = ["Status Reason", "Revision"];
+
 export function Tree({ tree }: { readonly tree: ApiTree }): ReactElement {
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(() => treeRows(tree.items, collapsed), [tree, collapsed]);
@@ -59,6 +61,7 @@ export function Tree({ tree }: { readonly tree: ApiTree }): ReactElement {
 }
 
 function details({ node }: TreeRow): string {
-  const info = node.info?.map(({ name, value }) => `${name}: ${value}`) ?? [];
+  const info =
+    node.info?.map(({ name, value }) => (SELF_EXPLANATORY.includes(name) ? value : `${name} ${value}`)) ?? [];
   return [node.health?.message, ...info, ...(node.images ?? [])].filter(Boolean).join(" · ");
 }

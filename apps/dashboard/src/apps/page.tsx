@@ -44,7 +44,7 @@ const COLUMNS: readonly Column<ApiAppSummary>[] = [
         ) : (
           operation !== "Succeeded" && <Badge word={operation} />
         )}{" "}
-        <Note text={problem} />
+        {problem && !needsApproval && operation !== "Error" && <Badge word="Error" />} <Note text={problem} />
       </>
     ),
   },

@@ -18,7 +18,7 @@ export function FleetPage({ fleet, apps, canManage }: FleetProps): ReactElement 
   const { shards, clusters } = fleet;
   const ceiling = Math.max(
     LOWEST_CEILING,
-    ...shards.map(({ queueDepthHistory }) => Math.max(...queueDepthHistory)),
+    ...shards.map((shard) => Math.max(shard.queueDepth, ...shard.queueDepthHistory)),
   );
   return (
     <>

@@ -19,6 +19,8 @@ type CardProps = {
 
 export function ShardCard({ shard, stepMs, ceiling, canManage }: CardProps): ReactElement {
   const { id, state, clusters, memoryBytes, memoryBudgetBytes } = shard;
+  // The last sample can be a step old, and the line should end at the figure above it.
+  const history = [...shard.queueDepthHistory.slice(0, -1), shard.queueDepth];
   return (
     <article className={`card shard ${toneOf(state)}`} aria-label={`Shard ${id}`}>
       <header>
@@ -47,7 +49,6 @@ export function ShardCard({ shard, stepMs, ceiling, canManage }: CardProps): Rea
           </Action>
         )}
       </header>
-      {shard.reason && <p className="muted">{shard.reason}</p>}
       <dl className="facts">
         <Fact title="Queue depth">
           <span className="figure">{formatNumber(shard.queueDepth)}</span>
@@ -56,7 +57,7 @@ export function ShardCard({ shard, stepMs, ceiling, canManage }: CardProps): Rea
         <Fact title="Throughput">{formatNumber(shard.throughputPerSecond)}/s</Fact>
         <Fact title="Heartbeat">{formatDuration(shard.heartbeatAgeMs)} ago</Fact>
       </dl>
-      <QueueChart history={shard.queueDepthHistory} stepMs={stepMs} ceiling={ceiling} />
+      <QueueChart history={history} stepMs={stepMs} ceiling={ceiling} />
       <div className="memory">
         <span className="muted">Memory</span>
         {memoryBudgetBytes ? (
@@ -84,6 +85,7 @@ export function ShardCard({ shard, stepMs, ceiling, canManage }: CardProps): Rea
         )}
         {clusters.length === 0 && <li className="muted">No clusters</li>}
       </ul>
+      {shard.reason && <p className="reason">{shard.reason}</p>}
     </article>
   );
 }
