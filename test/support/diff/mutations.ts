@@ -4,7 +4,8 @@ type Path = readonly (string | number)[];
 
 export type Mutation = { readonly title: string; readonly path: Path; readonly value: unknown };
 
-const FIXED = /^(apiVersion|kind|status(\..*)?|metadata|metadata\.(name|creationTimestamp|finalizers))$/;
+const FIXED =
+  /^(apiVersion|kind|status(\..*)?|metadata|metadata\.(name|creationTimestamp|finalizers|annotations))$/;
 
 /** Every place in a manifest that can be changed, with what stands there. */
 export function placesIn(value: unknown, path: Path = []): { path: Path; value: unknown }[] {

@@ -28,7 +28,9 @@ export function titleOf({ kind, metadata }: KubeObject): string {
 /** Undefined where the server refuses the object as invalid. */
 export function unlessRefused<Value>(write: Promise<Value>): Promise<Value | undefined> {
   return write.catch((error) => {
-    if (isKubeError(error, "Invalid", "BadRequest", "Forbidden")) return undefined;
+    // A server-side apply with a repeated key is answered with a 500.
+    const repeatsKey = isKubeError(error) && error.message.includes("duplicate entries");
+    if (repeatsKey || isKubeError(error, "Invalid", "BadRequest", "Forbidden")) return undefined;
     throw error;
   });
 }

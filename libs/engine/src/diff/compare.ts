@@ -1,4 +1,4 @@
-import { type KubeObject, LAST_APPLIED_ANNOTATION, type Settings } from "@flotilla/proto";
+import { DEFAULT_SETTINGS, type KubeObject, LAST_APPLIED_ANNOTATION, type Settings } from "@flotilla/proto";
 import { forgiveLabelTracking } from "../tracking/tracking.ts";
 import { appliedFieldsOf } from "./apply/managers.ts";
 import { type IgnoredPaths, NOTHING_IGNORED } from "./ignore/paths.ts";
@@ -31,8 +31,18 @@ export type DiffInput = {
 };
 
 /** The diff of an object that is only in Git, or only in the cluster. */
-export function diffOneSided(desired: KubeObject | undefined, live: KubeObject | undefined): ResourceDiff {
-  return { modified: true, normalizedLive: live, predictedLive: desired && foldStringData(desired) };
+export function diffOneSided(
+  desired: KubeObject | undefined,
+  live: KubeObject | undefined,
+  settings: Settings = DEFAULT_SETTINGS,
+): ResourceDiff {
+  const visible = (object: KubeObject): KubeObject =>
+    withoutPaths(foldStringData(object), uncomparedPaths(object, settings));
+  return {
+    modified: true,
+    normalizedLive: live && visible(live),
+    predictedLive: desired && visible(desired),
+  };
 }
 
 /** Predicts what an apply would make of `live`. Fields that only `live` has are not drift. */

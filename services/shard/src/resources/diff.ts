@@ -54,7 +54,7 @@ export async function compare(
       client.find(type, desired.metadata, { signal }),
     );
   }
-  if (!desired || !live) return diffOneSided(desired, live);
+  if (!desired || !live) return diffOneSided(desired, live, settings);
 
   const schema = (await schemas.get(desired.apiVersion, signal))?.kinds.get(desired.kind);
   const coreTypes = needsCoreTypes(knownTypeFieldsFor(live, settings))

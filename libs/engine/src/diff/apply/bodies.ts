@@ -4,7 +4,7 @@ import { AppliedManifest } from "../merge/applied.ts";
 import { mergeDesired } from "../merge/merge.ts";
 import { asStored, foldStringData, lastAppliedOf, withoutServerMetadata } from "../normalize.ts";
 import { type SchemaNode, UNKNOWN_KIND } from "../schema/types.ts";
-import { annotationBytes, MAX_ANNOTATION_BYTES, withLastApplied } from "./last-applied.ts";
+import { annotationBytes, lastAppliedRecord, MAX_ANNOTATION_BYTES, withLastApplied } from "./last-applied.ts";
 import { appliedFieldsOf } from "./managers.ts";
 
 export type ApplyInput = {
@@ -35,7 +35,7 @@ function patchTo(live: KubeObject, after: JsonObject): JsonObject {
 export function clientSideApplyPatch(input: ApplyInput): JsonObject | undefined {
   const { live, schema = UNKNOWN_KIND } = input;
   const stored = storedForm(input.desired, input);
-  const record = withLastApplied(input.desired).metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+  const record = lastAppliedRecord(input.desired);
   const annotations = { ...stored.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
   const desired = { ...stored, metadata: { ...stored.metadata, annotations } };
   const previous = lastAppliedOf(live);

@@ -22,15 +22,19 @@ function escapeHtml(json: string): string {
   );
 }
 
-/** The manifest with the record of itself that the next client-side apply will compare with. */
+/** The record of a manifest that the next client-side apply will compare with. */
+export function lastAppliedRecord(manifest: KubeObject): string {
+  const { [LAST_APPLIED_ANNOTATION]: _older, ...annotations } = manifest.metadata.annotations ?? {};
+  return `${escapeHtml(encode({ ...manifest, metadata: { ...manifest.metadata, annotations } }))}\n`;
+}
+
 export function withLastApplied(manifest: KubeObject): KubeObject {
   const clean = withoutServerMetadata(manifest);
-  const annotations = clean.metadata.annotations ?? {};
-  const record = `${escapeHtml(encode({ ...clean, metadata: { ...clean.metadata, annotations } }))}\n`;
-  return {
-    ...clean,
-    metadata: { ...clean.metadata, annotations: { ...annotations, [LAST_APPLIED_ANNOTATION]: record } },
+  const annotations = {
+    ...clean.metadata.annotations,
+    [LAST_APPLIED_ANNOTATION]: lastAppliedRecord(manifest),
   };
+  return { ...clean, metadata: { ...clean.metadata, annotations } };
 }
 
 export function annotationBytes({ metadata }: KubeObject): number {
@@ -43,7 +47,5 @@ export function annotationBytes({ metadata }: KubeObject): number {
 /** Whether `manifest` is what the last client-side apply sent. Undefined where there has been none. */
 export function isLastApplied(manifest: KubeObject, live: KubeObject): boolean | undefined {
   const record = live.metadata.annotations?.[LAST_APPLIED_ANNOTATION];
-  return record === undefined
-    ? undefined
-    : record === withLastApplied(manifest).metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+  return record === undefined ? undefined : record === lastAppliedRecord(manifest);
 }

@@ -24,7 +24,7 @@ export type MergeInput = {
 export type Merged = {
   /** The object after the apply. Each unchanged part, the root included, is the live one itself. */
   readonly object: JsonObject;
-  /** Something that Git never set has to go, which a server-side apply alone would not do. */
+  /** A server-side apply alone would not get there, as when something that Git never set has to go. */
   readonly displaces: boolean;
 };
 
@@ -47,6 +47,15 @@ const NO_SCHEMA: FieldSchema = {};
 
 function isZero(field: FieldSchema, value: unknown): boolean {
   return field.dropsZero === true && (value === "" || value === 0 || value === false);
+}
+
+/** A create stores a null map entry as a zero, and an update removes it. Both are what Git says. */
+function isStoredNull(map: ObjectNode | undefined, live: unknown): boolean {
+  const values = map?.values;
+  return (
+    values !== undefined &&
+    live === (values.node?.kind === "scalar" && values.node.format === "quantity" ? "0" : "")
+  );
 }
 
 function emptyLike(value: unknown): unknown {
@@ -81,8 +90,7 @@ class Merge {
       const field = fieldOf(node, name);
       // The server was sent this unknown field before and dropped it. Sending it again would change nothing.
       if (!field && node?.closed && at.live === undefined && at.applied) continue;
-      // A null map entry is stored as "" by a create, and removed by an update. Both are what Git says.
-      if (desired[name] === null && node?.values && at.live === "") continue;
+      if (desired[name] === null && isStoredNull(node, at.live)) continue;
       const next = this.#set(field ?? NO_SCHEMA, desired[name], desired, at);
       if (next !== at.live) changes.set(name, next);
     }
@@ -93,6 +101,8 @@ class Merge {
       if (next !== at.live) changes.set(name, next);
     }
     if (node && live) this.#evictRivals(node, desired, live, changes, retainKeys);
+    // A server-side apply that takes away an object's last field removes the object too, though Git keeps it.
+    this.displaces ||= changes.size > 0 && node?.closed === true && isEmptyCollection(desired);
     return live && changes.size === 0 ? live : withChanges(live, changes);
   }
 
@@ -119,7 +129,9 @@ class Merge {
   #withDefaultEntries(field: FieldSchema, desired: unknown, siblings: JsonObject, at: Place): unknown {
     const isMap = field.node?.kind === "object" && field.node.values !== undefined;
     if (!at.whole || !isMap || typeof field.fallback !== "function" || !isRecord(desired)) return desired;
-    const given = Object.entries(desired).filter(([, value]) => value !== null);
+    const given = Object.entries(desired).filter(
+      ([key, value]) => value !== null || own(asRecord(at.live), key) === "0",
+    );
     return withChanges(asRecord((field.fallback as DefaultRule)(siblings)), given);
   }
 

@@ -51,6 +51,12 @@ function sameQuantity(desired: unknown, live: unknown): boolean {
   );
 }
 
+/** A quantity in thousandths, rounded up. Undefined where it is malformed. */
+export function quantityMillis(value: unknown): bigint | undefined {
+  const quantity = parseQuantity(value);
+  return quantity && (quantity.sign ? -1n : 1n) * divideUp(quantity.nanos, NANOS_PER_MILLI);
+}
+
 /** A scalar as the server would store it. A malformed one is left for the server to refuse. */
 export function canonicalScalar(node: SchemaNode | undefined, value: unknown): unknown {
   if (node?.kind !== "scalar") return value;
