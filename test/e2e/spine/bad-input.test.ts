@@ -34,7 +34,10 @@ for (const name of names) await apps.create(name);
 const { coordinator, repoServer } = await world.flotilla.startFleet();
 for (const name of names) await apps.waitFor(name, { sync: "Synced", phase: "Succeeded" });
 
-const uids = async () => (await objects.list("ConfigMap", namespace)).map(({ metadata }) => metadata.uid);
+const uids = async () =>
+  (await objects.list("ConfigMap", namespace))
+    .filter(({ metadata }) => metadata.name !== "kube-root-ca.crt")
+    .map(({ metadata }) => metadata.uid);
 const deployed = await uids();
 
 afterEach(async ({ task }) => {

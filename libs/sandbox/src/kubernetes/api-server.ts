@@ -18,6 +18,7 @@ export interface ApiServerOptions {
 /** Files in the API server's folder. It makes the certificate and its key itself. */
 export const CERTIFICATE_FILE = "apiserver.crt";
 export const KEY_FILE = "apiserver.key";
+export const SIGNING_KEY_FILE = "service-accounts.key";
 export const AUDIT_LOG_FILE = "audit.log";
 
 export async function startApiServer(
@@ -58,7 +59,7 @@ export async function startApiServer(
 
 async function identityFlags(folder: string, token: string): Promise<string[]> {
   const tokens = join(folder, "tokens.csv");
-  const signingKey = join(folder, "service-accounts.key");
+  const signingKey = join(folder, SIGNING_KEY_FILE);
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   await writeFile(tokens, `${token},admin,admin,system:masters\n`);
   await writeFile(signingKey, privateKey.export({ type: "sec1", format: "pem" }));

@@ -13,6 +13,7 @@ import {
   AUDIT_LOG_FILE,
   CERTIFICATE_FILE,
   KEY_FILE,
+  SIGNING_KEY_FILE,
   startApiServer,
 } from "./api-server.ts";
 import { type AuditEvent, readAuditLog } from "./audit-log.ts";
@@ -82,6 +83,8 @@ async function startControllerManager(kubeconfig: string, folder: string): Promi
     logFile: join(folder, "controller-manager.log"),
     args: [
       `--kubeconfig=${kubeconfig}`,
+      `--service-account-private-key-file=${join(folder, SIGNING_KEY_FILE)}`,
+      `--root-ca-file=${join(folder, CERTIFICATE_FILE)}`,
       "--leader-elect=false",
       "--secure-port=0",
       // The simulated node sends no heartbeats, and this controller would evict its Pods for that.

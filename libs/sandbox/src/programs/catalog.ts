@@ -62,12 +62,8 @@ export const PROGRAMS = {
   ),
   kustomize: program(fromConda("kustomize=5.8.1"), "version", /\bv?5\.([89]|\d\d)\./, "5.8 or a later 5.x"),
   jsonnet: program({ id: "jsonnet", debian: "jsonnet" }, "--version", /v0\.(1[89]|[2-9]\d)/, "0.18 or later"),
-  prometheus: program(
-    fromConda("prometheus=2.34.0"),
-    "--version",
-    /version (2\.(3[4-9]|[4-9]\d)|[3-9])\./,
-    "2.34 or later",
-  ),
+  // conda-forge's build does not know its own version.
+  prometheus: program(fromConda("prometheus=2.34.0"), "--version", /^prometheus, version/, "any version"),
   argocd: program(fromConda("argocd-cli=3.4.3"), "version --client --short", /v3\.4\./, "3.4"),
 } as const satisfies Record<string, Program>;
 
