@@ -23,3 +23,8 @@ export function overlay(base: Params, winner: Params): Params {
   }
   return merged;
 }
+
+/** Text that is equal for equal values. Plain JSON would refuse an integer parameter. */
+export function toKey(value: unknown): string {
+  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? Number(item) : item));
+}

@@ -21,6 +21,9 @@ export abstract class Struct {
   }
 }
 
+/** Go's nil slice: an empty list that JSON and YAML write as null. */
+export const NIL_LIST: Value[] = [];
+
 const stringMaps = new WeakSet<object>();
 
 /** Marks a map as Go's `map[string]string`, in which `index` finds "" for a missing key. */
@@ -94,7 +97,7 @@ export function deepEqual(a: Value, b: Value): boolean {
 
 export function deepCopy(value: Value): Value {
   spend(1);
-  if (Array.isArray(value)) return value.map(deepCopy);
+  if (Array.isArray(value)) return value === NIL_LIST ? value : value.map(deepCopy);
   if (!isDict(value)) return value;
   const copy = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, deepCopy(item)]));
   if (stringMaps.has(value)) stringMaps.add(copy);

@@ -1,4 +1,4 @@
-import { type Dict, stringMap } from "@flotilla/gotemplate";
+import { type Dict, NIL_LIST, stringMap } from "@flotilla/gotemplate";
 import { type Cluster, matchesSelector } from "@flotilla/proto";
 import { pace } from "../pace.ts";
 import type { Params } from "../params.ts";
@@ -34,5 +34,7 @@ export async function clusterRows(
     await pace(context.signal);
     clusters.push(withValues(inMode(clusterParams(cluster), context), values, context));
   }
-  return flatList ? [{ params: { clusters } }] : clusters.map((params) => ({ params }));
+  return flatList
+    ? [{ params: { clusters: clusters.length > 0 ? clusters : NIL_LIST } }]
+    : clusters.map((params) => ({ params }));
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { formatValue, getKey } from "@flotilla/gotemplate";
 import { AppSetError, invalid } from "../errors.ts";
 import { pace } from "../pace.ts";
-import { overlay, type Params } from "../params.ts";
+import { overlay, type Params, toKey } from "../params.ts";
 import type { Context, GeneratorSpec, Row } from "./context.ts";
 
 /** Runs the child at `index`; with `outer`, its spec is first rendered with those parameters. */
@@ -49,9 +49,7 @@ function byMergeKey(rows: readonly Row[], mergeKeys: readonly string[]): Map<str
   const keyed = new Map<string, Row>();
   for (const row of rows) {
     const values = mergeKeys.map((name) => [name, getKey(row.params, name) ?? null]);
-    const key = JSON.stringify(Object.fromEntries(values), (_, item) =>
-      typeof item === "bigint" ? Number(item) : item,
-    );
+    const key = toKey(Object.fromEntries(values));
     if (keyed.has(key)) throw invalid(`two rows of one generator have the merge key ${key}`);
     keyed.set(key, row);
   }

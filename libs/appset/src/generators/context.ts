@@ -21,6 +21,8 @@ export type Context = {
   readonly sources: Sources;
   readonly renderer: Renderer;
   readonly signal: AbortSignal;
+  /** In a matrix's second child: the first child's row. */
+  readonly outer?: Params;
   /** Filled as generators run: the pull requests of each listing, before any filter. */
   readonly listedPullRequests: Map<string, ReadonlySet<number>>;
   /** Filled as generators run: the rows of those that call out by HTTP, by their spec. */
@@ -32,7 +34,7 @@ export function inMode(params: Params, { renderer }: Context): Params {
   return renderer.isGo ? params : flatten(params);
 }
 
-/** Adds the generator's `values`. They see the row's parameters but not each other, so they cannot snowball. */
+/** Adds the generator's `values`. They see the row, then the outer row, but not each other, so they cannot snowball. */
 export function withValues(
   params: Params,
   values: Readonly<Record<string, string>> | undefined,
@@ -40,7 +42,7 @@ export function withValues(
 ): Params {
   const rendered = Object.entries(values ?? {}).map(([key, text]) => [
     key,
-    context.renderer.text(text, `values.${key}`)(params),
+    context.renderer.text(text, `values.${key}`)({ ...context.outer, ...params }),
   ]);
   if (rendered.length === 0) return params;
   return { ...params, ...inMode({ values: stringMap(Object.fromEntries(rendered)) }, context) };

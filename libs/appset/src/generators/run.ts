@@ -6,7 +6,7 @@ import {
 } from "@flotilla/proto";
 import { invalid, located } from "../errors.ts";
 import { pace } from "../pace.ts";
-import { flatten } from "../params.ts";
+import { flatten, toKey } from "../params.ts";
 import { checked } from "../shape.ts";
 import { clusterRows } from "./clusters.ts";
 import { checkRowCount, matrixRows, mergeRows, type RunChild } from "./combine.ts";
@@ -64,8 +64,12 @@ async function select(rows: readonly Row[], selector: LabelSelector, { signal }:
   return selected;
 }
 
-async function remote<Spec>(run: Run<Spec>, spec: Spec, context: Context): Promise<readonly Row[]> {
-  const key = JSON.stringify(spec);
+async function remote<Spec extends { values?: unknown }>(
+  run: Run<Spec>,
+  spec: Spec,
+  context: Context,
+): Promise<readonly Row[]> {
+  const key = toKey([spec, spec.values ? context.outer : undefined]);
   const rows = context.remoteRows.get(key) ?? (await run(spec, context));
   context.remoteRows.set(key, rows);
   return rows;
@@ -81,8 +85,14 @@ function childRunner(children: readonly unknown[], context: Context): RunChild {
       const [kind, another] = kindsOf(generator);
       if (!kind || another) throw invalid(`names both ${kind} and ${another}`);
       if (!outer) return await runGenerator(kind, generator, context);
-      const spec = context.renderer.tree({ ...generator[kind], template: undefined }, kind)(outer);
-      return await runGenerator(kind, { selector: generator.selector, [kind]: spec }, context);
+      // `values` wait for the child's own parameters.
+      const {
+        values,
+        template: _,
+        ...rest
+      }: { values?: unknown; template?: unknown } = generator[kind] ?? {};
+      const spec = { ...context.renderer.tree(rest, kind)(outer), values };
+      return await runGenerator(kind, { selector: generator.selector, [kind]: spec }, { ...context, outer });
     } catch (cause) {
       throw located(`generators[${index}]`, cause);
     }

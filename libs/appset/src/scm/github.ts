@@ -1,3 +1,4 @@
+import { NIL_LIST } from "@flotilla/gotemplate";
 import { z } from "zod";
 import { displayUrl } from "../http/responses.ts";
 import { encodePath, type RestApi } from "./api.ts";
@@ -78,7 +79,7 @@ export function githubPullRequests(
       branch: head.ref,
       targetBranch: base.ref,
       sha: head.sha,
-      labels: labels.map(({ name }) => name),
+      labels: labels.length > 0 ? labels.map(({ name }) => name) : (NIL_LIST as string[]),
     }));
   return { listing: displayUrl(url), list: () => api.findAll(pullSchema, url) };
 }

@@ -32,6 +32,9 @@ const KEPT_WHEN_EMPTY = new Set([
 /** Lists whose entries must have both `name` and `value`. */
 const PAIR_LISTS = new Set(["info", "env", "extVars", "tlas"]);
 
+/** Argo CD drops an empty one of these from `source`, but not from an entry of `sources`. */
+const TOOLS = new Set(["directory", "helm", "kustomize"]);
+
 export function isEmpty(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 0;
   return isRecord(value) ? Object.keys(value).length === 0 : !value;
@@ -43,7 +46,10 @@ function withoutEmpty(value: unknown, field: string): unknown {
   const kept: Record<string, unknown> = {};
   for (const key of Object.keys(value)) {
     const item = withoutEmpty(value[key], key);
-    const isNeeded = KEPT_WHEN_EMPTY.has(key) || (PAIR_LISTS.has(field) && key !== "code");
+    const isNeeded =
+      KEPT_WHEN_EMPTY.has(key) ||
+      (PAIR_LISTS.has(field) && key !== "code") ||
+      (field === "sources" && TOOLS.has(key));
     if (!isEmpty(item) || (isNeeded && item !== undefined && item !== null)) kept[key] = item;
   }
   return kept;

@@ -1,9 +1,10 @@
 import { formatValue, joinText } from "../format.ts";
-import { isDict, sortedKeys, type Value } from "../values.ts";
+import { isDict, NIL_LIST, sortedKeys, type Value } from "../values.ts";
 import { define, type FunctionTable, ofText, orElse, withMustAliases } from "./define.ts";
 
 /** Keys are sorted. `newline` is empty for compact output, or else a line break and the current indent. */
 function toJson(value: Value, newline: string): string {
+  if (value === NIL_LIST) return "null";
   const inner = newline && `${newline}  `;
   const enclose = (open: string, items: string[], close: string): string =>
     items.length === 0 ? open + close : open + inner + joinText(items, `,${inner}`) + newline + close;

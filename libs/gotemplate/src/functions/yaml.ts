@@ -1,7 +1,7 @@
 import { DEFAULT_YAML_LIMITS, parseYaml } from "@flotilla/yaml";
 import { spend } from "../budget.ts";
 import { formatValue, joinText, quote } from "../format.ts";
-import { isDict, isNil, sortedKeys, type Value } from "../values.ts";
+import { isDict, isNil, NIL_LIST, sortedKeys, type Value } from "../values.ts";
 import { define, type FunctionTable, ofText } from "./define.ts";
 
 // The output of toYaml often lands in a string field, where another layout would count as a change
@@ -45,7 +45,7 @@ function fold(text: string, startColumn: number, indent: string): string {
 
 /** A value that has no entries, starting at `column`; further lines start with `indent`. */
 function leaf(value: Value, column: number, indent: string): string {
-  if (isNil(value)) return "null";
+  if (isNil(value) || value === NIL_LIST) return "null";
   if (Array.isArray(value)) return "[]";
   if (isDict(value)) return "{}";
   if (Number.isSafeInteger(value)) return String(value);

@@ -1,0 +1,300 @@
+import { generateKeyPairSync, verify } from "node:crypto";
+import { systemClock } from "@flotilla/runtime";
+import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { CodeHost } from "../../../test/support/code-host.ts";
+import { sendHttp } from "./http/send.ts";
+import { controllerSettings, generate, inputsOf } from "./index.ts";
+
+// What generators give when all is well is compared with Argo CD in test/parity/applicationsets.test.ts.
+
+const host = await CodeHost.start();
+afterAll(() => host.close());
+beforeEach(() => {
+  host.intercept = undefined;
+  host.requests.length = 0;
+  host.repositories = ["a", "b", "c"].map((name) => ({ name, branches: { main: [] } }));
+  host.pulls = [1, 2, 3].map((number) => ({ number, branch: `b${number}` }));
+});
+
+const signal = new AbortController().signal;
+const tokenRef = { secretName: "host", key: "token" };
+const api = host.url;
+const list = (...elements) => ({ list: { elements } });
+const files = { git: { repoURL: "r", revision: "main", files: [{ path: "*" }] } };
+const github = (fields = {}) => ({
+  scmProvider: { github: { organization: "acme", api, tokenRef, ...fields } },
+});
+const plugin = { plugin: { configMapRef: { name: "p" } } };
+
+function run(generator, { name = "app", sources, params = {}, namespace = "argocd", ...spec } = {}) {
+  const template = { metadata: { name }, spec: { project: "default", destination: {} } };
+  const all = {
+    clusters: async () => [],
+    configMap: async () => ({ labels: {}, data: { baseUrl: api, token: "$token" } }),
+    secret: async () => ({ labels: {}, data: { token: `${host.token}\n` } }),
+    http: (request) => sendHttp(request, systemClock, signal),
+    ...sources,
+  };
+  const set = {
+    metadata: { name: "s", namespace },
+    spec: { goTemplate: true, generators: [generator], template, ...spec },
+  };
+  return generate(set, all, controllerSettings(params, "argocd"), signal);
+}
+
+const failure = (text) => ({ kind: "failed", message: expect.stringContaining(text) });
+const withFile = (text) => ({ sources: { files: async () => [{ path: "a/c.yaml", text }] } });
+
+test.each([
+  ["a misspelt generator", { cluster: {} }, {}, "generators[0]: names none of list, clusters"],
+  [
+    "a misspelt child",
+    { matrix: { generators: [list({}), { cluster: {} }] } },
+    {},
+    "matrix: generators[1]: names none",
+  ],
+  [
+    "a malformed nested matrix",
+    { matrix: { generators: [list({}), { matrix: { generators: 1 } }] } },
+    {},
+    "malformed at matrix.generators",
+  ],
+  ["a matrix of three", { matrix: { generators: [list(), list(), list()] } }, {}, "exactly two"],
+  [
+    "a clash in the default mode",
+    { matrix: { generators: [list({ a: "1" }), list({ a: "2" })] } },
+    { goTemplate: false },
+    'both children give "a"',
+  ],
+  ["a number in the default mode", list({ port: 80 }), { goTemplate: false }, '"port" is not a string'],
+  [
+    "a repeated merge key",
+    { merge: { mergeKeys: ["a"], generators: [list({ a: 1 }, { a: 1 }), list()] } },
+    {},
+    'merge key {"a":1}',
+  ],
+  [
+    "a misspelt operator",
+    { ...list({}), selector: { matchExpressions: [{ key: "a", operator: "in", values: ["b"] }] } },
+    {},
+    '"in" is not In',
+  ],
+  [
+    "an unknown function, even with no rows",
+    list(),
+    { name: "{{ nope }}" },
+    'template.metadata.name: line 1: function "nope" not defined',
+  ],
+  [
+    "one row's missing key",
+    list({ a: "1" }, {}),
+    { name: "{{ .a }}", goTemplateOptions: ["missingkey=error"] },
+    'no entry for key "a"',
+  ],
+  [
+    "an unknown option",
+    list(),
+    { goTemplateOptions: ["missingkey=eror"] },
+    '"missingkey=eror" is not one of',
+  ],
+  [
+    "a patch of the wrong type",
+    list({}),
+    { templatePatch: "spec: {revisionHistoryLimit: many}" },
+    "malformed at spec.revisionHistoryLimit",
+  ],
+  ["a broken file", files, withFile("a: 1\nb: [\n"), "a/c.yaml:"],
+  ["a file of two documents", files, withFile("a: 1\n---\na: 2"), "expected one YAML document"],
+  ["a file of plain text", files, withFile("hello"), "a/c.yaml holds neither"],
+  [
+    "a bad pattern",
+    { git: { repoURL: "r", revision: "x", directories: [{ path: "a[" }] } },
+    {},
+    "not a valid path pattern",
+  ],
+  [
+    "another provider",
+    { pullRequest: { gitea: { api, owner: "o", repo: "r" } } },
+    {},
+    "the provider gitea is not supported",
+  ],
+  [
+    "an empty token",
+    github(),
+    { sources: { secret: async () => ({ labels: {}, data: { token: "" } }) } },
+    "has no token",
+  ],
+  [
+    "an unlabelled token in strict mode",
+    github(),
+    { params: { "applicationsetcontroller.enable.tokenref.strict.mode": "true" } },
+    "lacks the label",
+  ],
+  [
+    "a tenant's own address",
+    github(),
+    { namespace: "tenant" },
+    "not among applicationsetcontroller.allowed.scm.providers",
+  ],
+  ["an unknown organisation", github({ organization: "acne" }), {}, "answered 404"],
+  [
+    "an unknown repository",
+    { pullRequest: { github: { owner: "acme", repo: "x", api, tokenRef } } },
+    {},
+    "answered 404",
+  ],
+  ["too many rows", { list: { elements: Array(50_001).fill({}) } }, {}, "more than 50000 rows"],
+])("%s fails the whole generation", async (_, generator, options, message) => {
+  expect(await run(generator, options)).toMatchObject(failure(message));
+});
+
+test("a decision resource that has not decided is a failure, and an empty decision is not", async () => {
+  const decide = (status) =>
+    run(
+      { clusterDecisionResource: { configMapRef: "d", name: "x" } },
+      {
+        sources: {
+          configMap: async () => ({ data: { apiVersion: "a/v1", kind: "ps", matchKey: "name" } }),
+          resources: async () => [{ kind: "P", metadata: { name: "x" }, status }],
+        },
+      },
+    );
+  expect(await decide(undefined)).toMatchObject(failure("P x has no list at status.clusters"));
+  expect(await decide({ clusters: [] })).toMatchObject({ kind: "complete", apps: [] });
+});
+
+describe.each([
+  ["GitHub repositories", github()],
+  ["GitLab projects", { scmProvider: { gitlab: { group: "acme", api, tokenRef } } }],
+  [
+    "GitHub pull requests",
+    {
+      pullRequest: { continueOnRepoNotFoundError: true, github: { owner: "acme", repo: "a", api, tokenRef } },
+    },
+  ],
+  ["GitLab merge requests", { pullRequest: { gitlab: { project: "acme/a", api, tokenRef } } }],
+])("a list of %s", (_, generator) => {
+  const onPageTwo = (reply) => {
+    host.intercept = (url) => (url.searchParams.get("page") === "2" ? reply : undefined);
+    return run(generator);
+  };
+
+  test("is read to its last page", async () => {
+    expect((await run(generator)).apps).toHaveLength(3);
+  });
+
+  test.each([
+    [{ status: 500 }, "answered 500"],
+    [{ status: 404 }, "answered 404"],
+    [{ status: 401, body: { message: "Bad credentials" } }, "answered 401: Bad credentials"],
+    [{ status: 204 }, "answered 204"],
+    [{ body: "<html>Sign in</html>" }, "is not JSON"],
+    [{ body: { message: "ok" } }, "is malformed"],
+    [{ body: [{}] }, "is malformed at 0."],
+    [{ body: "[", headers: { "content-length": "99", connection: "close" } }, "cannot read"],
+  ])("fails when page 2 is %j", async (reply, message) => {
+    expect(await onPageTwo(reply)).toMatchObject({ ...failure(message), retryAfterMs: undefined });
+  });
+
+  test.each([
+    [429, { "retry-after": "7" }, 7000],
+    [403, { "retry-after": "7" }, 7000],
+    [403, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "99999999999" }, 3_600_000],
+    [429, { "ratelimit-remaining": "0", "ratelimit-reset": "1" }, 1000],
+    [429, {}, 60_000],
+  ])("passes on the pause of %i %j", async (status, headers, retryAfterMs) => {
+    expect(await onPageTwo({ status, headers })).toMatchObject({ ...failure("rate limit"), retryAfterMs });
+  });
+});
+
+test("a token follows neither a redirect nor a next link to another server", async () => {
+  const other = await CodeHost.start();
+  host.intercept = () => ({ status: 302, headers: { location: `${other.url}/x` } });
+  expect(await run(github())).toMatchObject(failure("answered 302"));
+  const link = `<${other.url}/x?page=2>; rel="next"`;
+  host.intercept = (url) => (url.search === "?per_page=100" ? { body: [], headers: { link } } : undefined);
+  expect((await run(github())).apps).toHaveLength(1);
+  other.close();
+  expect(other.requests).toEqual([]);
+});
+
+test("a renamed repository is followed", async () => {
+  const moved = { status: 301, headers: { location: "/api/v3/repos/acme/a/pulls" } };
+  host.intercept = (url) =>
+    url.pathname.includes("/old/") && !url.searchParams.has("page") ? moved : undefined;
+  host.pulls.length = 2;
+  expect(
+    (await run({ pullRequest: { github: { owner: "acme", repo: "old", api, tokenRef } } })).apps,
+  ).toHaveLength(2);
+});
+
+test("a GitHub App signs for its installation token", async () => {
+  const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  host.intercept = (url, { method, headers }) => {
+    if (method !== "POST" || url.pathname !== "/api/v3/app/installations/9/access_tokens") return undefined;
+    const [, signed, signature] = /^Bearer (.*)\.(.*)$/.exec(headers.authorization);
+    const isValid = verify("sha256", Buffer.from(signed), publicKey, Buffer.from(signature, "base64url"));
+    return isValid ? { status: 201, body: { token: host.token } } : { status: 401 };
+  };
+  const data = {
+    githubAppID: "1",
+    githubAppInstallationID: "9",
+    githubAppPrivateKey: privateKey.export({ type: "pkcs1", format: "pem" }),
+  };
+  const secret = async () => ({ labels: { "argocd.argoproj.io/secret-type": "repo-creds" }, data });
+  expect(
+    (await run(github({ tokenRef: undefined, appSecretName: "app" }), { sources: { secret } })).apps,
+  ).toHaveLength(3);
+});
+
+test("a plugin's reply without parameters is not an empty list", async () => {
+  host.intercept = () => ({ body: { output: {} } });
+  expect(await run(plugin)).toMatchObject(failure("malformed at output.parameters"));
+});
+
+test("a matrix asks a source once for the same thing", async () => {
+  host.plugin = () => [{}];
+  const { apps } = await run({ matrix: { generators: [list({ a: "1" }, { a: "2" }), plugin] } });
+  expect([apps.length, host.requests.length]).toEqual([2, 1]);
+});
+
+test("a parameter stays text, whatever it holds", async () => {
+  const text = '{{ b }}", "project": "other';
+  for (const [goTemplate, name] of [
+    [true, "{{ .a }}"],
+    [false, "{{ a }}"],
+  ]) {
+    const { apps } = await run(list({ a: text, b: "x" }), { goTemplate, name });
+    expect(apps).toMatchObject([{ name: text, spec: { project: "default" } }]);
+  }
+});
+
+test("a large generation lets timers run", async () => {
+  let ticks = 0;
+  const timer = setInterval(() => ticks++, 1);
+  const rows = list(...Array(100).fill({}));
+  const { apps } = await run(
+    { matrix: { generators: [rows, rows] } },
+    { name: "{{ range 50 }}{{ . }}{{ end }}" },
+  );
+  clearInterval(timer);
+  expect(apps).toHaveLength(10_000);
+  expect(ticks).toBeGreaterThan(0);
+});
+
+test.each([
+  [[list(), { clusters: {} }], undefined],
+  [[{ matrix: { generators: [plugin, { merge: { generators: [files] } }] } }], 180_000],
+  [[{ plugin: { requeueAfterSeconds: 0 } }, github()], 1_800_000],
+  [[{ git: { requeueAfterSeconds: 7 } }, github()], 7000],
+])("%j is polled every %s ms", (generators, pollMs) => {
+  expect(inputsOf({ generators }, controllerSettings({}, "argocd")).pollMs).toBe(pollMs);
+});
+
+test("the values of a matrix's second child see its own row first, then the first child's", async () => {
+  host.plugin = () => [{ name: "own" }];
+  const second = { plugin: { ...plugin.plugin, values: { both: "{{ .env }}-{{ .name }}" } } };
+  const generators = [list({ env: "dev", name: "outer" }, { env: "prod" }), second];
+  const { apps } = await run({ matrix: { generators } }, { name: "{{ .values.both }}" });
+  expect(apps.map(({ name }) => name)).toEqual(["dev-own", "prod-own"]);
+});
