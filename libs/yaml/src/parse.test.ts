@@ -100,6 +100,7 @@ describe("limits", () => {
     for (const text of [
       `l0: &l0 x\n${levels.join("\n")}`,
       "a: &a [*a]",
+      '&a {"b":*a}',
       `${"[".repeat(9000)}${"]".repeat(9000)}`,
     ])
       expect(() => parseYaml(text)).toThrow(expect.objectContaining({ code: "limit" }));

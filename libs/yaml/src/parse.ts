@@ -24,7 +24,7 @@ export interface YamlDocument {
 }
 
 /** Only text with an alias, a merge, a mapping as key or an awkward number needs a second pass. */
-const NEEDS_EXPANSION = /(?:^|[\s[{,])\*\S|<<|\{\s*\{|\? |[\d_]{16}|0[xX]|\.(?:inf|nan)/i;
+const NEEDS_EXPANSION = /\*\S|<<|\{\s*\{|\? |[\d_]{16}|0[xX]|\.(?:inf|nan)/i;
 const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
 /** The most that text without aliases can cost per character, as `[1,1,1]` does. */
 const PLAIN_COST = 8;

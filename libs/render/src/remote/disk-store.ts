@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 
@@ -52,6 +52,9 @@ export class DiskStore {
 
   /** The value that lives in the key's folder, made by `create` if there is none. */
   use<Value>(key: string, leases: Leases, create: (lease: Lease) => Value): Value {
+    const known = this.#entries.get(key);
+    // Something else may clear the temporary folder.
+    if (known && !existsSync(known.directory)) this.#discard(known);
     const entry = this.#entries.get(key) ?? this.#create(key, create);
     this.#entries.delete(key);
     this.#entries.set(key, entry);

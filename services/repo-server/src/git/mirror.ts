@@ -39,7 +39,7 @@ export class Mirror {
     private readonly options: MirrorOptions,
   ) {
     this.directory = lease.directory;
-    this.objects = new ObjectReader(lease.directory, options.clock);
+    this.objects = new ObjectReader(lease.directory, options.clock, lease.discard);
     this.#refs = new FreshValue(options.clock);
     // All that `git init --bare` needs to make, without a process.
     for (const folder of ["objects/pack", "refs"])

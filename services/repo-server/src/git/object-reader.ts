@@ -29,11 +29,24 @@ export class ObjectReader {
   constructor(
     private readonly directory: string,
     private readonly clock: Clock,
+    /** Called when the repository turns out to be damaged. */
+    private readonly onDamage: () => void,
   ) {}
 
   /** `name` is a full or short id, with or without a suffix such as `^{commit}`. Undefined if it is missing. */
   read(name: string, maxBytes: number): Promise<GitObject | undefined> {
     return new Promise((resolve, reject) => this.#ask({ name, maxBytes, resolve, reject }));
+  }
+
+  /** The content of an object that a fetched commit leads to. Undefined if it is larger than `maxBytes`. */
+  async content(id: string, maxBytes: number): Promise<Buffer | undefined> {
+    const object = await this.read(id, maxBytes);
+    if (object) return object.content;
+    this.onDamage();
+    throw new RepoError(
+      "internal",
+      `the local copy has lost the Git object ${id}, and will be fetched again`,
+    );
   }
 
   #ask(read: Read): void {
@@ -117,6 +130,7 @@ export class ObjectReader {
   }
 
   #fail(reason: string): void {
+    if (this.#reads.length > 0) this.onDamage();
     for (const read of this.#stop()) read.reject(new RepoError("internal", reason));
   }
 

@@ -70,7 +70,8 @@ function gitFile(source: TreeSource, id: string, path: string, executable: boole
     executable,
     async read(maxBytes) {
       const kept = source.cache.blobs.get(id);
-      const bytes = kept === undefined ? await readObject(source, id, maxBytes) : Buffer.from(kept, "latin1");
+      const bytes =
+        kept === undefined ? await source.objects.content(id, maxBytes) : Buffer.from(kept, "latin1");
       if (!bytes || bytes.length > maxBytes) return undefined;
       if (kept === undefined && bytes.length <= MAX_KEPT_BLOB_BYTES)
         source.cache.blobs.set(id, bytes.toString("latin1"));
@@ -81,21 +82,11 @@ function gitFile(source: TreeSource, id: string, path: string, executable: boole
   };
 }
 
-async function readObject(
-  { objects }: TreeSource,
-  id: string,
-  maxBytes: number,
-): Promise<Buffer | undefined> {
-  const object = await objects.read(id, maxBytes);
-  if (!object) throw new RepoError("internal", `the Git object ${id} is missing from the local copy`);
-  return object.content;
-}
-
 async function listingOf(source: TreeSource, id: string): Promise<Listing> {
   const kept = source.cache.listings.get(id);
   if (kept) return kept;
   const listing = parseTree(
-    (await readObject(source, id, MAX_TREE_BYTES)) ?? fileTooLarge(`the Git tree ${id}`, MAX_TREE_BYTES),
+    (await source.objects.content(id, MAX_TREE_BYTES)) ?? fileTooLarge(`the Git tree ${id}`, MAX_TREE_BYTES),
   );
   source.cache.listings.set(id, listing);
   return listing;
