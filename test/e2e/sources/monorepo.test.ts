@@ -9,11 +9,11 @@ const server = await world.flotilla.start("repo-server");
 const { client, render, signal } = connectToRepoServers(world);
 const POLL = { maxRefAgeMs: 600_000 };
 
-/** What `work` costs, as the Git server and the repo-server count it. */
+/** What `work` costs, as the repo-server counts it. */
 async function cost(work) {
   const read = async () => ({
     lookups: (await server.metric("flotilla_repo_git_requests_total", { operation: "ls-remote" })) ?? 0,
-    fetches: world.git.requests.packs,
+    fetches: (await server.metric("flotilla_repo_git_requests_total", { operation: "fetch" })) ?? 0,
     renders: (await server.metric("flotilla_repo_renders_total")) ?? 0,
   });
   const before = await read();
@@ -42,6 +42,7 @@ describe("a monorepo", () => {
       "lib/a.libsonnet": configMap("a"),
     });
     expect(await cost(() => renderAll(POLL))).toEqual({ lookups: 1, fetches: 1, renders: paths.length });
+    expect(world.git.requests.advertisements).toBe(2);
   });
 
   it.each([

@@ -5,7 +5,7 @@ import { type JsonnetPlan, planJsonnet } from "../jsonnet/plan.ts";
 import { formatBytes } from "../limits.ts";
 import { ManifestList } from "../manifests.ts";
 import type { RenderContext, RenderPlan } from "../plan.ts";
-import type { DirectoryNode, FileNode } from "../tree/node.ts";
+import { type DirectoryNode, type FileNode, readInOrder } from "../tree/node.ts";
 import { type Located, resolvePath } from "../tree/resolve.ts";
 import { below, walk } from "../tree/walk.ts";
 import { addManifestFile } from "./read.ts";
@@ -49,18 +49,15 @@ async function findManifestFiles(
 
 async function renderFiles({ limits }: RenderContext, inputs: readonly Input[]): Promise<Buffer> {
   const manifests = new ManifestList(limits.maxManifestSize);
-  let room = limits.maxDirectorySize;
-  for (const { path, node, jsonnet } of inputs) {
+  for await (const { path, bytes, jsonnet } of readInOrder(inputs, limits.maxDirectorySize)) {
     if (jsonnet) {
       for (const value of await jsonnet.run()) manifests.add(value, path);
       continue;
     }
-    const bytes = await node.read(room);
     if (!bytes) {
       const limit = `--max-directory-size (${formatBytes(limits.maxDirectorySize)})`;
       throw new RepoError("limit", `with ${path}, the directory's manifests exceed ${limit}`);
     }
-    room -= bytes.length;
     addManifestFile(manifests, path, bytes);
   }
   return manifests.toBuffer();

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { PassThrough, Transform, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -53,12 +53,16 @@ export async function saveArchive(
 }
 
 function observe(see: (chunk: Buffer) => void): Transform {
-  return Transform.from(async function* (chunks: AsyncIterable<Buffer>) {
-    for await (const chunk of chunks) {
-      see(chunk);
-      yield chunk;
-    }
-  }) as Transform;
+  return new Transform({
+    transform(chunk: Buffer, _, done) {
+      try {
+        see(chunk);
+      } catch (error) {
+        return done(error as Error);
+      }
+      return done(null, chunk);
+    },
+  });
 }
 
 async function unpack(
@@ -68,6 +72,8 @@ async function unpack(
 ): Promise<{ root: MemoryDirectory; bytes: number }> {
   const root = new MemoryDirectory();
   const entries = (await import("tar-stream")).default.extract();
+  // A fault reaches the loop below. One that comes after it has ended needs a listener too.
+  entries.on("error", () => undefined);
   let bytes = 0;
   const checkRoom = (more: number): void => {
     if (bytes + more <= limits.maxUnpackedSize) return;
@@ -81,24 +87,30 @@ async function unpack(
   const store = async (): Promise<void> => {
     let number = 0;
     for await (const entry of entries) {
+      entry.on("error", () => undefined);
       if (++number > limits.maxFiles) tooManyFiles("the archive", limits.maxFiles);
       const { type, size = 0, mode = 0 } = entry.header;
       if (size > limits.maxUnpackedSize) checkRoom(size);
       const stored = `${path}-${number}`;
       const file = localFile(stored, `${digest}:${number}`, size, (mode & 0o100) !== 0);
       place(root, entry.header, file);
-      if (type === "file") await pipeline(entry, createWriteStream(stored));
+      if (type === "file") await writeFile(stored, entry as AsyncIterable<Buffer>);
       else entry.resume();
     }
   };
   const inflate = (await isGzip(path)) ? createGunzip() : new PassThrough();
-  const [fed, stored] = await Promise.allSettled([
-    pipeline(createReadStream(path), inflate, observe(count), entries as unknown as Writable),
-    store(),
-  ]);
-  // When one side fails, the other only sees a closed stream.
-  const reasons = [stored, fed].flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
-  if (reasons.length > 0) throw reasons.find((reason) => reason instanceof RepoError) ?? reasons[0];
+  const source = observe(count);
+  // A pipeline does not notice when tar-stream is destroyed, so it ends one stream earlier.
+  const fed = pipeline(createReadStream(path), inflate, source);
+  const broken = new Promise<never>((_, reject) => fed.catch(reject));
+  source.pipe(entries as unknown as Writable);
+  try {
+    await Promise.race([store(), broken]);
+  } finally {
+    source.destroy();
+    entries.destroy();
+  }
+  if (bytes === 0) throw new Error("it is empty");
   return { root, bytes };
 }
 

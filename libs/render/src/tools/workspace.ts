@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RepoError } from "@flotilla/runtime";
 import { formatBytes, type RenderLimits } from "../limits.ts";
-import type { FileNode } from "../tree/node.ts";
+import { type FileNode, readInOrder } from "../tree/node.ts";
 import type { Trail } from "../tree/resolve.ts";
 import { tooManyFiles } from "../tree/walk.ts";
 
@@ -42,15 +42,13 @@ export class Workspace implements Trail {
     const parents = [...this.#files.keys(), ...this.#links.keys()].map((path) => dirname(path));
     for (const path of new Set(["", ...this.#directories, ...parents]))
       mkdirSync(join(root, path), { recursive: true });
-    let room = maxUnpackedSize;
-    for (const [path, file] of this.#files) {
-      const bytes = await file.read(room);
+    const files = Array.from(this.#files, ([path, node]) => ({ path, node }));
+    for await (const { path, node, bytes } of readInOrder(files, maxUnpackedSize)) {
       if (!bytes) {
         const limit = `--max-unpacked-size (${formatBytes(maxUnpackedSize)})`;
         throw new RepoError("limit", `with ${path}, the files to render exceed ${limit}`);
       }
-      room -= bytes.length;
-      writeFileSync(join(root, path), bytes, { mode: file.executable ? 0o700 : 0o600 });
+      writeFileSync(join(root, path), bytes, { mode: node.executable ? 0o700 : 0o600 });
     }
     // Last, so that nothing is written through one.
     for (const [path, target] of this.#links) symlinkSync(target, join(root, path));

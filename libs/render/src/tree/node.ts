@@ -33,6 +33,29 @@ export async function readText(file: FileNode, path: string, maxBytes = MAX_TEXT
   return decodeText((await file.read(maxBytes)) ?? fileTooLarge(path, maxBytes), path);
 }
 
+const READ_AHEAD_FILES = 32;
+const READ_AHEAD_BYTES = 256 * 1024;
+
+/**
+ * Reads files in order, within one budget for all. `bytes` is undefined for the file that breaks it.
+ * Small files are asked for together, since each round trip to git costs more than their content.
+ */
+export async function* readInOrder<Item extends { readonly node: FileNode }>(
+  items: readonly Item[],
+  maxBytes: number,
+): AsyncGenerator<Item & { readonly bytes: Buffer | undefined }> {
+  let room = maxBytes;
+  for (let start = 0; start < items.length; start += READ_AHEAD_FILES) {
+    const batch = items.slice(start, start + READ_AHEAD_FILES);
+    const small = await Promise.all(batch.map(({ node }) => node.read(READ_AHEAD_BYTES)));
+    for (const [index, item] of batch.entries()) {
+      const bytes = small[index] ?? (await item.node.read(room));
+      room -= bytes?.length ?? 0;
+      yield { ...item, bytes: room < 0 ? undefined : bytes };
+    }
+  }
+}
+
 export function fileTooLarge(path: string, maxBytes: number): never {
   throw new RepoError("limit", `${path} is larger than the limit of ${formatBytes(maxBytes)}`);
 }

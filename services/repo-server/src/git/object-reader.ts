@@ -2,7 +2,7 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { type Cancel, type Clock, RepoError } from "@flotilla/runtime";
 
-/** `content` is absent where the object is larger than was asked for. */
+/** `content` is absent where the object is larger than was asked for, and over a mebibyte. */
 export type GitObject = { readonly id: string; readonly type: string; readonly content?: Buffer };
 
 type Read = {
@@ -13,6 +13,8 @@ type Read = {
 };
 type Body = { readonly id: string; readonly type: string; readonly buffer: Buffer; filled: number };
 
+/** Up to this size, reading an object is quicker than the restart that skips it. */
+const ALWAYS_READ_BYTES = 1024 * 1024;
 const IDLE_MS = 5_000;
 const STALL_MS = 60_000;
 
@@ -38,7 +40,7 @@ export class ObjectReader {
     return new Promise((resolve, reject) => this.#ask({ name, maxBytes, resolve, reject }));
   }
 
-  /** The content of an object that a fetched commit leads to. Undefined if it is larger than `maxBytes`. */
+  /** The content of an object that a fetched commit leads to. Undefined if it is too large. */
   async content(id: string, maxBytes: number): Promise<Buffer | undefined> {
     const object = await this.read(id, maxBytes);
     if (object) return object.content;
@@ -51,7 +53,13 @@ export class ObjectReader {
 
   #ask(read: Read): void {
     if (this.#reads.push(read) === 1) this.#lastActiveMs = this.clock.nowMs();
-    (this.#child ?? this.#start()).stdin.write(`${read.name}\n`);
+    const { stdin } = this.#child ?? this.#start();
+    // The reads of one turn of the event loop go out in one write.
+    if (!stdin.writableCorked) {
+      stdin.cork();
+      setImmediate(() => stdin.uncork());
+    }
+    stdin.write(`${read.name}\n`);
   }
 
   #start(): ChildProcessByStdio<Writable, Readable, null> {
@@ -106,7 +114,8 @@ export class ObjectReader {
     const [id = "", type = "", size] = this.#header.split(" ");
     this.#header = "";
     if (size === undefined) this.#reads.shift()?.resolve(undefined);
-    else if (Number(size) > (this.#reads[0]?.maxBytes ?? 0)) this.#skip({ id, type });
+    else if (Number(size) > Math.max(this.#reads[0]?.maxBytes ?? 0, ALWAYS_READ_BYTES))
+      this.#skip({ id, type });
     else this.#body = { id, type, buffer: Buffer.allocUnsafe(Number(size) + 1), filled: 0 };
     return end + 1;
   }
