@@ -5,9 +5,11 @@ import { parseConstraint, parseVersion } from "@flotilla/semver";
 import { parseYaml } from "@flotilla/yaml";
 import type { RenderContext } from "../plan.ts";
 import type { Workspace } from "../tools/workspace.ts";
-import { childPath, type DirectoryNode, type FileNode, readText } from "../tree/node.ts";
+import { asUtf8, childPath, type DirectoryNode, type FileNode, readText } from "../tree/node.ts";
 import { fromDirectory, type Located, leavesRepository, resolvePath } from "../tree/resolve.ts";
 import { below, tooManyFiles, walk } from "../tree/walk.ts";
+
+const TEMPLATE = /(?:^|\/)(?:templates|crds)\/.*\.(?:ya?ml|json|tpl|txt)$/;
 
 type Files = Map<string, FileNode>;
 type Dependency = { readonly name: string; readonly version: string; readonly repository: string };
@@ -59,7 +61,8 @@ async function listFiles({ root, limits }: RenderContext, folder: Located<Direct
       if (++entries > limits.maxFiles) tooManyFiles(folder.path, limits.maxFiles);
       const name = childPath(prefix, below(start.path, path));
       const target = node.kind === "link" ? await resolvePath(root, path) : { path, node };
-      if (target?.node.kind === "file") files.set(name, target.node);
+      if (target?.node.kind === "file")
+        files.set(name, TEMPLATE.test(name) ? asUtf8(target.node, path) : target.node);
       else if (node.kind === "link" && target) {
         if (via.includes(path)) throw new RepoError("invalid", `the symlink ${path} is part of a loop`);
         await visit({ path: target.path, node: target.node }, name, [...via, path]);

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { isRecord } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
-import { decodeText, dumpYaml, parseYaml, parseYamlDocuments } from "@flotilla/yaml";
+import { dumpYaml, parseYaml, parseYamlDocuments } from "@flotilla/yaml";
 import type { RenderContext } from "../plan.ts";
 import { Workspace } from "../tools/workspace.ts";
 import { memoryFile } from "../tree/memory.ts";
-import { childPath, type DirectoryNode, type FileNode, readText } from "../tree/node.ts";
+import { asUtf8, childPath, type DirectoryNode, type FileNode, readText } from "../tree/node.ts";
 import { climbsOut, fromDirectory, type Located, leavesRepository, resolvePath } from "../tree/resolve.ts";
 import { walk } from "../tree/walk.ts";
 import type { Kustomization } from "./edit.ts";
@@ -108,16 +108,4 @@ export class KustomizeClosure {
     const before = this.#visited.size;
     return this.#visited.add(`${purpose}:${path}`).size > before;
   }
-}
-
-/** Kustomize reads only the first document of a UTF-16 file. */
-function asUtf8(file: FileNode, path: string): FileNode {
-  return {
-    kind: "file",
-    id: `decoded:${file.id}`,
-    async read(maxBytes) {
-      const bytes = await file.read(maxBytes);
-      return bytes && Buffer.from(decodeText(bytes, path));
-    },
-  };
 }

@@ -63,3 +63,15 @@ export function fileTooLarge(path: string, maxBytes: number): never {
 export function childPath(directory: string, name: string): string {
   return directory === "" ? name : `${directory}/${name}`;
 }
+
+/** Recodes a UTF-16 file, which the tools cut into documents as bytes. Any other keeps its bytes and checksum. */
+export function asUtf8(file: FileNode, path: string): FileNode {
+  return {
+    kind: "file",
+    id: `utf-8:${file.id}`,
+    async read(maxBytes) {
+      const bytes = await file.read(maxBytes);
+      return bytes?.subarray(0, 4).includes(0) ? Buffer.from(decodeText(bytes, path)) : bytes;
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { expect, it } from "vitest";
+import { findRef, parseRefs } from "./refs.ts";
+import { parseTree } from "./tree.ts";
+import { submoduleUrl } from "./url.ts";
+
+const sha = (digit) => `${digit}`.repeat(40);
+const names = [
+  "HEAD",
+  "refs/heads/2.x",
+  "refs/heads/both",
+  "refs/tags/both",
+  "refs/tags/v1.9.0",
+  "refs/tags/v1.10.0",
+  "refs/tags/v1.10.0^{}",
+];
+const refs = parseRefs(names.map((name, index) => `${sha(index)}\t${name}\n`).join(""));
+
+it.each([
+  ["", sha(0)],
+  ["2.x", sha(1)],
+  ["both", sha(2)],
+  ["refs/tags/both", sha(3)],
+  ["^1", sha(6)],
+  ["1.9.0", undefined],
+])("resolves %j", (revision, commit) => expect(findRef(refs, revision)?.commit).toBe(commit));
+
+it.each([
+  ["https://git.test/org/app.git", "../lib.git", "https://git.test/org/lib.git"],
+  ["git@git.test:org/app", "../../other/lib", "git@git.test:other/lib"],
+  ["https://git.test/app", "../../../elsewhere.test/lib", "https://git.test/elsewhere.test/lib"],
+])("places a submodule of %s at %s", (parent, url, full) => expect(submoduleUrl(parent, url)).toBe(full));
+
+it.each(["..", ".", "a/b", ".GIT"])("refuses a tree with an entry named %s", (name) => {
+  expect(() => parseTree(Buffer.concat([Buffer.from(`40000 ${name}\0`), Buffer.alloc(20, 1)]))).toThrow(
+    /Git forbids/,
+  );
+});
