@@ -127,7 +127,7 @@ test("a shard is drained and taken back", async () => {
     .toMatch(new RegExp(`^${owner} +active`, "m"));
 });
 
-/** The sandbox runs no token controller, so this does its one job. */
+/** Does the token controller's job, so that the test also runs on a control plane without one. */
 async function fillTokenSecret(namespace) {
   const { metadata } = await waitFor(
     "the token's Secret",

@@ -74,7 +74,7 @@ export function checkHub(installation: Installation): Finding[] {
       level: "warning",
       code: "ignored-config",
       message: "These keys of argocd-cm have no effect",
-      advice: "docs/migrating.md lists the keys that do.",
+      advice: "Remove them, or keep them for the way back.",
       subjects: keysOf(settings.config).filter((key) => IGNORED_CONFIG.some((pattern) => pattern.test(key))),
     },
     {

@@ -23,15 +23,18 @@ export function reportUnownedClusters(
 ): void {
   every(clock, INTERVAL_MS, term, () => {
     const { clusters, problem } = fleet.view();
-    const unowned = clusters.filter(({ shard }) => shard === undefined);
+    const views = new Map(clusters.map((cluster) => [cluster.server, cluster]));
+    const unowned = [...hub.clusters.clusters.keys()].filter(
+      (server) => views.get(server)?.shard === undefined,
+    );
     if (problem || hub.writeBlock() || unowned.length === 0) return;
     const compression = hub.settings.redisCompression;
-    const writes = unowned.map((cluster): RedisWrite => {
-      const json = JSON.stringify(infoOf(cluster, clock.wallMs()));
+    const writes = unowned.map((server): RedisWrite => {
+      const json = JSON.stringify(infoOf(views.get(server), clock.wallMs()));
       const value = compression === "gzip" ? gzipSync(json) : json;
       return {
         kind: "set",
-        key: clusterInfoKey(cluster.server, compression),
+        key: clusterInfoKey(server, compression),
         value,
         ttlMs: CLUSTER_VIEW_TTL_MS,
       };
@@ -42,7 +45,9 @@ export function reportUnownedClusters(
   });
 }
 
-function infoOf({ reason, apps }: ClusterView, nowMs: number): ClusterInfo {
+/** The fleet has no view of `in-cluster` until an app uses it. */
+function infoOf(view: ClusterView | undefined, nowMs: number): ClusterInfo {
+  const { reason, apps } = view ?? { reason: "no app uses it", apps: 0 };
   const message = `No shard serves this cluster${reason ? `: ${reason}` : ""}`;
   return {
     connectionState: { status: "Unknown", message, attemptedAt: kubeTime(nowMs) },
