@@ -49,7 +49,8 @@ test("every dashboard query has data, the rules load, and a frozen shard raises 
   await world.apps.waitFor("web");
 
   const { panels } = JSON.parse(readFileSync(join(CHART, "monitoring/dashboard.json"), "utf8"));
-  for (const { expr } of panels.flatMap(({ targets }) => targets)) {
+  const queries = panels.flatMap(({ targets }) => targets);
+  for (const { expr } of queries) {
     await waitFor(`data for ${expr}`, async () => {
       await world.apps.refresh("web");
       const { data } = await prometheus.json(`/api/v1/query?query=${encodeURIComponent(expr)}`);
@@ -62,12 +63,12 @@ test("every dashboard query has data, the rules load, and a frozen shard raises 
   expect((await loaded()).map(({ name, health }) => [name, health])).toEqual(
     written.map(({ alert }) => [alert, "ok"]),
   );
-  // A rule on a metric that nobody exports would load, and never fire.
+  // On a metric that nobody exports, a rule would never fire, and `or vector(0)` would show 0 for ever.
   const exported = (
     await Promise.all(services.map(async (one) => (await one.fetch("/metrics")).text()))
   ).join("");
-  for (const name of written.flatMap(({ expr }) => expr.match(/flotilla_\w+/g)))
-    expect(exported).toContain(`# TYPE ${name} `);
+  for (const name of [...written, ...queries].flatMap(({ expr }) => expr.match(/(flotilla|argocd)_\w+/g)))
+    expect(exported).toContain(`# TYPE ${name.replace(/_(bucket|sum)$/, "")} `);
 
   const firing = async () =>
     (await loaded()).flatMap(({ alerts }) => alerts).filter(({ state }) => state === "firing");
