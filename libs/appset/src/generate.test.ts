@@ -298,3 +298,15 @@ test("the values of a matrix's second child see its own row first, then the firs
   const { apps } = await run({ matrix: { generators } }, { name: "{{ .values.both }}" });
   expect(apps.map(({ name }) => name)).toEqual(["dev-own", "prod-own"]);
 });
+
+test.each([
+  [true, "{{ range 100000 }}{{ end }}"],
+  [false, "{{big}}"],
+])("the fields of one row share a budget (goTemplate: %s)", async (goTemplate, value) => {
+  const generate = (count) => {
+    const spec = { project: "default", destination: {}, info: Array(count).fill({ name: "n", value }) };
+    return run(list({ big: "x".repeat(1_000_000) }), { goTemplate, template: { metadata: {}, spec } });
+  };
+  expect((await generate(1)).kind).toBe("complete");
+  expect(await generate(1000)).toMatchObject(failure("the template"));
+});

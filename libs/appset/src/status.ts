@@ -112,7 +112,7 @@ function resourcesOf({ owned, hold }: Report): ResourceStatus[] {
     kind: "Application",
     namespace,
     name,
-    status: status?.sync?.status,
+    status: status?.sync?.status || undefined,
     health: { status: status?.health?.status },
     requiresPruning: held.has(name) || undefined,
   }));

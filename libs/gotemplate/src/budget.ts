@@ -22,7 +22,9 @@ let steps = 0;
 let nextClockRead = 0;
 let deadlineMs: number | undefined;
 
+/** Runs `run` under one budget, which every execution inside it shares. */
 export function metered<T>(given: Limits, run: () => T): T {
+  if (limits) return run();
   limits = given;
   steps = 0;
   nextClockRead = STEPS_BETWEEN_CLOCK_READS;

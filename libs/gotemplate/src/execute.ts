@@ -1,4 +1,4 @@
-import { checkLength, spend } from "./budget.ts";
+import { checkLength, spend, spendText } from "./budget.ts";
 import { lineAt, TemplateError } from "./errors.ts";
 import { formatValue } from "./format.ts";
 import { callFunction } from "./functions/define.ts";
@@ -129,6 +129,7 @@ class Execution {
 
   private write(text: string): void {
     checkLength(this.output.length + text.length);
+    spendText(text.length);
     this.output += text;
   }
 

@@ -1,4 +1,4 @@
-export { DEFAULT_LIMITS, type Limits } from "./budget.ts";
+export { DEFAULT_LIMITS, type Limits, metered, spendText } from "./budget.ts";
 export { TemplateError, type TemplateErrorCode } from "./errors.ts";
 export type { MissingKey } from "./execute.ts";
 export { formatValue } from "./format.ts";

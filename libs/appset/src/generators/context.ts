@@ -3,6 +3,7 @@ import type { ApplicationSetGenerator } from "@flotilla/proto";
 import { flatten, type Params } from "../params.ts";
 import type { ControllerSettings } from "../settings.ts";
 import type { Sources } from "../sources.ts";
+import { isEmpty } from "../template/canonical.ts";
 import type { Renderer } from "../template/renderer.ts";
 
 export type GeneratorKind = Exclude<keyof ApplicationSetGenerator, "selector">;
@@ -40,10 +41,7 @@ export function withValues(
   values: Readonly<Record<string, string>> | undefined,
   context: Context,
 ): Params {
-  const rendered = Object.entries(values ?? {}).map(([key, text]) => [
-    key,
-    context.renderer.text(text, `values.${key}`)({ ...context.outer, ...params }),
-  ]);
-  if (rendered.length === 0) return params;
-  return { ...params, ...inMode({ values: stringMap(Object.fromEntries(rendered)) }, context) };
+  if (!values || isEmpty(values)) return params;
+  const rendered = context.renderer.tree(values, "values")({ ...context.outer, ...params });
+  return { ...params, ...inMode({ values: stringMap(rendered) }, context) };
 }

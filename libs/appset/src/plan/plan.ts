@@ -32,6 +32,8 @@ export type Plan = {
   readonly skipped: ReadonlyMap<string, string>;
   /** Candidates only: each must still pass `confirmDeletions` and the brake. */
   readonly unwanted: readonly Application[];
+  /** While a name is illegal, nothing is known to be unwanted or wanted again, so a hold stays as it is. */
+  readonly hasIllegalName: boolean;
 };
 
 /** The owned Applications that no row names. */
@@ -79,5 +81,6 @@ export async function planSet(input: PlanInput): Promise<Plan> {
       live && policy.update && !live.metadata.deletionTimestamp ? await updateSteps(app, live, input) : [];
     apps.push({ app, live, steps, prunes: automated?.enabled !== false && automated?.prune === true });
   }
-  return { apps, skipped, unwanted: policy.delete ? unwantedApps(generation, owned) : [] };
+  const hasIllegalName = ![...skipped.keys()].every(isLegalName);
+  return { apps, skipped, hasIllegalName, unwanted: policy.delete ? unwantedApps(generation, owned) : [] };
 }

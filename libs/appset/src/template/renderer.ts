@@ -1,9 +1,12 @@
 import {
   compileTemplate,
+  DEFAULT_LIMITS,
   define,
   type FunctionTable,
   getKey,
   type MissingKey,
+  metered,
+  spendText,
   standardFunctions,
   variadic,
 } from "@flotilla/gotemplate";
@@ -47,11 +50,14 @@ function compileTags(source: string): Render<string> {
       piece,
     };
   });
-  return (params) =>
-    tags.reduce((text, { name, after, piece }) => {
+  return (params) => {
+    const rendered = tags.reduce((text, { name, after, piece }) => {
       const value = name === undefined ? undefined : getKey(params, name);
       return text + (typeof value === "string" ? value + after : `{{${piece}`);
     }, head);
+    spendText(rendered.length);
+    return rendered;
+  };
 }
 
 /** Compiles the templates of one set, in its mode. Each distinct string is parsed once. */
@@ -100,7 +106,9 @@ export class Renderer {
 
   /** Renders each string and each map key on its own, so a parameter can never add a field. */
   tree<T>(value: T, path: string): Render<T> {
-    return this.#node(value, path) as Render<T>;
+    const render = this.#node(value, path) as Render<T>;
+    // One budget for all fields: nothing can yield between them.
+    return (params) => metered(DEFAULT_LIMITS, () => render(params));
   }
 
   #node(value: unknown, path: string): Render<unknown> {

@@ -8,6 +8,8 @@ const MAX_CACHED_PATTERNS = 64;
 /** Matching takes time in proportion to program size × text length; this much of it is one step. */
 const MATCH_WORK_PER_STEP = 16;
 
+const STEPS_PER_MATCH = 32;
+
 const compiled = new Map<string, RE2JS>();
 
 function compile(pattern: string): RE2JS {
@@ -34,7 +36,7 @@ function* matches(pattern: string, text: string): Generator<Matcher> {
   const matcher = regex.matcher(text);
   let previousEnd = -1;
   while (matcher.find()) {
-    spend(4);
+    spend(STEPS_PER_MATCH);
     if (matcher.end() !== previousEnd) yield matcher;
     previousEnd = matcher.end();
   }

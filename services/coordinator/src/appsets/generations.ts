@@ -34,6 +34,10 @@ export class Generations {
     return Math.max(0, this.#dueMs - this.#clock.nowMs());
   }
 
+  isLatest(generation: Generation): boolean {
+    return this.#latest?.generation === generation;
+  }
+
   /** Something that the generators read has changed. */
   invalidate(): void {
     this.#isOutdated = true;

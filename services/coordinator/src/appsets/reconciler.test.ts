@@ -314,6 +314,15 @@ describe("the brake", () => {
     ]);
   });
 
+  test("holds on while a name is illegal", async () => {
+    const hub = await hubWith(["a"]);
+    hub.change(names(1));
+    await hub.settle();
+    hub.apply("a", CLUSTERS, { appName: "ILLEGAL" });
+    await hub.settle();
+    expect(hub.held("a")).toHaveLength(9);
+  });
+
   test("takes an approval for its own list only, and only once", async () => {
     const hub = await hubWith(["a"]);
     hub.change(names(4));

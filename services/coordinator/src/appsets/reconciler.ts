@@ -140,7 +140,7 @@ class Pass {
       );
       this.#report = { ...this.#report, problem: { reason: "ApplicationValidationError", message } };
     }
-    await this.#delete(request);
+    if (!plan.hasIllegalName) await this.#delete(request);
   }
 
   async #planRollout(plan: Plan): Promise<Rollout | undefined> {
@@ -163,6 +163,8 @@ class Pass {
     if (outcome.kind === "decided") this.#report = { ...this.#report, hold: outcome.hold };
     else if (outcome.kind === "undecided") this.#againInMs = Math.min(this.#againInMs, outcome.againInMs);
     else this.#failGeneration(outcome.message);
+    // The confirming generation may hold rows that this pass has not seen.
+    if (!request.generations.isLatest(request.generation)) this.#againInMs = 0;
   }
 
   async #publish(): Promise<void> {
