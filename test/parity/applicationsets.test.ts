@@ -1,0 +1,127 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { ApplicationSets, passesOf } from "../support/application-sets.ts";
+import { CodeHost } from "../support/code-host.ts";
+import { secretManifest, waitFor, worldForFile } from "../support/index.ts";
+import { cases, FILES, stock } from "./applicationset-cases.ts";
+
+const world = await worldForFile({ clusters: 0 });
+const host = world.teardown.own(await CodeHost.start());
+const hub = await world.faultProxy();
+const sets = new ApplicationSets(world);
+const CASES = Object.entries(cases(world.repo.url, host.url));
+const NAMES = CASES.map(([name]) => name);
+
+async function prepareSources() {
+  const { objects, namespace } = world;
+  const group = `${world.unique("placement")}.example.com`;
+  const create = (kind, name, fields) =>
+    objects.create({ apiVersion: "v1", kind, metadata: { name }, ...fields }, namespace);
+  stock(host);
+  await world.repo.commit(FILES);
+  await sets.register("eu", { env: "prod", near: "yes" }, { project: "default" });
+  await sets.register("dev", { env: "dev" });
+  const metadata = { name: "us", namespace, labels: { env: "prod" }, annotations: { note: "a b" } };
+  await objects.create(
+    secretManifest("cluster", metadata, { name: "US_West", server: "https://127.0.0.1:1/us", config: "{}" }),
+  );
+  await create("Secret", "host", { stringData: { token: host.token } });
+  await create("ConfigMap", "plugin", { data: { baseUrl: host.url, token: "$host:token" } });
+  await create("ConfigMap", "decisions", {
+    data: {
+      apiVersion: `${group}/v1`,
+      kind: "placements",
+      statusListKey: "decisions",
+      matchKey: "clusterName",
+    },
+  });
+  const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  await objects.create({
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `placements.${group}` },
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind: "Placement", plural: "placements" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema } }],
+    },
+  });
+  const status = { decisions: [{ clusterName: "eu", reason: "near" }, { clusterName: "unregistered" }] };
+  await waitFor("the CRD", () => create("Placement", "chosen", { apiVersion: `${group}/v1`, status }));
+}
+
+/** Argo CD writes a few fields that hold nothing, and Flotilla leaves those out. */
+function content({ metadata: { name, labels, annotations, finalizers, ownerReferences }, spec }) {
+  const isBlank = (key, value) =>
+    (key === "jsonnet" && Object.keys(value).length === 0) || (["prune", "selfHeal"].includes(key) && !value);
+  const json = JSON.stringify(
+    { name, labels, annotations, finalizers, ownerReferences, spec },
+    (key, value) => (isBlank(key, value) ? undefined : value),
+  );
+  return JSON.parse(json);
+}
+
+const ownedBy = (name, apps) => apps.filter(({ metadata }) => metadata.ownerReferences[0].name === name);
+const errorOf = async (name) =>
+  (await sets.get(name)).status?.conditions?.find(({ type }) => type === "ErrorOccurred");
+
+let fromArgo = [];
+let afterTakeover = [];
+let fromFlotilla = [];
+let takeoverWrites = [];
+
+beforeAll(async () => {
+  await prepareSources();
+  for (const [name, { generators, ...options }] of CASES) await sets.apply(name, generators, options);
+  const argo = await world.argo.applicationSetController({ args: ["--enable-progressive-syncs"] });
+  for (const name of NAMES) await waitFor(`Argo CD to reconcile ${name}`, () => errorOf(name));
+  await argo.kill();
+  fromArgo = await world.apps.list();
+
+  await (await world.flotilla.start("repo-server")).ready();
+  const coordinator = await world.flotilla.start("coordinator", {
+    kubeconfig: await world.kubeconfigFor(hub.access),
+  });
+  for (const name of NAMES)
+    await waitFor(`Flotilla to reconcile ${name}`, async () => (await passesOf(coordinator, name)) > 0);
+  afterTakeover = await world.apps.list();
+  takeoverWrites = hub.seen(
+    ({ verb, resource }) => resource?.startsWith("application") && !["get", "list", "watch"].includes(verb),
+  );
+
+  await coordinator.stop();
+  for (const { metadata } of afterTakeover) {
+    await world.apps.patch(metadata.name, { metadata: { finalizers: null } });
+    await world.apps.delete(metadata.name);
+  }
+  await coordinator.start();
+  for (const name of NAMES)
+    await waitFor(`Flotilla to recreate ${name}`, async () => (await passesOf(coordinator, name)) > 0);
+  fromFlotilla = await world.apps.list();
+}, 300_000);
+
+describe.each(CASES)("%s", (name, { apps }) => {
+  test("gives the same Applications as Argo CD", async () => {
+    expect(await errorOf(name)).toMatchObject({ status: "False" });
+    expect(ownedBy(name, fromFlotilla).map(content)).toEqual(ownedBy(name, fromArgo).map(content));
+    expect(ownedBy(name, fromArgo)).toHaveLength(apps);
+  });
+
+  test("is taken over without a write to its Applications", () => {
+    // The status is left out, since the fleet marks an Application whose cluster has no shard.
+    const asStored = ({ metadata: { uid, labels, annotations, finalizers, ownerReferences }, spec }) => [
+      uid,
+      labels,
+      annotations,
+      finalizers,
+      ownerReferences,
+      spec,
+    ];
+    expect(ownedBy(name, afterTakeover).map(asStored)).toEqual(ownedBy(name, fromArgo).map(asStored));
+  });
+});
+
+test("the takeover sends no write for any Application or set", () => {
+  expect(hub.seen({ verb: "create", resource: "applications" })).toHaveLength(fromArgo.length);
+  expect(takeoverWrites.map(({ verb, resource, name }) => `${verb} ${resource} ${name}`)).toEqual([]);
+});
