@@ -12,7 +12,7 @@ function recordCreations(world, namespace) {
   const created = [];
   for (const kind of KINDS) {
     const follow = async () => {
-      const options = { namespace, signal: world.objects.signal, durationMs: 600_000 };
+      const options = { namespace, resourceVersion: "0", signal: world.objects.signal, durationMs: 600_000 };
       for await (const { type, object } of world.objects.client.watch(
         await world.objects.typeOf(kind),
         options,
@@ -22,8 +22,8 @@ function recordCreations(world, namespace) {
           created.push({ at: Number(resourceVersion), what: `${kind}/${stable(name)}` });
       }
     };
-    // It ends with the world.
-    follow().catch(() => {});
+    // The watch ends with the world.
+    follow().catch((error) => created.push({ at: 0, what: `${error}` }));
   }
   return () => created.toSorted((a, b) => a.at - b.at).map(({ what }) => what);
 }
