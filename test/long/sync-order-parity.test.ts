@@ -41,7 +41,15 @@ async function deployWith(start) {
       { timeoutMs: 400_000 },
     );
     const { message, syncResult } = status.operationState;
-    await waitFor("the watches", () => creations[index]().length >= syncResult.resources.length);
+    await waitFor(
+      "the watches",
+      () =>
+        expect(
+          creations[index]().length,
+          `${creations[index]()} ${JSON.stringify(syncResult)}`,
+        ).toBeGreaterThanOrEqual(syncResult.resources.length) ?? true,
+      { timeoutMs: 5000 },
+    );
     const results = syncResult.resources.map(({ name, namespace: _, message: __, ...rest }) => ({
       ...rest,
       name: stable(name),

@@ -16,6 +16,16 @@ describe.concurrent("deleting an app", () => {
     expect(await run.find("ConfigMap", "plain")).toBeDefined();
   });
 
+  it("frees the running hook of an app that is deleted without the finalizer", async () => {
+    const run = await Scenario.start(world, "abrupt", [
+      job("abrupt", { annotations: hook("PreSync"), simulate: "running" }),
+      configMap("abrupt"),
+    ]);
+    await run.waiting(/completion of hook/);
+    await world.apps.delete("abrupt");
+    await waitFor("the finalizer to go", async () => !(await run.find("Job", "abrupt")).metadata.finalizers);
+  });
+
   it("spares a copy, through prune and deletion, and what is marked to be kept", async () => {
     const kept = [
       configMap("kept", {}, withOptions("Delete=false")),

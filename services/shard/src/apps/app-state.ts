@@ -37,6 +37,7 @@ export class AppState {
   blocker: { readonly code: string; readonly message: string } | undefined;
 
   // Times on the monotonic clock.
+  savedAtMs = Number.NEGATIVE_INFINITY;
   refreshSeenMs: number | undefined;
   operationSeenMs: number | undefined;
   staleSinceMs: number | undefined;

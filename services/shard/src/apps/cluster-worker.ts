@@ -12,7 +12,7 @@ import { describeError, every, hasCode, type Job, type Outcome, onAbort } from "
 import type { ClusterTenancy, ClusterWorker, ShardContext, WorkerStatus } from "../ownership/worker.ts";
 import { recordedKinds } from "../reconcile/live.ts";
 import { Pass } from "../reconcile/pass.ts";
-import { reconcile } from "../reconcile/reconcile.ts";
+import { reconcile, tidyAfter } from "../reconcile/reconcile.ts";
 import { CLUSTER_INFO_INTERVAL_MS, publishClusterInfo } from "../report/cluster-info.ts";
 import type { ServedApp } from "../report/metrics.ts";
 import { cacheRules } from "../report/tree.ts";
@@ -39,6 +39,8 @@ export class AppsWorker implements ClusterWorker {
   readonly #site: Site;
   readonly #apps = new Map<string, AppState>();
   readonly #byInstance = new Map<string, AppState>();
+  /** Apps that have gone and left hooks behind. Each gets one more job. */
+  readonly #departed = new Map<string, AppState>();
   #areAppsKnown = false;
 
   constructor(
@@ -107,25 +109,25 @@ export class AppsWorker implements ClusterWorker {
     if (!state) return;
     this.#apps.delete(key);
     this.#byInstance.delete(state.instance);
-    state.close();
-    this.shard.metrics.forget(key);
+    this.#dismiss(state);
     if (why === "deleted") removeViews({ shard: this.shard, site: this.#site, state });
   }
 
   async run(job: Job): Promise<Outcome> {
     const { shard } = this;
     const state = this.#apps.get(job.key);
-    if (!state || this.#standstill(state)) return DONE;
+    if (!state) return this.#tidy(job);
+    if (this.#standstill(state)) return DONE;
     const startedMs = shard.clock.nowMs();
     const pass = new Pass(shard, this.#site, state, job);
     try {
       await reconcile(pass);
-      return DONE;
+      return pass.clusterFailure ? { kind: "fault", of: "cluster", error: pass.clusterFailure } : DONE;
     } catch (error) {
       return await this.#afterFailure(pass, error);
     } finally {
       // A pass that outlived its app has asked the cache about it again.
-      if (!this.#byInstance.has(state.instance)) state.close();
+      if (!this.#apps.has(state.key)) this.#dismiss(state);
       shard.metrics.observeReconcile(state.app, this.#site.cluster.server, shard.clock.nowMs() - startedMs);
     }
   }
@@ -208,8 +210,26 @@ export class AppsWorker implements ClusterWorker {
       yield { app, server: cluster.server, orphanCount };
   }
 
+  #dismiss(state: AppState): void {
+    state.close();
+    this.shard.metrics.forget(state.key);
+    const holdsHooks = [...state.facts.values()].some((facts) => facts.holdsHookFinalizer);
+    if (!holdsHooks || this.#site.tenancy.signal.aborted) return;
+    this.#departed.set(state.key, state);
+    state.wake();
+  }
+
+  async #tidy(job: Job): Promise<Outcome> {
+    const state = this.#departed.get(job.key);
+    if (!state) return DONE;
+    await tidyAfter(new Pass(this.shard, this.#site, state, job));
+    if (this.#departed.delete(job.key)) state.close();
+    return DONE;
+  }
+
   #track(app: Application): void {
     this.remove(qualifiedName(app), "moved");
+    this.#departed.delete(qualifiedName(app));
     const state = new AppState(app, this.shard, this.#site);
     this.#apps.set(state.key, state);
     this.#byInstance.set(state.instance, state);

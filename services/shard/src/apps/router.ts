@@ -1,6 +1,6 @@
 import { type Hub, type HubChange, ScopedWatch } from "@flotilla/hub";
 import { Kinds } from "@flotilla/kube";
-import type { Application, Settings } from "@flotilla/proto";
+import { type Application, qualifiedName, type Settings } from "@flotilla/proto";
 import { type Logger, onAbort } from "@flotilla/runtime";
 import type { AppsWorker } from "./cluster-worker.ts";
 
@@ -14,6 +14,8 @@ interface Routed {
 export class AppRouter {
   readonly workers = new Map<string, AppsWorker>();
   readonly #watch: ScopedWatch<Application, Routed>;
+  /** The watch reports an app that is no longer ours just as it does a deleted one. */
+  readonly #movedAway = new Set<string>();
   #settings: Settings;
   #addresses = "";
 
@@ -27,8 +29,7 @@ export class AppRouter {
       transform: (app) => this.#route(app),
     });
     this.#watch.onChange(({ key, previous, current }) => {
-      // An app that has moved to another shard looks the same as a deleted one, unless it was being deleted.
-      const why = !current && previous?.app.metadata.deletionTimestamp ? "deleted" : "moved";
+      const why = current || this.#movedAway.delete(key) ? "moved" : "deleted";
       if (previous && previous.server !== current?.server)
         this.workers.get(previous.server)?.remove(key, why);
       if (current) this.workers.get(current.server)?.put(current.app);
@@ -55,7 +56,10 @@ export class AppRouter {
 
   #route(app: Application): Routed | undefined {
     const resolved = this.hub.clusters.resolve(app.spec?.destination ?? {});
-    if (resolved.kind !== "cluster" || !this.workers.has(resolved.cluster.server)) return undefined;
+    if (resolved.kind !== "cluster" || !this.workers.has(resolved.cluster.server)) {
+      if (this.#watch.get(qualifiedName(app))) this.#movedAway.add(qualifiedName(app));
+      return undefined;
+    }
     delete app.metadata.managedFields;
     return { app, server: resolved.cluster.server };
   }

@@ -30,8 +30,11 @@ export class DaemonSets {
       shard.daemonSetPolicy,
       nowMs,
     );
+    const before = this.#before.get(live.uid);
+    if (memory?.finished && !(before?.finished && before.generation === memory.generation))
+      this.pass.hasMilestone = true;
     if (memory) this.#after.push(memory);
-    if (recheckAtMs !== undefined) this.pass.wakeIn(recheckAtMs - nowMs);
+    if (recheckAtMs !== undefined && recheckAtMs > nowMs) this.pass.wakeIn(recheckAtMs - nowMs);
     return health;
   }
 

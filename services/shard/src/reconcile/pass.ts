@@ -1,11 +1,17 @@
 import type { VersionedRef } from "@flotilla/cache";
-import { changesBetween, type Finding, nextConditions } from "@flotilla/engine";
+import { changesBetween, DAEMON_SET_ANNOTATION, type Finding, nextConditions } from "@flotilla/engine";
 import { type Catalog, Kinds } from "@flotilla/kube";
 import { type Application, type ApplicationStatus, FIELD_MANAGER, type Settings } from "@flotilla/proto";
 import type { Job, Priority } from "@flotilla/runtime";
 import type { AppState } from "../apps/app-state.ts";
 import type { Shard, Site } from "../apps/context.ts";
 import type { Admission } from "./admission.ts";
+
+const CHATTER_INTERVAL_MS = 1_000;
+const CHATTER_PATHS = [
+  "/status/operationState/message",
+  `/metadata/annotations/${DAEMON_SET_ANNOTATION.replace("/", "~1")}`,
+];
 
 /** One reconcile of one app. Its steps edit `app`, a draft, and `save` sends what they changed as one patch. */
 export class Pass {
@@ -17,6 +23,10 @@ export class Pass {
   alsoWatched: readonly VersionedRef[] = [];
   /** Tells a failure of the hub from one of the cluster. */
   saveFailure: unknown;
+  /** Set where the cluster could not be reached. The pass still reports, and is then retried with backoff. */
+  clusterFailure: unknown;
+  /** Something was seen that a later pass might not see again, so it must be saved now. */
+  hasMilestone = false;
   #afterSave: (() => void)[] = [];
 
   constructor(
@@ -65,6 +75,19 @@ export class Pass {
     for (const action of this.#afterSave.splice(0)) action();
   }
 
+  /**
+   * As `save`, but puts off a patch that only updates the counts of a rollout, which can change many
+   * times a second. The next pass works them out again.
+   */
+  async saveUnlessChatter(): Promise<void> {
+    const quietForMs = this.state.savedAtMs + CHATTER_INTERVAL_MS - this.shard.clock.nowMs();
+    const mayWait = quietForMs > 0 && !this.hasMilestone && this.#afterSave.length === 0;
+    const changes = mayWait ? changesBetween(this.saved, this.app) : [];
+    if (changes.length > 0 && changes.every(({ path }) => CHATTER_PATHS.includes(path)))
+      this.wakeIn(quietForMs);
+    else await this.save();
+  }
+
   async #patch(changes: readonly object[]): Promise<void> {
     const { shard, site, state, job, saved: before } = this;
     const precondition = {
@@ -82,6 +105,7 @@ export class Pass {
         options,
       );
       this.saved = await job.waitFor("hub", request);
+      state.savedAtMs = shard.clock.nowMs();
       shard.observe(this.saved);
     } catch (error) {
       this.saveFailure = error;

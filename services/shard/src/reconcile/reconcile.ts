@@ -1,11 +1,5 @@
-import {
-  deletionStage,
-  type Finding,
-  isSameRecord,
-  isUnfinished,
-  withHookFinalizers,
-} from "@flotilla/engine";
-import { ArgoAnnotation, kubeTime, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { type Finding, isSameRecord, isUnfinished, withHookFinalizers } from "@flotilla/engine";
+import { ArgoAnnotation, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { publishEmptyViews, publishViews } from "../report/views.ts";
 import { latestDesired, type Sourced } from "../sources/desired.ts";
@@ -14,17 +8,18 @@ import { advanceDeletion, releaseStrayHooks } from "../sync/deletion.ts";
 import { acceptOperation, advanceOperation, endOperation, setMessage, supersede } from "../sync/operation.ts";
 import { admit } from "./admission.ts";
 import { type Assessment, addressesOf, assess, setHealth, setSync } from "./assess.ts";
+import { readLive } from "./live.ts";
 import type { AdmittedPass, Pass } from "./pass.ts";
+import { isLookupWorthRecording, markReconciled, owesComparison } from "./reconciled-at.ts";
 
 const UNREADABLE_RETRY_MS = 10_000;
 
 /** Brings one app as far as it can go without waiting. Safe to repeat, and to interrupt at any point. */
 export async function reconcile(pass: Pass): Promise<void> {
-  const { app, shard, site, state, job } = pass;
-  if (app.metadata.deletionTimestamp && !deletionStage(app) && !isUnfinished(app.status.operationState))
-    return;
+  const { shard, site, state, job } = pass;
+  if (isGone(pass)) return;
   state.blocker = undefined;
-  noticeMove(pass);
+  await noticeMove(pass);
   const admission = admit(pass);
   if (Array.isArray(admission)) return giveUp(pass, "InvalidSpecError", admission);
   if (shard.hub.settingsProblem) return giveUp(pass, "ComparisonError", [shard.hub.settingsProblem]);
@@ -37,8 +32,22 @@ export async function reconcile(pass: Pass): Promise<void> {
   return giveUp(pass, "ComparisonError", [`Failed to load live state: ${apis}`]);
 }
 
+/** For an app that was deleted or has moved in mid-sync: nobody else will free the hooks that it leaves here. */
+export async function tidyAfter(pass: Pass): Promise<void> {
+  const admission = admit(pass);
+  if (Array.isArray(admission)) return;
+  const apis = await pass.job.waitFor("cluster", pass.site.cache.apis(pass.job.signal));
+  const admitted = Object.assign(pass, admission, { apis });
+  await releaseStrayHooks(admitted, await readLive(admitted, []));
+}
+
+/** The hub has let the app go, and the watch has yet to say so. */
+function isGone({ app }: Pass): boolean {
+  return app.metadata.deletionTimestamp !== undefined && !app.metadata.finalizers?.length;
+}
+
 /** What was synced to the old destination says nothing about the new one. */
-function noticeMove(pass: Pass): void {
+async function noticeMove(pass: Pass): Promise<void> {
   const { app, state } = pass;
   const before = app.status.sync?.comparedTo?.destination;
   if (!before || isSameRecord(before, app.spec.destination)) return;
@@ -50,6 +59,7 @@ function noticeMove(pass: Pass): void {
   setSync(pass, "Unknown");
   if (!isUnfinished(app.status.operationState) || !app.status.operationState?.syncResult?.resources) return;
   endOperation(pass, { phase: "Failed", message: "Operation terminated: the destination changed" }, false);
+  await pass.save();
 }
 
 /** The app cannot be compared, so nothing is applied or deleted. Whoever waits on it is still answered. */
@@ -70,14 +80,14 @@ async function giveUp(pass: Pass, type: Finding["type"], messages: readonly stri
   await pass.save();
 }
 
+/** A sync that a person has just asked for fails at once. One that is under way goes on when the cause is gone. */
 function failOrHold(pass: Pass, type: Finding["type"], reason: string): void {
   const operation = pass.app.status.operationState;
   const isUnderWay =
     operation?.syncResult?.resources !== undefined || operation?.operation.initiatedBy?.automated;
   if (operation?.phase === "Terminating")
     endOperation(pass, { phase: "Failed", message: "Operation terminated" }, false);
-  else if (type === "ComparisonError" && isUnderWay)
-    setMessage(pass, `waiting for the app to be comparable: ${reason}`);
+  else if (isUnderWay) setMessage(pass, `waiting for the app to be comparable: ${reason}`);
   else endOperation(pass, { phase: "Error", message: `${type}: ${reason}` }, false);
 }
 
@@ -86,21 +96,18 @@ async function reconcileAdmitted(pass: AdmittedPass): Promise<void> {
   const sourced = await latestDesired(pass);
   const report = async (findings: readonly Finding[], assessment?: Assessment): Promise<void> => {
     await reportStatus(pass, assessment ?? (await assess(pass, sourced)), [...verification, ...findings]);
-    await pass.save();
+    await pass.saveUnlessChatter();
   };
   if (acceptOperation(pass)) return runOperation(pass, sourced);
   if (pass.app.metadata.deletionTimestamp) {
     const findings = await advanceDeletion(pass, sourced, addressesOf(sourced));
-    return findings === "done" ? undefined : report(findings);
+    return isGone(pass) ? undefined : report(findings);
   }
   const assessment = await assess(pass, sourced);
   if (!assessment) return pass.save();
   await releaseStrayHooks(pass, assessment.comparison.live);
   pass.setAnnotation(PRUNE_HELD_ANNOTATION, undefined);
-  // The start of a new operation would overwrite the end of one that is not on record yet.
-  const outcome = isUnfinished(pass.saved.status?.operationState)
-    ? void pass.state.wake()
-    : startAutomated(pass, assessment);
+  const outcome = startAutomated(pass, assessment);
   if (outcome !== "started") return report(outcome ?? [], assessment);
   await reportStatus(pass, assessment, verification, "starting");
   return runOperation(pass, sourced);
@@ -117,7 +124,7 @@ async function runOperation(pass: AdmittedPass, sourced: Sourced): Promise<void>
   const hasMoreToDo =
     outcome === "ended" &&
     (app.status.sync?.status !== "Synced" || app.metadata.deletionTimestamp !== undefined);
-  await pass.save();
+  await pass.saveUnlessChatter();
   if (isReplaced || hasMoreToDo) state.wake();
 }
 
@@ -167,35 +174,4 @@ async function reportStatus(
   if (isRequested || moment !== "starting") await publishViews(pass, comparison, tree, isRequested);
   if (isRequested || (state.latest.settled && (owesComparison(pass) || isLookupWorthRecording(pass))))
     markReconciled(pass, isRequested);
-}
-
-/** `argocd app sync` and `app wait` hang until a comparison is dated after the operation's end. */
-function owesComparison({ app }: Pass): boolean {
-  const { operationState: operation, reconciledAt = "" } = app.status;
-  if (!operation?.finishedAt || isUnfinished(operation) || operation.operation.sync?.dryRun) return false;
-  return Date.parse(reconciledAt || "0") < Date.parse(operation.finishedAt);
-}
-
-/** A lookup that changes nothing is recorded once a period, however many restarts and retries there were. */
-function isLookupWorthRecording({ app, saved, state, shard, settings }: Pass): boolean {
-  const recordedMs = Date.parse(app.status.reconciledAt ?? "");
-  if (Number.isNaN(recordedMs)) return true;
-  const { status: _status, ...compared } = app.status.sync ?? {};
-  const { status: _before, ...comparedBefore } = saved.status?.sync ?? {};
-  if (!isSameRecord(compared, comparedBefore)) return true;
-  const { clock } = shard;
-  const lookedUpMs = clock.wallMs() - (clock.nowMs() - state.latest.endedMs);
-  return (
-    state.latest.failure === undefined &&
-    lookedUpMs - recordedMs >= Math.max(settings.reconciliationMs, 1_000)
-  );
-}
-
-function markReconciled(pass: Pass, isRequested: boolean): void {
-  const finishedMs = Date.parse(pass.app.status.operationState?.finishedAt ?? "") || 0;
-  // The operation may have ended on a shard whose clock is ahead.
-  pass.app.status.reconciledAt = kubeTime(Math.max(pass.shard.clock.wallMs(), finishedMs));
-  if (!isRequested) return;
-  pass.setAnnotation(ArgoAnnotation.refresh, undefined);
-  pass.setAnnotation(ArgoAnnotation.hydrate, undefined);
 }

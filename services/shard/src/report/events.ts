@@ -12,6 +12,8 @@ import type { Site } from "../apps/context.ts";
 
 /** Events are a courtesy, so they trickle out and never compete with a deployment for the hub. */
 const INTERVAL_MS = 50;
+/** While events keep coming this close together, the shard is busy deploying, and they wait: up to a limit. */
+const BURST = { gapMs: 200, longestMs: 20_000 };
 /** Beyond this the oldest are dropped. */
 const BACKLOG_LIMIT = 2_000;
 const MESSAGE_LIMIT = 1_024;
@@ -20,7 +22,7 @@ type EventSite = Pick<Site, "hubClient" | "tenancy">;
 
 /** Logs what happens to apps, and records it as Kubernetes Events under the reasons that Argo CD uses. */
 export class EventRecorder {
-  readonly #backlog: { readonly site: EventSite; readonly event: KubeObject }[] = [];
+  readonly #backlog: { readonly site: EventSite; readonly event: KubeObject; readonly atMs: number }[] = [];
   #isSending = false;
 
   constructor(
@@ -84,8 +86,14 @@ export class EventRecorder {
       firstTimestamp: time,
       lastTimestamp: time,
     };
-    if (this.#backlog.push({ site, event }) > BACKLOG_LIMIT) this.#backlog.shift();
+    if (this.#backlog.push({ site, event, atMs: clock.nowMs() }) > BACKLOG_LIMIT) this.#backlog.shift();
     if (!this.#isSending) void this.#send();
+  }
+
+  #isInBurst(oldestMs: number): boolean {
+    const nowMs = this.context.clock.nowMs();
+    const newestMs = this.#backlog.at(-1)?.atMs ?? oldestMs;
+    return nowMs - newestMs < BURST.gapMs && nowMs - oldestMs < BURST.longestMs;
   }
 
   async #send(): Promise<void> {
@@ -94,7 +102,8 @@ export class EventRecorder {
     for (let next = this.#backlog.shift(); next && !signal.aborted; next = this.#backlog.shift()) {
       if (!next.site.tenancy.mayWrite()) continue;
       try {
-        await sleep(clock, INTERVAL_MS, signal);
+        do await sleep(clock, INTERVAL_MS, signal);
+        while (this.#isInBurst(next.atMs));
         await next.site.hubClient.create(Kinds.event, next.event, { signal, retries: 0 });
       } catch (err) {
         log.debug({ err }, "cannot record an event");

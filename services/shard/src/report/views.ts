@@ -157,6 +157,7 @@ async function managedResource(
     pass.settings.sensitiveAnnotations,
   );
   const text = (state: KubeObject | undefined): string => JSON.stringify(state ?? null);
+  const normalizedLiveState = text(states.normalizedLive);
   return {
     group: address.group || undefined,
     kind: address.kind,
@@ -167,7 +168,7 @@ async function managedResource(
     resourceVersion: present?.live.resourceVersion,
     targetState: text(states.target),
     liveState: text(states.live),
-    normalizedLiveState: text(states.normalizedLive),
-    predictedLiveState: text(states.predictedLive),
+    normalizedLiveState,
+    predictedLiveState: predictedLive === normalizedLive ? normalizedLiveState : text(states.predictedLive),
   };
 }

@@ -40,10 +40,10 @@ export function startAutomated(pass: AdmittedPass, assessment: Assessment): "sta
       `the drift came straight back; the next self-heal is at ${new Date(decision.atMs).toISOString()}`,
     );
   }
+  const held = applyBrake(pass, comparison, decision.operation.sync ?? {});
+  if (held) return held.isConfirmed ? [{ type: "SyncError", message: held.message }] : [];
   const operation = trustworthyPart(pass, assessment, decision.operation);
   if (!operation) return holdUp(pass, "unconfirmed", "waiting for a fresh view of Git and the cluster");
-  const held = applyBrake(pass, comparison, operation.sync ?? {});
-  if (held) return held.isConfirmed ? [{ type: "SyncError", message: held.message }] : [];
   beginOperation(pass, operation, rendered.pinned);
   return "started";
 }

@@ -33,11 +33,14 @@ export function applyBrake(
   const held = heldPrune(doomed, kept, shard.flags.pruneBrake);
   if (!held || app.metadata.annotations?.[PRUNE_APPROVED_ANNOTATION] === held.digest) return undefined;
   if (state.braked?.digest !== held.digest) {
-    state.braked = { digest: held.digest, isConfirmed: false };
-    state.latest.demand(shard.clock.nowMs(), true);
-    state.wake();
+    const isConfirmed = pass.saved.metadata.annotations?.[PRUNE_HELD_ANNOTATION] === held.digest;
+    state.braked = { digest: held.digest, isConfirmed };
+    if (!isConfirmed) {
+      state.latest.demand(shard.clock.nowMs(), true);
+      state.wake();
+    }
   }
-  state.braked.isConfirmed ||= state.latest.settled;
+  state.braked.isConfirmed ||= state.latest.settled && !state.latest.failure;
   if (!state.braked.isConfirmed)
     return { message: "waiting for a second render before a large prune", isConfirmed: false };
   pass.setAnnotation(PRUNE_HELD_ANNOTATION, held.digest);

@@ -35,16 +35,16 @@ function blocked(message: string): Finding[] {
   return [{ type: "DeletionError", message }];
 }
 
-/** Works through the finalizers of a deleted app. Returns `done` when none of Argo CD's is left. */
+/** Works through the finalizers of a deleted app. Returns the conditions that say what holds it up. */
 export async function advanceDeletion(
   pass: AdmittedPass,
   sourced: Sourced,
   latest: readonly ObjectAddress[],
-): Promise<"done" | Finding[]> {
+): Promise<Finding[]> {
   const account = pass.serviceAccount();
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const stage = deletionStage(pass.app);
-    if (!stage) return "done";
+    if (!stage) return [];
     if (account.problem !== undefined) return blocked(account.problem);
     const writer = new Writer(pass, { syncOptions: pass.app.spec.syncPolicy?.syncOptions }, account.user);
     const result = await runStage(pass, stage, writer, sourced, latest).catch((error: unknown) => {

@@ -15,6 +15,7 @@ import {
   retryDueMs,
   startOperation,
 } from "@flotilla/engine";
+import { isKubeError } from "@flotilla/kube";
 import {
   formatDuration,
   kubeTime,
@@ -23,9 +24,11 @@ import {
   PRUNE_APPROVED_ANNOTATION,
   parseDurationMs,
 } from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
 import type { Assessment } from "../reconcile/assess.ts";
 import type { AdmittedPass, Pass } from "../reconcile/pass.ts";
 import { advanceAttempt, type Progress, terminateAttempt } from "./attempt.ts";
+import { isInterruption } from "./executor.ts";
 
 /** After a sync that took longer than this, Git may well have moved on. */
 const RECHECK_AFTER_MS = 2_000;
@@ -65,7 +68,7 @@ export async function advanceOperation(
   const { clock } = pass.shard;
   const operation = pass.app.status.operationState as OperationState;
   const reason = terminationReason(pass, operation);
-  if (reason) return settle(pass, await terminateAttempt(pass, latest, reason), false);
+  if (reason) return settle(pass, terminateAttempt(pass, latest, reason), false);
   const retryInMs = (retryDueMs(operation) ?? 0) - clock.wallMs();
   if (retryInMs > 0) {
     pass.wakeIn(retryInMs);
@@ -78,7 +81,7 @@ export async function advanceOperation(
     if (pinned.failure) pinned.demand(clock.nowMs());
   }
   const closed = pass.windowProblem(!operation.operation.initiatedBy?.automated);
-  if (!closed) return settle(pass, await advanceAttempt(pass, latest), true);
+  if (!closed) return settle(pass, advanceAttempt(pass, latest), true);
   setMessage(pass, `waiting for a sync window: ${closed}`);
   return "window";
 }
@@ -101,7 +104,20 @@ export function setMessage({ app }: Pass, message: string | undefined): void {
   app.status.operationState = { ...(app.status.operationState as OperationState), message };
 }
 
-function settle(pass: Pass, progress: Progress, mayRetry: boolean): OperationOutcome {
+/** Turns what the cluster threw outside any task into the attempt's progress, so that the operation says why. */
+function explainFailure(pass: AdmittedPass, error: unknown): Progress {
+  if (!isKubeError(error) || error === pass.saveFailure || pass.job.signal.aborted) throw error;
+  if (!isInterruption(pass, error)) return { kind: "finish", phase: "Error", message: describeError(error) };
+  pass.clusterFailure = error;
+  return { kind: "wait", on: "cache", message: `waiting for the cluster: ${describeError(error)}` };
+}
+
+async function settle(
+  pass: AdmittedPass,
+  attempt: Promise<Progress>,
+  mayRetry: boolean,
+): Promise<OperationOutcome> {
+  const progress = await attempt.catch((error: unknown) => explainFailure(pass, error));
   if (progress.kind === "finish") return endOperation(pass, progress, mayRetry);
   setMessage(pass, progress.message);
   return progress.on;
