@@ -8,21 +8,25 @@ const KINDS = ["Job", "Service", "ReplicaSet", "Deployment"];
 const stable = (name) => name.replace(/[0-9a-f]{7}-presync-\d+$/, "<generated>");
 
 /** The app's objects in the order in which etcd created them. */
-function recordCreations(world, namespace) {
+async function recordCreations(world, namespace) {
   const created = [];
   for (const kind of KINDS) {
+    const watched = await world.objects.typeOf(kind);
+    const since = (await world.objects.client.list(watched, { namespace })).resourceVersion;
     const follow = async () => {
-      const options = { namespace, resourceVersion: "0", signal: world.objects.signal, durationMs: 600_000 };
-      for await (const { type, object } of world.objects.client.watch(
-        await world.objects.typeOf(kind),
-        options,
-      )) {
+      const options = {
+        namespace,
+        resourceVersion: since,
+        signal: world.objects.signal,
+        durationMs: 600_000,
+      };
+      for await (const { type, object } of world.objects.client.watch(watched, options)) {
         const { name, resourceVersion, ownerReferences } = object.metadata;
         if (type === "ADDED" && !ownerReferences)
           created.push({ at: Number(resourceVersion), what: `${kind}/${stable(name)}` });
       }
     };
-    // The watch ends with the world.
+    // A watch that fails early shows up in the order.
     follow().catch((error) => created.push({ at: 0, what: `${error}` }));
   }
   return () => created.toSorted((a, b) => a.at - b.at).map(({ what }) => what);
@@ -31,7 +35,9 @@ function recordCreations(world, namespace) {
 async function deployWith(start) {
   const world = await worldForTest({ clusters: APPS.length });
   await world.repo.commit(filesIn(examples));
-  const creations = world.clusters.map(({ namespace }) => recordCreations(world, namespace));
+  const creations = await Promise.all(
+    world.clusters.map(({ namespace }) => recordCreations(world, namespace)),
+  );
   await start(world);
   const deploy = async (name, index) => {
     await world.apps.create(name, { cluster: world.clusters[index] });
@@ -41,15 +47,7 @@ async function deployWith(start) {
       { timeoutMs: 400_000 },
     );
     const { message, syncResult } = status.operationState;
-    await waitFor(
-      "the watches",
-      () =>
-        expect(
-          creations[index]().length,
-          `${creations[index]()} ${JSON.stringify(syncResult)}`,
-        ).toBeGreaterThanOrEqual(syncResult.resources.length) ?? true,
-      { timeoutMs: 5000 },
-    );
+    await waitFor("the watches", () => creations[index]().length >= syncResult.resources.length);
     const results = syncResult.resources.map(({ name, namespace: _, message: __, ...rest }) => ({
       ...rest,
       name: stable(name),

@@ -1,4 +1,5 @@
 import type { KubeObject, NodeDetails, NodeInfo } from "@flotilla/proto";
+import { quantityMillis } from "../diff/schema/scalars.ts";
 
 interface ContainerStatus {
   readonly name?: string;
@@ -16,6 +17,7 @@ interface Container {
   readonly name?: string;
   readonly image?: string;
   readonly restartPolicy?: string;
+  readonly resources?: { readonly requests?: Readonly<Record<string, string>> };
 }
 
 interface Pod extends KubeObject {
@@ -44,11 +46,29 @@ export function podDetails(object: KubeObject): NodeDetails {
     { name: "Node", value: nodeName },
     { name: "Containers", value: `${ready}/${containers.length}` },
     ...(restarts > 0 ? [{ name: "Restart Count", value: String(restarts) }] : []),
+    ...requestsOf(pod),
   ];
   const images = [
     ...new Set([...initContainers, ...containers].flatMap((container) => container.image ?? [])),
   ];
   return { images, info, networkingInfo: { labels: pod.metadata.labels } };
+}
+
+/** What the scheduler reserves for the Pod, in thousandths of a core and of a byte. */
+function requestsOf({ spec, status }: Pod): NodeInfo[] {
+  if (status?.phase === "Succeeded" || status?.phase === "Failed") return [];
+  const { containers = [], initContainers = [] } = spec ?? {};
+  const lasting = [
+    ...containers,
+    ...initContainers.filter(({ restartPolicy }) => restartPolicy === "Always"),
+  ];
+  return ["cpu", "memory"].flatMap((name) => {
+    const amount = ({ resources }: Container): number =>
+      Number(quantityMillis(resources?.requests?.[name] ?? "0") ?? 0);
+    const together = lasting.reduce((sum, container) => sum + amount(container), 0);
+    const peak = Math.max(together, ...initContainers.map(amount));
+    return peak > 0 ? [{ name, value: String(peak) }] : [];
+  });
 }
 
 /** The STATUS column of `kubectl get pods`. */

@@ -122,13 +122,13 @@ async function compareDesired(
 }
 
 export async function diffOf(
-  { app, site, job, apis }: AdmittedPass,
+  { app, site, job, apis, settings }: AdmittedPass,
   desired: Desired | undefined,
   { placed, present }: Pick<Compared, "placed" | "present">,
 ): ReturnType<ClusterRules["diff"]> {
   const target = placed && desired?.target(placed);
   const live = present?.live.object;
-  if (!target || !live) return diffOneSided(target, live);
+  if (!target || !live) return diffOneSided(target, live, settings);
   const { group, kind, version } = placed.address;
   const type = apis.catalog.find(group, kind, version);
   return job.waitFor("cluster", site.rules.diff({ desired: target, live, app, type }, job.signal));

@@ -146,7 +146,7 @@ async function managedResource(
   const { address, placed, present, status, isHook } = resource;
   const target = placed && desired?.target(placed);
   const live = present?.live.object;
-  const undiffed = diffOneSided(target, live);
+  const undiffed = diffOneSided(target, live, pass.settings);
   const isComparable = target && live && status !== undefined && status !== "Unknown";
   // A diff that fails now is reported by the next comparison.
   const diff =
@@ -164,7 +164,7 @@ async function managedResource(
     namespace: address.namespace || undefined,
     name: address.name,
     hook: isHook || undefined,
-    modified: (status === "OutOfSync" && Boolean(target && live)) || undefined,
+    modified: (status === "OutOfSync" && target !== undefined) || undefined,
     resourceVersion: present?.live.resourceVersion,
     targetState: text(states.target),
     liveState: text(states.live),
