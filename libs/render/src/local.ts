@@ -80,7 +80,10 @@ function locate(
     if (!existsSync(one)) throw new RepoError("not-found", `${one} does not exist`);
   const isFolder = existsSync(`${path}/.`);
   if (!isFolder && !MANIFEST_NAME.test(path))
-    throw new RepoError("invalid", `${path} is neither a folder nor a YAML, JSON or Jsonnet file`);
+    throw new RepoError(
+      "invalid",
+      `${path} is not a folder, and does not end in .yaml, .yml, .json or .jsonnet`,
+    );
   const folder = realpathSync(isFolder ? path : dirname(path));
   const holds = (root: string): boolean => !climbsOut(relative(root, folder));
   const current = dirname(process.cwd()) !== process.cwd() && holds(process.cwd()) ? process.cwd() : folder;

@@ -86,6 +86,8 @@ describe("streams", () => {
     expect(parse).not.toThrow(/hunter2/);
     expect(() => parseJson('{\n"a": 1,\n}', "a.json")).toThrow(/^a\.json:3: /);
     expect(() => parseYamlDocuments("a: 1\n--- b: 2", "f")).toThrow(/^f:2: only a comment/);
+    expect(() => parseYaml("a: 1\nb:\u00a02\nc: 3")).toThrow(/no-break space/);
+    expect(() => parseYaml("```yaml\na: 1\n```")).toThrow(/Markdown fence/);
   });
 
   it("refuses a second document where one is expected", () => {

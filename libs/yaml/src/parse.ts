@@ -71,9 +71,10 @@ export function parseJson(text: string, origin?: string, limits = DEFAULT_YAML_L
   } catch (error) {
     // V8's message may quote the input, so only its position is kept.
     const position = /at position (\d+)/.exec(String(error))?.[1];
-    if (position === undefined) reader.read(text, 1);
     const line = position === undefined ? undefined : 1 + countLines(text, 0, Number(position));
-    throw new YamlError("syntax", "this is not valid JSON", origin, line);
+    if (line === undefined) reader.read(text, 1);
+    const reason = "this is not valid JSON, which allows no comment, trailing comma or second value";
+    throw new YamlError("syntax", reason, origin, line);
   }
   return reader.read(text, 1);
 }
@@ -160,7 +161,13 @@ class StreamReader {
       if (!(error instanceof yaml.YAMLException)) throw error;
       const code = error.reason.includes("maxDepth") ? "limit" : "syntax";
       const lastLine = countLines(text, 0, text.trimEnd().length);
-      throw new YamlError(code, error.reason, this.origin, line + Math.min(error.mark.line, lastLine));
+      const at = Math.min(error.mark.line, lastLine);
+      throw new YamlError(
+        code,
+        error.reason + hintFor(text.split("\n", at + 1).slice(-2)),
+        this.origin,
+        line + at,
+      );
     }
     if (values.length > 1)
       throw new YamlError("syntax", `expected one document, found ${values.length}`, this.origin, line);
@@ -176,4 +183,10 @@ function tryJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Names what pasting from a web page leaves in the lines at a fault, which the parser's reason does not. */
+function hintFor(lines: readonly string[]): string {
+  if (lines.some((line) => line.startsWith("```"))) return "; remove the Markdown fence";
+  return lines.some((line) => line.includes("\u00a0")) ? "; there is a no-break space here" : "";
 }
