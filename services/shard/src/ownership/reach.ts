@@ -1,4 +1,4 @@
-import { clusterConnection, isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
+import { clusterConnection, isKubeError, Kinds, type KubeClient, type ResourceType } from "@flotilla/kube";
 import type { Cluster } from "@flotilla/proto";
 import { type Clock, childScope, type Logger, type Scope, sleep } from "@flotilla/runtime";
 
@@ -20,7 +20,12 @@ const FAILING_INTERVAL_MS = 1_000;
  * Lists at most one name. It must be a list: a server that hangs on those can still answer
  * discovery and `/version`, and would pass for healthy.
  */
-async function probe(client: KubeClient, namespace: string, signal: AbortSignal): Promise<void> {
+async function probe(
+  client: KubeClient,
+  type: ResourceType,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<void> {
   const options = {
     namespace,
     signal,
@@ -29,7 +34,7 @@ async function probe(client: KubeClient, namespace: string, signal: AbortSignal)
     retries: 0,
     timeoutMs: PROBE_TIMEOUT_MS,
   };
-  await client.listPage(Kinds.configMap, options).catch((error: unknown) => {
+  await client.listPage(type, options).catch((error: unknown) => {
     if (!isKubeError(error, "Forbidden", "NotFound")) throw error;
   });
 }
@@ -54,7 +59,7 @@ export class HubReach {
     while (!signal.aborted) {
       try {
         await sleep(clock, this.ageMs < HUB_INTERVAL_MS ? HUB_INTERVAL_MS : FAILING_INTERVAL_MS, signal);
-        await probe(hubClient, namespace, signal);
+        await probe(hubClient, Kinds.application, namespace, signal);
         this.#answeredAtMs = clock.nowMs();
       } catch (err) {
         log.debug({ err }, "the hub did not answer a probe");
@@ -109,7 +114,7 @@ export class ClusterReach {
           client = this.#host.newClient(clusterConnection(cluster, hubClient.connection));
           connectedTo = cluster;
         }
-        await probe(client, cluster.namespaces[0] ?? "default", signal);
+        await probe(client, Kinds.configMap, cluster.namespaces[0] ?? "default", signal);
         signal.throwIfAborted();
         if (this.#results.get(server) === false) log.info({ server }, "the cluster answers again");
         this.#results.set(server, true);
