@@ -50,7 +50,7 @@ export class SimulatedStore {
   }
 
   clientFor(process: SimulatedProcess): FleetStore {
-    const onReconnect = (listener: () => void): Cancel =>
+    const onGap = (listener: () => void): Cancel =>
       this.#reconnects.add((which) => {
         if (!which || which === process) process.deliver(this.#random.between(0, 500), listener);
       });
@@ -59,7 +59,8 @@ export class SimulatedStore {
       leader: this.#table(process),
       plan: this.#table(process),
       leases: this.#table(process),
-      onReconnect,
+      empty: () => this.#call(process, () => this.wipe()),
+      onGap,
     };
   }
 

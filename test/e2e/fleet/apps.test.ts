@@ -8,7 +8,7 @@ const two = await world.addCluster("two", { fields: { shard: "2" } });
 await world.repo.commit({ "app/settings.yaml": configMap("settings", { owner: "git" }) });
 const fleet = await world.flotilla.startFleet({
   shards: 2,
-  coordinator: { args: ["--unowned-after", "2s"] },
+  coordinator: { args: ["--unowned-after", "3s"] },
 });
 const source = { path: "app" };
 const post = (coordinator, path) =>
@@ -80,6 +80,25 @@ test("malformed bus messages are logged with their cause, and change nothing", a
   expect((await fleetView(fleet.coordinator)).shards.map(({ id }) => id)).toEqual(["shard-1", "shard-2"]);
 });
 
+test.each(["store", "*.leader", "*.plan", "*.lease.*"])(
+  "garbage over the record %s stops no deployment",
+  async (filter) => {
+    const { generation } = await fleetView(fleet.coordinator);
+    const client = await connect({ servers: world.nats.url });
+    const query = { subjects_filter: `$KV.flotilla.${filter}` };
+    const { state } = await (await client.jetstreamManager()).streams.info("KV_flotilla", query);
+    for (const subject of Object.keys(state.subjects)) await client.jetstream().publish(subject, "garbage");
+    await client.close();
+    await waitFor(
+      "a new generation",
+      async () => (await fleetView(fleet.coordinator)).generation > generation,
+    );
+    await Promise.all([ownedBy("one", "shard-1"), ownedBy("two", "shard-2")]);
+    await world.apps.refresh("mover");
+    expect(fleet.coordinator.logs()).toMatch(/malformed .*: it is not JSON.*is corrupt/);
+  },
+);
+
 test("a standby shows the fleet and passes on drain and undrain", async () => {
   const standby = await world.flotilla.start("coordinator");
   await ownerOf(standby, "one");
@@ -92,9 +111,16 @@ test("a standby shows the fleet and passes on drain and undrain", async () => {
   await standby.stop();
 });
 
-test("an app whose cluster has no owner stops looking green, until a shard returns", async () => {
+test("apps stop looking green while NATS is away, and recover with it", async () => {
   await world.apps.create("alone", { cluster: one, source });
   await world.apps.waitFor("alone");
+  await world.nats.kill();
+  await world.apps.waitFor("alone", { health: "Unknown", condition: /store in NATS is unavailable/ });
+  await world.nats.start();
+  await world.apps.waitFor("alone");
+});
+
+test("an app whose cluster has no owner stops looking green, until a shard returns", async () => {
   await Promise.all(fleet.shards.map((shard) => shard.stop()));
   await world.apps.waitFor("alone", { health: "Unknown", condition: /no shard has served cluster one/ });
   await fleet.shard.start();

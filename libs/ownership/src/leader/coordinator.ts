@@ -1,5 +1,5 @@
 import type { FleetCommand, LeaseRecord, Move, Plan } from "@flotilla/proto";
-import { type Clock, FlotillaError, Listeners, onAbort } from "@flotilla/runtime";
+import { type Clock, FlotillaError, hasCode, Listeners, onAbort } from "@flotilla/runtime";
 import { applyCommand } from "../decide/commands.ts";
 import { decide } from "../decide/decide.ts";
 import {
@@ -112,7 +112,7 @@ export class Coordinator {
 
   /** Runs until `signal` aborts, then resigns. It never rejects: without a store it keeps trying. */
   async run(signal: AbortSignal): Promise<void> {
-    const cancel = this.#options.store.onReconnect(() => {
+    const cancel = this.#options.store.onGap(() => {
       this.#breakReadability();
       this.#watchWakeup.poke();
     });
@@ -132,8 +132,12 @@ export class Coordinator {
       this.#storeProblems.raise(error);
     };
     while (!signal.aborted) {
-      await this.#watch().catch(fail);
-      await this.#watchWakeup.wait(heartbeatIntervalMs(this.#options.policy));
+      await this.#watch()
+        .catch((error: unknown) => this.#emptyIfCorrupt(error))
+        .catch(fail);
+      await this.#watchWakeup.wait(
+        this.#storeProblems.nextTryInMs(heartbeatIntervalMs(this.#options.policy)),
+      );
     }
     if (this.#mirror) await this.election.resign(this.#mirror).catch(fail);
   }
@@ -143,13 +147,25 @@ export class Coordinator {
     const storeId = await storeIdentity(store, randomId);
     const mirror = this.#mirror?.storeId === storeId ? this.#mirror : this.#openMirror(storeId);
     if (clock.nowMs() >= this.#refreshAtMs || !this.#readable()) {
-      await mirror.refresh();
       this.#refreshAtMs = clock.nowMs() + REFRESH_MS;
+      await mirror.refresh();
     }
     if (!this.#readable()) this.#readableSinceMs = clock.nowMs();
     this.#readAtMs = clock.nowMs();
     await this.election.campaign(mirror, this.#readableSinceMs);
     this.#storeProblems.clear();
+  }
+
+  /** Nobody can renew or replace a record that is garbage. Losing the store is a fault that the fleet mends. */
+  async #emptyIfCorrupt(err: unknown): Promise<never> {
+    if (hasCode(err, "malformed")) {
+      this.#options.log.warn(
+        { err },
+        "a record in the fleet's store is corrupt, so the store is being emptied",
+      );
+      await this.#options.store.empty();
+    }
+    throw err;
   }
 
   /** A pause of this very process breaks readability too: it may have missed the heartbeats. */
@@ -159,6 +175,7 @@ export class Coordinator {
 
   #breakReadability(): void {
     this.#readAtMs = -Infinity;
+    this.#refreshAtMs = -Infinity;
   }
 
   #openMirror(storeId: string): Mirror {

@@ -45,10 +45,10 @@ export class Mirror {
       store.plan.get(keys.plan(this.storeId)),
       store.leases.keys(keys.lease(this.storeId, "*")),
     ]);
-    const leaseIds = new Set([...leaseKeys.map(leaseIdOf), ...this.leases.keys()]);
-    await Promise.all([...leaseIds].map((leaseId) => this.refreshLease(leaseId)));
     if (leader) this.seeLeader(leader);
     if (plan) this.seePlan(plan);
+    const leaseIds = new Set([...leaseKeys.map(leaseIdOf), ...this.leases.keys()]);
+    await Promise.all([...leaseIds].map((leaseId) => this.refreshLease(leaseId)));
   }
 
   async refreshLease(leaseId: string): Promise<void> {
@@ -58,7 +58,8 @@ export class Mirror {
       if (stored) this.seeLease(stored);
       else if (this.leases.get(leaseId) === known) this.leases.delete(leaseId);
     } catch (err) {
-      if (!hasCode(err, "malformed") && !hasCode(err, "unsupported-version")) throw err;
+      const owns = Object.values(this.plan?.value.assignments ?? {}).some(({ owner }) => owner === leaseId);
+      if (!hasCode(err, "unsupported-version") && (!hasCode(err, "malformed") || owns)) throw err;
       this.#host.log.warn({ err, lease: leaseId }, "ignoring a lease that cannot be read");
     }
   }

@@ -87,7 +87,7 @@ export class Member {
   /** Heartbeats until `leave` has run its course. It never rejects: without a store it keeps trying. */
   async run(): Promise<void> {
     const { store, timing } = this.#options;
-    const cancel = store.onReconnect(() => {
+    const cancel = store.onGap(() => {
       this.#resyncAtMs = 0;
       this.poke();
     });
@@ -97,7 +97,7 @@ export class Member {
         () => this.#problems.clear(),
         (error: unknown) => this.#problems.raise(error),
       );
-      if (!last) await this.#beat.wait(heartbeatIntervalMs(timing));
+      if (!last) await this.#beat.wait(this.#problems.nextTryInMs(heartbeatIntervalMs(timing)));
     }
     cancel();
     this.#endSession();

@@ -6,6 +6,8 @@ import {
   type Bus,
   decodeMessage,
   encodeMessage,
+  hasCode,
+  Listeners,
   type MessageType,
 } from "@flotilla/runtime";
 import type { FleetStore, Stored, Table } from "./store.ts";
@@ -14,16 +16,19 @@ export const FLEET_BUCKET = "flotilla";
 
 export function natsStore(bus: Bus): FleetStore {
   const bucket = new Bucket(bus, FLEET_BUCKET);
+  const gaps = new Listeners();
+  bus.connects.add(() => gaps.emit());
   return {
-    identity: table(bucket, { name: "store record", version: 1, schema: storeRecordSchema }),
-    leader: table(bucket, { name: "leader record", version: 1, schema: leaderRecordSchema }),
-    plan: table(bucket, { name: "plan", version: 1, schema: planSchema }),
-    leases: table(bucket, { name: "lease", version: 1, schema: leaseRecordSchema }),
-    onReconnect: (listener) => bus.connects.add(listener),
+    identity: table(bucket, gaps, { name: "store record", version: 1, schema: storeRecordSchema }),
+    leader: table(bucket, gaps, { name: "leader record", version: 1, schema: leaderRecordSchema }),
+    plan: table(bucket, gaps, { name: "plan", version: 1, schema: planSchema }),
+    leases: table(bucket, gaps, { name: "lease", version: 1, schema: leaseRecordSchema }),
+    empty: () => bucket.remove(">"),
+    onGap: (listener) => gaps.add(listener),
   };
 }
 
-function table<Value>(bucket: Bucket, type: MessageType<Value>): Table<Value> {
+function table<Value>(bucket: Bucket, gaps: Listeners, type: MessageType<Value>): Table<Value> {
   const decode = ({ key, revision, data }: BucketEntry): Stored<Value> => ({
     key,
     revision,
@@ -37,7 +42,15 @@ function table<Value>(bucket: Bucket, type: MessageType<Value>): Table<Value> {
     put: (key, value, revision) => bucket.compareAndSet(key, encodeMessage(type, value), revision),
     keys: (filter) => bucket.keys(filter),
     remove: (key) => bucket.remove(key),
-    subscribe: (filter, listener) => bucket.subscribe(filter, (entry) => listener(decode(entry))),
+    subscribe: (filter, listener) =>
+      bucket.subscribe(filter, (entry) => {
+        try {
+          listener(decode(entry));
+        } catch (error) {
+          if (hasCode(error, "malformed")) gaps.emit();
+          throw error;
+        }
+      }),
   };
 }
 

@@ -20,7 +20,10 @@ export interface FleetStore {
   readonly leader: Table<LeaderRecord>;
   readonly plan: Table<Plan>;
   readonly leases: Table<LeaseRecord>;
-  onReconnect(listener: () => void): Cancel;
+  /** Removes every record at once, as losing the store would. */
+  empty(): Promise<void>;
+  /** Notices may have been missed: the connection is back, or one could not be read. */
+  onGap(listener: () => void): Cancel;
 }
 
 const IDENTITY_KEY = "store";

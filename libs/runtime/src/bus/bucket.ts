@@ -56,7 +56,7 @@ export class Bucket {
     return Object.keys(info?.state.subjects ?? {}).map((subject) => subject.slice(this.#keyPrefix.length));
   }
 
-  /** Leaves no marker behind, so short-lived keys do not pile up. Subscribers are not told. */
+  /** Takes a key or a filter. Leaves no marker, so short-lived keys do not pile up, and subscribers are not told. */
   async remove(key: string): Promise<void> {
     await this.#call(undefined, ({ manager }) =>
       manager.streams.purge(this.#stream, { filter: this.#keyPrefix + key }),

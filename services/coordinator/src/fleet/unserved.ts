@@ -1,33 +1,32 @@
 import { isKubeError, Kinds } from "@flotilla/kube";
-import { type Application, ArgoAnnotation, type FleetView, formatDuration } from "@flotilla/proto";
-import { type Job, KeyedQueue, type Lane, type Outcome, onAbort } from "@flotilla/runtime";
+import { type Application, ArgoAnnotation, type FleetView } from "@flotilla/proto";
+import { type Job, KeyedQueue, type LaneControl, type Outcome, onAbort } from "@flotilla/runtime";
 import type { CoordinatorContext } from "../context.ts";
+import { UnownedClusters } from "./unowned.ts";
 import { type Unserved, unservedPatch } from "./unserved-patch.ts";
 
 /** An app and its cluster's Secret are often created together, and their watches are not in step. */
 const SETTLE_MS = 1_500;
 
+function isSkipped(annotations: Readonly<Record<string, string>> = {}): boolean {
+  return /^(true|t|1)$/i.test(annotations[ArgoAnnotation.skipReconcile] ?? "");
+}
+
 /** Speaks for the apps that no shard serves: those with no such cluster, and those whose cluster has no owner. */
 export class UnservedApps {
   readonly #context: CoordinatorContext;
-  readonly #unownedAfterMs: number;
-  /** By server. A standby keeps these too, so that the wait does not start again with a new leader. */
-  #unownedSinceMs = new Map<string, number>();
-  /** The message for each cluster that has waited too long. */
-  #overdue = new Map<string, string>();
-  #lane: Lane | undefined;
+  readonly #unowned: UnownedClusters;
+  readonly #lane: LaneControl;
+  /**
+   * Without NATS nobody leads, so the coordinator that led last goes on speaking. It may be the only
+   * one cut off, so it does not answer a shard that writes the status back.
+   */
+  #role: "standby" | "leader" | "last leader" = "standby";
 
   constructor(context: CoordinatorContext, unownedAfterMs: number) {
+    const { apps, hub, clock, log } = context;
     this.#context = context;
-    this.#unownedAfterMs = unownedAfterMs;
-    context.apps.onChange(({ key, current }) =>
-      current ? this.#review(key, current) : this.#lane?.forget(key),
-    );
-    context.hub.onChange((change) => (change === "clusters" || change === "writeBlock") && this.#reviewAll());
-  }
-
-  lead(term: AbortSignal): void {
-    const { clock, log } = this.#context;
+    this.#unowned = new UnownedClusters(unownedAfterMs);
     const queue = new KeyedQueue({
       clock,
       workers: 4,
@@ -37,31 +36,28 @@ export class UnservedApps {
           log.warn({ err: settlement.error, app: key }, "cannot mark an unserved app");
       },
     });
-    const lane = queue.openLane("unserved", (job) => this.#mark(job));
-    this.#lane = lane;
-    onAbort(term, () => lane.close());
+    this.#lane = queue.openLane("unserved", (job) => this.#mark(job));
+    onAbort(context.signal, () => this.#lane.close());
+    apps.onChange(({ key, current }) => {
+      if (!current) this.#lane.forget(key);
+      else if (this.#role === "leader") this.#review(key, current);
+    });
+    hub.onChange((change) => (change === "clusters" || change === "writeBlock") && this.#reviewAll());
+  }
+
+  lead(term: AbortSignal): void {
+    this.#role = "leader";
+    onAbort(term, () => {
+      this.#role = "last leader";
+    });
     this.#reviewAll();
   }
 
   /** Call it about once a second. */
-  observe({ clusters, shards, problem }: FleetView): void {
-    if (problem || this.#unownedAfterMs === 0) return;
-    const nowMs = this.#context.clock.nowMs();
-    const silent = new Set(shards.filter(({ state }) => state === "silent").map(({ id }) => id));
-    const [before, since, overdue] = [this.#overdue, new Map<string, number>(), new Map<string, string>()];
-    for (const { server, name, shard, reason } of clusters) {
-      if (shard !== undefined && !silent.has(shard)) continue;
-      const sinceMs = this.#unownedSinceMs.get(server) ?? nowMs;
-      since.set(server, sinceMs);
-      if (nowMs - sinceMs < this.#unownedAfterMs) continue;
-      const why = shard === undefined ? reason : `${shard} is silent, and no other shard can take it`;
-      overdue.set(
-        server,
-        `no shard has served cluster ${name} for over ${formatDuration(this.#unownedAfterMs)}: ${why}`,
-      );
-    }
-    [this.#unownedSinceMs, this.#overdue] = [since, overdue];
-    if ([...overdue].some(([server, message]) => before.get(server) !== message)) this.#reviewAll();
+  observe(view: FleetView): void {
+    if (this.#role === "last leader" && !view.problem) this.#role = "standby";
+    if (this.#unowned.observe(view, this.#role === "last leader", this.#context.clock.nowMs()))
+      this.#reviewAll();
   }
 
   #reviewAll(): void {
@@ -69,22 +65,22 @@ export class UnservedApps {
   }
 
   #review(key: string, app: Application): void {
-    if (this.#lane && this.#isUnserved(app)) this.#lane.addAfter(key, SETTLE_MS);
+    if (this.#isUnserved(app)) this.#lane.addAfter(key, SETTLE_MS);
   }
 
   #isUnserved({ metadata, spec }: Application): boolean {
-    if (metadata.annotations?.[ArgoAnnotation.skipReconcile] === "true") return false;
+    if (this.#role === "standby" || isSkipped(metadata.annotations)) return false;
     const resolved = this.#context.hub.clusters.resolve(spec?.destination ?? {});
     if (resolved.kind !== "cluster") return true;
     const { server, annotations } = resolved.cluster;
-    return this.#overdue.has(server) && annotations[ArgoAnnotation.skipReconcile] !== "true";
+    return this.#unowned.message(server) !== undefined && !isSkipped(annotations);
   }
 
   #why({ spec }: Application): Unserved {
     const { hub } = this.#context;
     const resolved = hub.clusters.resolve(spec?.destination ?? {});
     if (resolved.kind === "cluster")
-      return { kind: "unowned", message: this.#overdue.get(resolved.cluster.server) ?? "" };
+      return { kind: "unowned", message: this.#unowned.message(resolved.cluster.server) ?? "" };
     // A Secret too broken to name its cluster could be this app's.
     const unnamed = hub.clusters.problems.some(
       ({ server, name }) => !(spec?.destination?.name ? name : server),
