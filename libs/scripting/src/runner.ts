@@ -6,7 +6,7 @@ import {
   type Script,
   type ScriptFailure,
   type ScriptLimits,
-  type ScriptReply,
+  type ScriptReply, type ScriptRequest,
 } from "./protocol.ts";
 import { ScriptThread } from "./thread.ts";
 
@@ -24,7 +24,7 @@ type Job = {
 const IDLE_MS = 5 * 60_000;
 const MAX_WAITING = 10_000;
 const MAX_SUSPECTS = 256;
-const OVERRUNS_AT_FULL_TIME = 2;
+const OVERRUNS_AT_FULL_TIME = 5;
 
 /** Runs untrusted scripts off the event loop, one at a time. It costs nothing until the first call. */
 export class ScriptRunner {
@@ -90,20 +90,31 @@ export class ScriptRunner {
   async #run({ script, input }: Job): Promise<unknown> {
     const overruns = this.#overruns.get(script.source) ?? 0;
     const timeLimitMs = this.#limits.timeLimitMs / (overruns < OVERRUNS_AT_FULL_TIME ? 1 : 10);
-    this.#thread ??= new ScriptThread(this.#limits, this.#clock);
-    const reply = await this.#thread.run({ script, input, timeLimitMs }).catch(async (error) => {
-      await this.#retire();
-      throw error;
-    });
+    const request = { script, input, timeLimitMs };
+    let reply = await this.#attempt(request);
+    // The limit is wall time, so a script with a clean record may only have met a pause of the whole process.
+    if (overruns === 0 && reply.kind === "failed" && reply.code === "script-too-slow") reply = await this.#attempt(request);
     this.#overruns.delete(script.source);
     if (reply.kind === "returned") return reply.value;
     if (reply.code !== "script-failed") {
       if (this.#overruns.size >= MAX_SUSPECTS) this.#overruns.clear();
       this.#overruns.set(script.source, overruns + 1);
-      // An interpreter that was stopped halfway is not sound, and WebAssembly memory never shrinks.
-      await this.#retire();
+      
     }
     throw new ScriptError(reply.code, this.#describe(reply));
+  }
+
+  async #attempt(request: ScriptRequest): Promise<ScriptReply> {
+    this.#thread ??= new ScriptThread(this.#limits, this.#clock);
+    let sound = false;
+    try {
+      const reply = await this.#thread.run(request);
+      sound = reply.kind === "returned" || reply.code === "script-failed";
+      return reply;
+    } finally {
+      // An interpreter that was stopped halfway cannot be trusted, and WebAssembly memory never shrinks.
+      if (!sound) await this.#retire();
+    }
   }
 
   #describe({ code, message }: Extract<ScriptReply, { kind: "failed" }>): string {

@@ -2,7 +2,7 @@ import { createContext, Script as VmScript } from "node:vm";
 import { parentPort, workerData } from "node:worker_threads";
 import { loadJq } from "./jq/interpreter.ts";
 import { loadLua } from "./lua/interpreter.ts";
-import type { Interpreter, ScriptLimits, ScriptReply, ScriptRequest } from "./protocol.ts";
+import type { Interpreter, Script, ScriptLimits, ScriptReply, ScriptRequest } from "./protocol.ts";
 
 const WASM_PAGE_BYTES = 65_536;
 
@@ -19,6 +19,13 @@ function limitWasmMemory(limitBytes: number, onRefusal: () => void): void {
   };
 }
 
+/** WebAssembly is compiled as it first runs, which must not count against a user's script. */
+async function load(script: Script): Promise<Interpreter> {
+  const interpret = await (script.language === "lua" ? loadLua() : loadJq());
+  interpret({ ...script, source: script.language === "lua" ? "return {}" : ".a" }, {});
+  return interpret;
+}
+
 /** The body of the worker thread. It answers one request at a time. */
 export function serveScripts(): void {
   const interpreters: Partial<Record<"lua" | "jq", Interpreter>> = {};
@@ -32,7 +39,7 @@ export function serveScripts(): void {
 
   const answer = async ({ script, input, timeLimitMs }: ScriptRequest): Promise<ScriptReply> => {
     const interpret =
-      interpreters[script.language] ?? (await (script.language === "lua" ? loadLua() : loadJq()));
+      interpreters[script.language] ?? (await load(script));
     interpreters[script.language] = interpret;
     context.run = () => interpret(script, input);
     refused = false;

@@ -70,11 +70,11 @@ function maskRecord(secret: KubeObject, mask: (object: KubeObject) => KubeObject
 const MIN_SCRUBBED_LENGTH = 4;
 
 /** `message` without the values of any Secret among `objects`. Servers, webhooks and scripts quote what they saw. */
-export function scrubSecretValues(message: string, objects: Iterable<KubeObject | undefined>): string {
+export function scrubSecretValues(message: string, objects: Iterable<KubeObject | undefined>, sensitiveAnnotations: readonly string[] = []): string {
   const secrets = [...objects].flatMap((object) =>
     object && isSecret(object) ? [object, lastAppliedOf(object)] : [],
   );
-  const values = secrets.flatMap((secret) => (secret ? valuesOf(secret) : []));
+  const values = secrets.flatMap((secret) => (secret ? valuesOf(secret, sensitiveAnnotations) : []));
   const forms = new Set(values.flatMap((value) => [value, value.trim(), JSON.stringify(value).slice(1, -1)]));
   return [...forms]
     .filter((form) => form.length >= MIN_SCRUBBED_LENGTH)
@@ -82,9 +82,10 @@ export function scrubSecretValues(message: string, objects: Iterable<KubeObject 
     .reduce((text, form) => text.replaceAll(form, "++++++++"), message);
 }
 
-function valuesOf(secret: KubeObject): string[] {
+function valuesOf(secret: KubeObject, sensitiveAnnotations: readonly string[]): string[] {
   const texts = (values: unknown): string[] =>
     Object.values(asRecord(values) ?? {}).map((value) => String(value ?? ""));
   const encoded = [...texts(secret.data), ...texts(foldStringData(secret).data)];
-  return encoded.flatMap((value) => [value, Buffer.from(value, "base64").toString()]);
+  const annotations = sensitiveAnnotations.map((key) => String(secret.metadata.annotations?.[key] ?? ""));
+  return [...annotations, ...encoded.flatMap((value) => [value, Buffer.from(value, "base64").toString()])];
 }

@@ -13,10 +13,13 @@ export type ResourceContext = {
   readonly signal: AbortSignal;
 };
 
+/** A patch that cannot be decoded is answered with the whole patched object, which buries the reason. */
+const QUOTED_OBJECT = /patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /;
+
 /** The server and its webhooks quote the values that they refuse. */
-export function withoutSecretValues(error: unknown, objects: readonly (KubeObject | undefined)[]): unknown {
+export function withoutSecretValues(error: unknown, objects: readonly (KubeObject | undefined)[], { sensitiveAnnotations }: Settings): unknown {
   if (!isKubeError(error)) return error;
-  const message = scrubSecretValues(error.message, objects);
+  const message = scrubSecretValues(error.message.replace(QUOTED_OBJECT, ""), objects, sensitiveAnnotations);
   if (message === error.message) return error;
   const status = { code: error.status?.code, reason: error.status?.reason, message };
   return new KubeError(error.code, message, { status });

@@ -70,7 +70,7 @@ export class ResourceRules {
     const scrubbing =
       ({ desired, live }: DiffRequest | ApplyRequest) =>
       (error: unknown): never => {
-        throw withoutSecretValues(error, [desired, live]);
+        throw withoutSecretValues(error, [desired, live], this.#options.settings());
       };
     return {
       diff: (request, signal) => compare(context(signal), this.#memos, request).catch(scrubbing(request)),
@@ -106,6 +106,7 @@ export class ResourceRules {
       if (!(error instanceof ScriptError)) throw error;
       return failedScriptHealth(error.message);
     });
-    return health?.message ? { ...health, message: scrubSecretValues(health.message, [object]) } : health;
+    const { sensitiveAnnotations } = this.#options.settings();
+ return health?.message ? { ...health, message: scrubSecretValues(health.message, [object], sensitiveAnnotations) } : health;
   }
 }

@@ -1,0 +1,75 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { dumpYaml } from "@flotilla/yaml";
+import { expect, test } from "vitest";
+import { configMap, deployment, runFlotilla, scratchFolder, sharedData } from "../../support/index.ts";
+
+const casesFile = sharedData("health-cases/cases.jsonl");
+const jsonLines = (text: string) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const stream = (objects: unknown[]) => objects.map((object) => dumpYaml(object)).join("---\n");
+
+async function health(input: string | Uint8Array, ...flags: string[]) {
+  const { code, stdout, stderr } = await runFlotilla(["health", "-o", "json", ...flags, "-"], { input });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  return jsonLines(stdout);
+}
+
+test.skipIf(!casesFile)(
+  "every object of Argo CD's test data gets the health that its authors expect",
+  async () => {
+    const cases = jsonLines(readFileSync(casesFile as string, "utf8"));
+    const results = await health(stream(cases.map(({ object }) => object)));
+    expect(results.map(({ status }, index) => `${cases[index].name}: ${status}`)).toEqual(
+      cases.map(({ name, status }) => `${name}: ${status}`),
+    );
+  },
+);
+
+test("scripts win over built-in checks, exact names over wildcards, and a bad one fails alone", async () => {
+  const folder = scratchFolder("scripts");
+  const scripts = {
+    "apps/Deployment": 'return { status = "Degraded", message = obj.metadata.name:upper() }',
+    "_.example.com/_": '\uFEFFreturn {\r\n status = "Suspended" }',
+    "a.example.com/Widget": "while true do end",
+  };
+  for (const [name, source] of Object.entries(scripts)) {
+    const file = join(folder, name, "health.lua");
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, source);
+  }
+  const custom = ["Widget", "Gadget"].map((kind) => ({ apiVersion: "a.example.com/v1", kind }));
+  expect(
+    await health(stream([...custom, deployment("web"), configMap("plain")]), "--scripts", folder),
+  ).toEqual([
+    { status: "Unknown", message: expect.stringContaining("time limit") },
+    { status: "Suspended", message: "" },
+    { status: "Degraded", message: "WEB" },
+    { status: null, message: "" },
+  ]);
+});
+
+test("a list saved as UTF-16 reads as its items", async () => {
+  const list = dumpYaml({ apiVersion: "v1", kind: "List", items: [deployment("web"), configMap("plain")] });
+  const results = await health(Buffer.from(`\uFEFF${list.replaceAll("\n", "\r\n")}`, "utf16le"));
+  expect(results.map(({ status }) => status)).toEqual(["Progressing", null]);
+});
+
+test.each([
+  [
+    ["-"],
+    "kind: Pod\napiVersion: v1\n---\nname: stray\n",
+    /standard input:\d+: expected a Kubernetes object/,
+  ],
+  [["absent.yaml"], "", /cannot read absent.yaml/],
+  [["--scripts", "absent", "-"], "", /cannot read the scripts folder absent/],
+])("health %j names what is wrong", async (args, input, cause) => {
+  expect(await runFlotilla(["health", ...args], { input })).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(cause),
+  });
+});
