@@ -6,7 +6,8 @@ import {
   type Script,
   type ScriptFailure,
   type ScriptLimits,
-  type ScriptReply, type ScriptRequest,
+  type ScriptReply,
+  type ScriptRequest,
 } from "./protocol.ts";
 import { ScriptThread } from "./thread.ts";
 
@@ -93,13 +94,13 @@ export class ScriptRunner {
     const request = { script, input, timeLimitMs };
     let reply = await this.#attempt(request);
     // The limit is wall time, so a script with a clean record may only have met a pause of the whole process.
-    if (overruns === 0 && reply.kind === "failed" && reply.code === "script-too-slow") reply = await this.#attempt(request);
+    if (overruns === 0 && reply.kind === "failed" && reply.code === "script-too-slow")
+      reply = await this.#attempt(request);
     this.#overruns.delete(script.source);
     if (reply.kind === "returned") return reply.value;
     if (reply.code !== "script-failed") {
       if (this.#overruns.size >= MAX_SUSPECTS) this.#overruns.clear();
       this.#overruns.set(script.source, overruns + 1);
-      
     }
     throw new ScriptError(reply.code, this.#describe(reply));
   }

@@ -38,8 +38,7 @@ export function serveScripts(): void {
   });
 
   const answer = async ({ script, input, timeLimitMs }: ScriptRequest): Promise<ScriptReply> => {
-    const interpret =
-      interpreters[script.language] ?? (await load(script));
+    const interpret = interpreters[script.language] ?? (await load(script));
     interpreters[script.language] = interpret;
     context.run = () => interpret(script, input);
     refused = false;

@@ -70,7 +70,11 @@ function maskRecord(secret: KubeObject, mask: (object: KubeObject) => KubeObject
 const MIN_SCRUBBED_LENGTH = 4;
 
 /** `message` without the values of any Secret among `objects`. Servers, webhooks and scripts quote what they saw. */
-export function scrubSecretValues(message: string, objects: Iterable<KubeObject | undefined>, sensitiveAnnotations: readonly string[] = []): string {
+export function scrubSecretValues(
+  message: string,
+  objects: Iterable<KubeObject | undefined>,
+  sensitiveAnnotations: readonly string[] = [],
+): string {
   const secrets = [...objects].flatMap((object) =>
     object && isSecret(object) ? [object, lastAppliedOf(object)] : [],
   );

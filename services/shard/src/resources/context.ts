@@ -17,7 +17,11 @@ export type ResourceContext = {
 const QUOTED_OBJECT = /patch: Invalid value: "[^"\\]*(?:\\.[^"\\]*)*": /;
 
 /** The server and its webhooks quote the values that they refuse. */
-export function withoutSecretValues(error: unknown, objects: readonly (KubeObject | undefined)[], { sensitiveAnnotations }: Settings): unknown {
+export function withoutSecretValues(
+  error: unknown,
+  objects: readonly (KubeObject | undefined)[],
+  { sensitiveAnnotations }: Settings,
+): unknown {
   if (!isKubeError(error)) return error;
   const message = scrubSecretValues(error.message.replace(QUOTED_OBJECT, ""), objects, sensitiveAnnotations);
   if (message === error.message) return error;

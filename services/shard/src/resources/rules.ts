@@ -107,6 +107,8 @@ export class ResourceRules {
       return failedScriptHealth(error.message);
     });
     const { sensitiveAnnotations } = this.#options.settings();
- return health?.message ? { ...health, message: scrubSecretValues(health.message, [object], sensitiveAnnotations) } : health;
+    return health?.message
+      ? { ...health, message: scrubSecretValues(health.message, [object], sensitiveAnnotations) }
+      : health;
   }
 }
