@@ -28,6 +28,6 @@ export { foldStringData, withoutServerMetadata } from "./normalize.ts";
 export { hasCompareOption, serverSideApplyOf, usesServerSideDiff } from "./options.ts";
 export { reduceOpenApi } from "./schema/reduce.ts";
 export { quantityMillis } from "./schema/scalars.ts";
-export type { GroupVersionSchema, SchemaNode } from "./schema/types.ts";
+export { type GroupVersionSchema, isBuiltIn, type SchemaNode } from "./schema/types.ts";
 export { maskSecretStates, scrubSecretValues } from "./secrets.ts";
 export { withoutWebhookChanges } from "./webhook-changes.ts";

@@ -5,6 +5,7 @@ import {
   diffOneSided,
   diffResource,
   hasCompareOption,
+  isBuiltIn,
   isLastApplied,
   knownTypeFieldsFor,
   needsCoreTypes,
@@ -37,7 +38,7 @@ export type Comparison = ResourceDiff & {
 
 /** Answers of the API server that hold until the live object changes. */
 export type DiffMemos = {
-  readonly converted: ObjectMemo<KubeObject | undefined>;
+  readonly reads: ObjectMemo<KubeObject | undefined>;
   readonly dryRuns: ObjectMemo<KubeObject | undefined>;
 };
 
@@ -46,14 +47,28 @@ export async function compare(
   memos: DiffMemos,
   request: DiffRequest,
 ): Promise<Comparison> {
-  const { client, schemas, settings, signal } = context;
-  const { app, desired, type } = request;
-  let { live } = request;
-  if (desired && live && type && live.apiVersion !== desired.apiVersion) {
-    live = await memos.converted.get(live, [type.version], () =>
-      client.find(type, desired.metadata, { signal }),
-    );
+  const { client, schemas, signal } = context;
+  const { desired, live, type } = request;
+  if (!desired || !live || !type) return compareAsGiven(context, memos, request);
+  if (live.apiVersion === desired.apiVersion) {
+    const diff = await compareAsGiven(context, memos, request);
+    // For some seconds after a CRD changes, open watches still prune objects by its old schema.
+    // So drift in a custom resource is confirmed by reading it.
+    if (!diff.modified || isBuiltIn((await schemas.get(live.apiVersion, signal))?.kinds.get(live.kind)))
+      return diff;
   }
+  const read = await memos.reads.get(live, [type.version], () =>
+    client.find(type, desired.metadata, { signal }),
+  );
+  return compareAsGiven(context, memos, { ...request, live: read });
+}
+
+async function compareAsGiven(
+  context: ResourceContext,
+  memos: DiffMemos,
+  { app, desired, live, type }: DiffRequest,
+): Promise<Comparison> {
+  const { schemas, settings, signal } = context;
   if (!desired || !live) return diffOneSided(desired, live, settings);
 
   const schema = (await schemas.get(desired.apiVersion, signal))?.kinds.get(desired.kind);

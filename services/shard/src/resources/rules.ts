@@ -56,7 +56,7 @@ export class ResourceRules {
     );
     this.#scripted = new ObjectMemo(clock, MAX_HEALTH_ANSWERS, HEALTH_MAX_AGE_MS);
     this.#memos = {
-      converted: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
+      reads: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
       dryRuns: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
     };
   }

@@ -3,7 +3,7 @@ import { asRecord, type JsonObject, mergePatchBetween, withoutPaths } from "../j
 import { AppliedManifest } from "../merge/applied.ts";
 import { mergeDesired } from "../merge/merge.ts";
 import { asStored, foldStringData, lastAppliedOf, withoutServerMetadata } from "../normalize.ts";
-import { type SchemaNode, UNKNOWN_KIND } from "../schema/types.ts";
+import { isBuiltIn, type SchemaNode, UNKNOWN_KIND } from "../schema/types.ts";
 import { annotationBytes, lastAppliedRecord, MAX_ANNOTATION_BYTES, withLastApplied } from "./last-applied.ts";
 import { appliedFieldsOf } from "./managers.ts";
 
@@ -16,7 +16,7 @@ export type ApplyInput = {
 /** The server ignores a built-in kind's status here, so patching it would be a write that changes nothing. */
 function storedForm(manifest: KubeObject, { live, schema }: ApplyInput): KubeObject {
   const stored = asStored(manifest, live);
-  return schema?.kind === "object" && schema.closed ? withoutPaths(stored, [["status"]]) : stored;
+  return isBuiltIn(schema) ? withoutPaths(stored, [["status"]]) : stored;
 }
 
 /** A merge patch replaces lists whole, so it is right only for the version that it was computed from. */

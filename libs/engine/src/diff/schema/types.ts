@@ -57,6 +57,10 @@ export type GroupVersionSchema = {
   readonly types: ReadonlyMap<string, SchemaNode>;
 };
 
+export function isBuiltIn(kind: SchemaNode | undefined): boolean {
+  return kind?.kind === "object" && kind.closed === true;
+}
+
 export function fieldOf(node: SchemaNode | undefined, name: string): FieldSchema | undefined {
   return node?.kind === "object" ? (node.fields.get(name) ?? node.values) : undefined;
 }
