@@ -24,6 +24,7 @@ const two = { replicas: 2 };
 
 const CASES = [
   ["apps/v1 Deployment", "Healthy", rolled, two],
+  ["apps/v1 Deployment", "Progressing", rolled, { replicas: "3" }],
   ["apps/v1 Deployment", "Suspended", rolled, { paused: true }],
   ["apps/v1 Deployment", "Progressing", { ...rolled, observedGeneration: 1 }, two],
   ["apps/v1 Deployment", "Progressing", { ...rolled, replicas: 3 }, two],

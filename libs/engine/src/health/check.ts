@@ -34,8 +34,9 @@ export function textOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
-/** The API leaves out a count of zero. */
+/** The API leaves out a count of zero. A file written by hand may quote one. */
 export function countOf(value: unknown): number {
+  if (typeof value === "string" && /^\d+$/.test(value)) return Number(value);
   return typeof value === "number" ? value : 0;
 }
 
