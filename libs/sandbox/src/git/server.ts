@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { rm } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { LOOPBACK, listenOnLoopback } from "../process/ports.ts";
 import { scratchFolder } from "../process/reaper.ts";
 import { GIT_ENV, GitRepository } from "./repository.ts";
@@ -102,14 +103,9 @@ function runBackend(
   response.on("close", () => backend.stdout.destroy());
   request.pipe(backend.stdin).on("error", () => request.resume());
 
+  countPack(backend.stdout, counts);
   let head = Buffer.alloc(0);
-  let sawPack = false;
   backend.stdout.on("data", (chunk: Buffer) => {
-    // A pack begins with this signature, on side band 1.
-    if (!sawPack && chunk.includes("\x01PACK")) {
-      sawPack = true;
-      counts.packs++;
-    }
     if (response.headersSent) return;
     head = Buffer.concat([head, chunk]);
     const end = head.indexOf("\r\n\r\n");
@@ -121,6 +117,19 @@ function runBackend(
   backend.on("close", () => {
     if (!response.headersSent) response.writeHead(500).end();
   });
+}
+
+function countPack(reply: Readable, counts: GitRequestCounts): void {
+  let tail = "";
+  const look = (chunk: Buffer): void => {
+    const text = tail + chunk.toString("latin1");
+    tail = text.slice(-16);
+    // The section header of protocol 2, or else the start of the pack's signature on side band 1.
+    if (!text.includes("000dpackfile\n") && !text.includes("\x01PAC")) return;
+    counts.packs++;
+    reply.off("data", look);
+  };
+  reply.on("data", look);
 }
 
 function writeCgiHead(head: string, response: ServerResponse): void {
