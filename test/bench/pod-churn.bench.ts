@@ -8,6 +8,7 @@ import { awaitSeeded, pod, podStatus, seed, seededName } from "./cache/seed.ts";
 import {
   type BenchContext,
   defineBenchmark,
+  inParallel,
   type Meter,
   median,
   meterFor,
@@ -18,6 +19,7 @@ import {
 
 const APP = "busy";
 const SAMPLE_MS = 700;
+const MAX_OPEN_WRITES = 16;
 const APPLICATION_WRITES = {
   apiVersion: "audit.k8s.io/v1",
   kind: "Policy",
@@ -66,12 +68,13 @@ async function churn(
     );
     changes.push({ name, resourceVersion: Number(metadata.resourceVersion), atMs: performance.now() });
   };
-  const restarts: Promise<void>[] = [];
-  for (let index = 0; index < count; index++) {
+  const endMs = startMs + (count * 1000) / perSecond;
+  // On a machine that cannot keep up, fewer changes are made. The rate that was reached is reported.
+  await inParallel(count, MAX_OPEN_WRITES, async (index) => {
+    if (performance.now() > endMs) return;
     await sleep(Math.max(0, startMs + (index * 1000) / perSecond - performance.now()));
-    restarts.push(restart(index));
-  }
-  await Promise.all(restarts);
+    await restart(index);
+  });
 }
 
 /** The age of the oldest change that the tree in Redis does not show. */

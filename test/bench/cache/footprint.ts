@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Caches, cacheFlags, processGauge } from "@flotilla/cache";
 import { KubeClient } from "@flotilla/kube";
 import { DEFAULT_SETTINGS } from "@flotilla/proto";
 import { childScope, createLogger, parseFlags, Registry, systemClock } from "@flotilla/runtime";
 import type { World } from "../../support/world.ts";
 
+const SETTLED_BYTES = 100_000;
 const NO_APPS = {
   trackedApp: () => undefined,
   describe: () => ({}),
@@ -11,10 +13,16 @@ const NO_APPS = {
   isIgnorableUpdate: () => false,
 };
 
-function liveBytes(): number {
-  processGauge(undefined).collectGarbage();
-  const { heapUsed, external } = process.memoryUsage();
-  return heapUsed + external;
+/** Some garbage is freed only by a finalizer that runs after a collection, so this collects until nothing more goes. */
+async function liveBytes(): Promise<number> {
+  const gauge = processGauge(undefined);
+  for (let previous = Number.POSITIVE_INFINITY; ; ) {
+    gauge.collectGarbage();
+    const { heapUsed } = process.memoryUsage();
+    if (heapUsed > previous - SETTLED_BYTES) return heapUsed;
+    previous = heapUsed;
+    await sleep(500);
+  }
 }
 
 /** Caches each of the world's clusters `copies` times in this process, and weighs the heap after a full collection. */
@@ -36,7 +44,7 @@ export async function measureFootprint(
     signal,
   };
   const caches = new Caches(parseFlags(cacheFlags, [], {}), context);
-  const before = liveBytes();
+  const before = await liveBytes();
   try {
     const opened = [];
     for (let copy = 0; copy < copies; copy++) {
@@ -66,7 +74,7 @@ export async function measureFootprint(
     const [trouble] = opened.flatMap((cache) => cache.troubledKinds());
     if (trouble) throw new Error(`${trouble.kind} is ${trouble.state}: ${trouble.message}`);
     return {
-      bytes: liveBytes() - before,
+      bytes: (await liveBytes()) - before,
       objects: opened.reduce((sum, cache) => sum + cache.status().objects, 0),
     };
   } finally {

@@ -68,9 +68,10 @@ test("with one permit, CRDs coming and going and every watch relisting, all clus
   const shard = startCaches({ listSemaphore: 1 });
   const clusters = proxies.map((proxy) => shard.open(proxy.access, []));
   let mostAtOnce = 0;
-  const openLists = () =>
-    proxies.flatMap((proxy) => proxy.seen(({ verb, open, status }) => verb === "list" && open && !status))
-      .length;
+  // The list of a kind that has gone is cancelled, and lingers in its proxy for a moment after its permit is back.
+  const isUnanswered = ({ verb, group, open, status }) =>
+    verb === "list" && group !== "loop.example.com" && open && !status;
+  const openLists = () => proxies.flatMap((proxy) => proxy.seen(isUnanswered)).length;
   for (const proxy of proxies) {
     // The match sees every request as it arrives, and strikes none.
     proxy.hang(({ verb }) => {
