@@ -276,3 +276,33 @@ test("a CRD is followed as it comes, changes its version and goes", async () => 
   const view = await viewWhen("the kind to go", (current) => statesOf(current)[0] === "unserved", request);
   expect(view).toMatchObject({ state: "fresh", nodes: [], warning: undefined });
 });
+
+test("a field that a CRD has just gained is not lost to a watch from before", async () => {
+  const group = `${world.unique("fields")}.example.com`;
+  const { namespace, proxy, open } = await setUp({
+    resourceInclusions: [{ apiGroups: [group], kinds: [], clusters: [] }],
+  });
+  const define = (properties) => {
+    const definition = crd(group, "Widget");
+    definition.spec.versions[0].schema = { openAPIV3Schema: { type: "object", properties } };
+    return objects.apply(definition);
+  };
+  const widget = { apiVersion: `${group}/v1`, kind: "Widget", metadata: { name: "w" } };
+  await define({ size: { type: "string" } });
+  await waitFor("a widget", () => objects.apply(widget, namespace));
+  const { viewWhen } = open();
+  const request = { desired: [{ group, version: "v1", kind: "Widget", namespace, name: "w" }] };
+  await viewWhen("the widget", (view) => statesOf(view)[0] === "present", request);
+  await waitFor("the watch", () => proxy.seen({ verb: "watch" }).some(({ status }) => status === 200));
+
+  await define({ size: { type: "string" }, colour: { type: "string" } });
+  await waitFor(
+    "the new field",
+    async () => (await objects.apply({ ...widget, colour: "red" }, namespace)).colour,
+  );
+  await viewWhen(
+    "the field in the cache",
+    ({ desired }) => desired[0].live?.object.colour === "red",
+    request,
+  );
+});

@@ -66,6 +66,8 @@ export class Feed implements ReadTarget {
         currentVersion: (signal) => reader.currentVersion(this, this.#priority(), signal),
         watch: (request) => client.watch(type, { ...request, namespace, metadataOnly: !this.#needsBodies }),
         maxWatchMs: () => flags.watchTimeoutMs * (this.#isWanted ? 1 : UNWANTED_WATCH_FACTOR),
+        // A CRD's group always has a dot.
+        mayChangeSchema: () => this.#isWanted && type.group.includes("."),
         apply: (event) => this.#apply(event),
         onHealth: (problem) => (problem ? this.#fail(problem.error) : this.#recover()),
       },

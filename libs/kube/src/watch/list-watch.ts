@@ -19,6 +19,11 @@ export interface ListWatchSubject<T> {
   watch(request: WatchRequest): AsyncIterable<WatchEvent<T>>;
   /** The longest that the next watch may last, and so go silent unnoticed. */
   maxWatchMs(): number;
+  /**
+   * Whether a watch that the server ends early may have sent wrong bodies. After a CRD changes, open
+   * watches go on under the old schema for a moment, dropping new fields, and are then ended.
+   */
+  mayChangeSchema?(): boolean;
   apply(event: WatchEvent<T>): void;
   /** The copy is being followed again (no argument), or has stopped being followed. */
   onHealth(problem?: { readonly error: unknown }): void;
@@ -127,7 +132,11 @@ export class ListWatch<T extends HasMetadata> {
       throw new KubeError("Unreachable", "the server closed the watch at once");
     }
     this.#failures = 0;
-    if (lastedMs < durationMs * 0.9) this.#state = { kind: "verifying", resourceVersion };
+    if (lastedMs >= durationMs * 0.9) return;
+    const isSuspect = this.subject.mayChangeSchema?.();
+    this.#state = isSuspect
+      ? { kind: "listing", cause: "distrusted" }
+      : { kind: "verifying", resourceVersion };
   }
 
   async #fail(error: unknown, signal: AbortSignal): Promise<void> {
