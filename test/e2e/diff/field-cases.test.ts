@@ -163,10 +163,11 @@ test("an aggregated ClusterRole is Synced, and keeps its rules through a sync", 
   await commit(app, { ...type, metadata: { name: app }, aggregationRule, rules: [] });
   await world.apps.create(app);
   await world.apps.waitFor(app, { sync: "Synced", phase: "Succeeded" });
-  // As the aggregation controller would, which not every test stack runs.
+
   await world.objects.create({ ...type, metadata: { name: `${app}-part`, labels: { joins: app } }, rules });
-  const gained = await world.objects.patch("ClusterRole", "", app, { rules });
   await waitFor("the shard to see the rules", async () => {
+    // The aggregation controller writes the same, where the test stack runs it.
+    const gained = await world.objects.patch("ClusterRole", "", app, { rules });
     await world.apps.refresh(app);
     return (await world.tree(app))?.nodes?.some(
       (node) => node.resourceVersion === gained.metadata.resourceVersion,
