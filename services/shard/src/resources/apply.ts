@@ -2,6 +2,7 @@ import {
   annotationBytes,
   changesRoleRef,
   clientSideApplyPatch,
+  diffResource,
   keepAggregatedRules,
   keepIgnoredFields,
   MAX_ANNOTATION_BYTES,
@@ -132,7 +133,18 @@ class Write {
     if (migration) current = await this.#patch(migration);
     // Values copied from the live object must not overwrite newer ones.
     const version = respectIgnoreDifferences ? current.metadata.resourceVersion : undefined;
-    return this.#changed(live, await this.#serverApply(desired, version));
+    current = await this.#serverApply(desired, version);
+    // The server drops an object whose last field an apply removes. If Git keeps it, a second apply restores it.
+    const outcome = {
+      desired,
+      live: current,
+      schema,
+      settings: this.#context.settings,
+      serverSide: { migrateFrom },
+    };
+    if (repair && diffResource(outcome).modified)
+      current = await this.#serverApply(desired, current.metadata.resourceVersion);
+    return this.#changed(live, current);
   }
 
   /** A binding's `roleRef` cannot be edited, so the binding is made anew, as `kubectl auth reconcile` does. */

@@ -46,7 +46,10 @@ export function clientSideApplyPatch(input: ApplyInput): JsonObject | undefined 
 
 /** `stringData` is sent as `data`, so that a key dropped from Git is ours to remove. */
 export function serverSideApplyBody(desired: KubeObject): KubeObject {
-  return foldStringData(withoutServerMetadata(desired));
+  const body = foldStringData(withoutServerMetadata(desired));
+  // A null limit would be stored as zero, and become the default of every container.
+  if (body.kind !== "LimitRange" || body.apiVersion !== "v1") return body;
+  return JSON.parse(JSON.stringify(body, (_key, value) => value ?? undefined));
 }
 
 /**
