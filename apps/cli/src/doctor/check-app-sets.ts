@@ -5,14 +5,8 @@ import { shownName } from "../hub/names.ts";
 import type { Finding } from "./finding.ts";
 import type { Installation } from "./installation.ts";
 
-const UNSUPPORTED_PROVIDERS = [
-  "gitea",
-  "bitbucket",
-  "bitbucketServer",
-  "azureDevOps",
-  "azuredevops",
-  "awsCodeCommit",
-];
+/** Any other block in such a generator names a provider that is not supported. */
+const KNOWN_BLOCKS = ["github", "gitlab", "template", "values"];
 
 const UNSUPPORTED_FUNCTION =
   /\{\{[^}]*?(?<![\w.$])(bcrypt|htpasswd|derivePassword|buildCustomCert|gen[A-Z]\w*)\b/;
@@ -83,7 +77,9 @@ function unsupportedProviders(generators: unknown): string[] {
     .flatMap(({ scmProvider, pullRequest, matrix, merge }) => [
       ...[scmProvider, pullRequest]
         .filter(isRecord)
-        .flatMap((spec) => UNSUPPORTED_PROVIDERS.filter((name) => spec[name])),
+        .flatMap((spec) =>
+          Object.keys(spec).filter((key) => isRecord(spec[key]) && !KNOWN_BLOCKS.includes(key)),
+        ),
       ...[matrix, merge].filter(isRecord).flatMap((nested) => unsupportedProviders(nested.generators)),
     ]);
 }
