@@ -123,7 +123,7 @@ test("an Application of no step is never synced, and holds nobody up", () => {
   const run = new Scenario(["other-1", "prod-1"]);
   for (const name of ["other-1", "prod-1"]) run.report(name, "new", "OutOfSync");
   expect(run.advance()).toEqual(["sync prod-1 new"]);
-  expect(run.progress[0]).toMatchObject({ application: "other-1", step: "-1", status: "Waiting" });
+  expect(run.progress).toMatchObject([{ application: "prod-1", step: "2", status: "Pending" }]);
 });
 
 test("a malformed maxUpdate is refused", () => {

@@ -133,7 +133,7 @@ export function advanceRollout(
     live.metadata.annotations?.[ArgoAnnotation.refresh] === undefined &&
     wallMs - comparedAtMs(live) >= REFRESH_SPACING_MS;
   return {
-    progress: members.map(({ progress }) => progress),
+    progress: members.filter(({ step }) => step > 0).map(({ progress }) => progress),
     syncs: active.flatMap(({ planned, planned: { live }, progress }) =>
       live && progress.status === "Pending" && !isOperating(live)
         ? [{ live, operation: syncOperation(planned, progress) }]
