@@ -85,7 +85,8 @@ function underLimits({ timeoutMs, maxMemoryBytes, maxFileBytes }: Program): stri
   const limits = ["-c 0", `-t ${Math.ceil(timeoutMs / 1_000) * 4}`];
   if (maxMemoryBytes) limits.push(`-d ${Math.ceil(maxMemoryBytes / 1024)}`);
   if (maxFileBytes) limits.push(`-f ${Math.ceil(maxFileBytes / 512)}`);
-  return `{ ${limits.map((limit) => `ulimit ${limit};`).join(" ")} } 2>/dev/null; exec "$0" "$@"`;
+  // With the signal ignored, a write past the file limit fails with a message that can be recognised.
+  return `trap '' XFSZ; { ${limits.map((limit) => `ulimit ${limit};`).join(" ")} } 2>/dev/null; exec "$0" "$@"`;
 }
 
 function killGroup(pid: number | undefined): void {
@@ -105,7 +106,7 @@ function failureOf(program: Program, stderr: string, status: number | string | n
       "limit",
       `${title} needs more than --max-tool-memory (${formatBytes(maxMemoryBytes)})`,
     );
-  if (maxFileBytes && (status === "SIGXFSZ" || /died of signal 25|File too large/.test(stderr)))
+  if (maxFileBytes && /file too large/i.test(stderr))
     return new RepoError("limit", `${title} wrote a file of over ${formatBytes(maxFileBytes)}`);
   const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("# Warning"));
   const reason = lines.map((line) => line.trim()).join(" ") || `it ended with ${status}`;
