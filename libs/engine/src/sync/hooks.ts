@@ -32,7 +32,7 @@ const DELETE_POLICIES: ReadonlyMap<string, HookDeletePolicy> = new Map([
 /** True also for hooks that never run (`Skip`, Helm's tests): none of them is diffed or pruned. */
 export function isHook(object: KubeObject): boolean {
   const annotations = object.metadata.annotations;
-  if (annotations === undefined) return false;
+  if (!annotations) return false;
   if (annotations[ArgoAnnotation.hook] !== undefined) return true;
   const helmHook = annotations["helm.sh/hook"];
   return helmHook !== undefined && helmHook !== "crd-install";
