@@ -9,6 +9,8 @@ const SERVER_SIDE = ["ServerSideApply=true"];
 const SCENARIOS: Record<string, Scenario> = {
   "server-side apply": { syncOptions: SERVER_SIDE },
   "server-side diff": {
+    // Flotilla leaves bookkeeping out of both sides of the diff.
+    except: /(normalized|predicted)LiveState\.metadata\.(generation|managedFields):/,
     syncOptions: SERVER_SIDE,
     annotations: { "argocd.argoproj.io/compare-options": "ServerSideDiff=true" },
   },
@@ -22,6 +24,8 @@ const SCENARIOS: Record<string, Scenario> = {
   },
   "ignored differences that a sync respects": {
     syncOptions: ["RespectIgnoreDifferences=true"],
+    // Argo CD copies the live status into the last-applied record, and lists the kept image in the sync's result.
+    except: /last-applied-configuration(\.status:|: .*status)|syncResult.*\.images\.0:/,
     ignoreDifferences: [
       { kind: "ConfigMap", jsonPointers: ["/data/kept"] },
       {

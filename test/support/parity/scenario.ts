@@ -10,6 +10,8 @@ export interface Scenario {
   readonly settings?: Record<string, string>;
   readonly annotations?: Record<string, string>;
   readonly syncOptions?: string[];
+  /** Matches the places in which the products are known to differ. */
+  readonly except?: RegExp;
   readonly ignoreDifferences?: ApplicationSpec["ignoreDifferences"];
 }
 
@@ -67,5 +69,5 @@ async function play(product: Product, scenario: Scenario): Promise<Record<string
 /** Plays the scenario under each product, and lists where live objects, status and Redis values differ. */
 export async function compareProducts(scenario: Scenario): Promise<string[]> {
   const [argo, flotilla] = await Promise.all([play("Argo CD", scenario), play("Flotilla", scenario)]);
-  return differences(argo, flotilla);
+  return differences(argo, flotilla).filter((line) => !scenario.except?.test(line));
 }

@@ -221,6 +221,16 @@ describe("any JSON", () => {
   });
 });
 
+test("a patch leaves a status that only the last-applied record names", () => {
+  const withStatus = { ...widget({ size: 1 }), status: { ready: true } };
+  const patch = clientSideApplyPatch({
+    desired: widget({ size: 2 }),
+    live: appliedAs(withStatus, withStatus),
+    schema: undefined,
+  });
+  expect(Object.keys(patch).sort()).toEqual(["metadata", "spec"]);
+});
+
 describe("server-side apply", () => {
   const serverSide = { migrateFrom: "kubectl-client-side-apply" };
   const ours = owner("argocd-controller", "Apply", { "f:size": {}, "f:colour": {} });

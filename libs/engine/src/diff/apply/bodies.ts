@@ -39,7 +39,8 @@ export function clientSideApplyPatch(input: ApplyInput): JsonObject | undefined 
   const annotations = { ...stored.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
   const desired = { ...stored, metadata: { ...stored.metadata, annotations } };
   const previous = lastAppliedOf(live);
-  const applied = previous && new AppliedManifest(storedForm(previous, input));
+  // Under `RespectIgnoreDifferences`, Argo CD records the live status as applied. It was never Git's to remove.
+  const applied = previous && new AppliedManifest(withoutPaths(storedForm(previous, input), [["status"]]));
   const { object } = mergeDesired({ schema, desired, live, applied, serverSide: false });
   return object === live ? undefined : patchTo(live, object);
 }
