@@ -50,7 +50,8 @@ export function applyMethod(
   appOptions: readonly string[] | undefined,
   forced: boolean,
 ): ApplyMethod {
-  const force = forced || syncOption("Force", appOptions, target, live) === "true";
+  // Argo CD ignores `Force=true` on an app. Beside `Replace=true` it would recreate every object, volumes included.
+  const force = forced || syncOption("Force", undefined, target, live) === "true";
   const validate = syncOption("Validate", appOptions, target) !== "false";
   if (syncOption("Replace", appOptions, target, live) === "true") return { kind: "replace", force, validate };
   const serverSide = syncOption("ServerSideApply", appOptions, target) === "true";
