@@ -86,6 +86,11 @@ export function matchesNamespace(patterns: readonly string[], namespace: string)
   });
 }
 
+/** For messages and metrics. Over HTTP, a user name alone may be a token. */
+export function withoutCredentials(repoUrl: string): string {
+  return repoUrl.replace(/^(\s*https?:\/\/)[^/]*@/i, "$1").replace(/\/\/[^/@]*:[^/]*@/, "//");
+}
+
 /** What is wrong with these sources. An operation can bring its own, so a sync checks them again. */
 export function sourceProblems(project: Project, sources: readonly ApplicationSource[]): string[] {
   if (sources.length === 0) return ["spec.source or spec.sources is required"];
@@ -93,8 +98,7 @@ export function sourceProblems(project: Project, sources: readonly ApplicationSo
     if (!repoURL) return ["a source has no repoURL"];
     if (chart && !targetRevision) return [`chart ${chart} needs a targetRevision`];
     if (isSourcePermitted(project, repoURL)) return [];
-    const shown = repoURL.replace(/\/\/[^/@]*:[^/@]*@/, "//");
-    return [`repository ${shown} is not permitted in project '${project.name}'`];
+    return [`repository ${withoutCredentials(repoURL)} is not permitted in project '${project.name}'`];
   });
 }
 

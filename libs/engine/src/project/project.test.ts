@@ -7,6 +7,7 @@ import {
   specProblems,
   syncIdentity,
   syncWindowBlock,
+  withoutCredentials,
 } from "./index.ts";
 
 const cluster = { server: "https://prod.test", name: "prod" };
@@ -128,4 +129,13 @@ describe("at 10:30 UTC", () => {
     expect(block([window("deny", 10, { manualSync: true })], true)).toBeUndefined();
     expect(block([window("deny", 10, { manualSync: true }), window("deny", 10)], true)).toBeDefined();
   });
+});
+
+test.each([
+  ["https://ci:p@ss@git.example.com/a@b", "https://git.example.com/a@b"],
+  ["https://token@git.example.com/apps", "https://git.example.com/apps"],
+  ["ssh://git@git.example.com:22/apps", "ssh://git@git.example.com:22/apps"],
+  ["git@git.example.com:apps", "git@git.example.com:apps"],
+])("shows %s as %s", (url, shown) => {
+  expect(withoutCredentials(url)).toBe(shown);
 });

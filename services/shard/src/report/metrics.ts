@@ -1,4 +1,4 @@
-import { isAutomated } from "@flotilla/engine";
+import { isAutomated, withoutCredentials } from "@flotilla/engine";
 import type { RequestReport } from "@flotilla/kube";
 import {
   type Application,
@@ -195,7 +195,7 @@ export class AppMetrics {
 function describe({ app, server }: ServedApp): Labels {
   return {
     autosync_enabled: String(isAutomated(app)),
-    repo: normalizeRepoUrl(sourcesOf(app.spec)[0]?.repoURL ?? ""),
+    repo: normalizeRepoUrl(withoutCredentials(sourcesOf(app.spec)[0]?.repoURL ?? "")),
     dest_server: server,
     dest_namespace: app.spec.destination.namespace ?? "",
     sync_status: app.status?.sync?.status ?? "Unknown",
