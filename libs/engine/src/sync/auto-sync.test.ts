@@ -58,6 +58,14 @@ describe("auto-sync", () => {
     ["only pruning due, with prune off", { resources: [extraneous, synced] }, "none"],
     ["everything to be pruned", { automated: { prune: true }, resources: [extraneous] }, "refuse"],
     [
+      "the same beside a copy and a denied object",
+      {
+        automated: { prune: true },
+        resources: [extraneous, { ...drifted, status: undefined }, { ...drifted, status: "Unknown" }],
+      },
+      "refuse",
+    ],
+    [
       "the same with allowEmpty",
       { automated: { prune: true, allowEmpty: true }, resources: [extraneous] },
       "sync",

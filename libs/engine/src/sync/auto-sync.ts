@@ -21,8 +21,6 @@ export interface AutoSyncInput {
   readonly healable: readonly ResourceStatus[];
   /** The revisions differ from the last sync's, but by no commit under `manifest-generate-paths`. */
   readonly pathsUnchanged: boolean;
-  /** The destination has changed, so the last sync went somewhere else. */
-  readonly hasMoved: boolean;
   readonly nowMs: number;
   /** When the app was first seen OutOfSync since its last operation. */
   readonly driftSinceMs: number;
@@ -62,10 +60,11 @@ export function automatedOperation(app: Application, compared: Pinned, extra: Sy
 export function emptyAppRefusal(
   app: Application,
   compared: Pinned,
-  resources: readonly ResourceStatus[],
+  resources: readonly Pick<ResourceStatus, "status" | "requiresPruning">[],
 ): string | undefined {
   const { prune, allowEmpty } = app.spec.syncPolicy?.automated ?? {};
-  const managed = resources.filter((resource) => !resource.hook);
+  // What has no verdict, such as a hook, a copy or a denied kind, is no sign that Git still describes the app.
+  const managed = resources.filter(({ status }) => status === "Synced" || status === "OutOfSync");
   if (!prune || allowEmpty || managed.length === 0 || managed.some((resource) => !resource.requiresPruning)) {
     return undefined;
   }
@@ -84,7 +83,7 @@ export function decideAutoSync(input: AutoSyncInput): AutoSyncDecision {
   if (!prune && !namespaceChanged && isOnlyPruning) return { kind: "none" };
   const refusal = emptyAppRefusal(app, compared, resources);
   if (refusal) return { kind: "refuse", message: refusal };
-  if (!state || input.hasMoved || namespaceChanged || !wasAttempted(input, state)) {
+  if (!state || namespaceChanged || !wasAttempted(input, state)) {
     return { kind: "sync", operation: automatedOperation(app, compared) };
   }
   if (state.phase !== "Succeeded" && !state.operation.sync?.dryRun) {
@@ -106,7 +105,7 @@ export function isNamespaceMetadataStale(app: Application): boolean {
 /** What the last real sync deployed or tried to. A dry run deployed nothing, so it does not count. */
 export function lastAttempted(app: Application): Pinned | undefined {
   const state = app.status?.operationState;
-  if (!state) return undefined;
+  if (!state?.syncResult) return undefined;
   const record = state.operation.sync?.dryRun ? app.status?.history?.at(-1) : state.syncResult;
   return record && readPinned(record);
 }

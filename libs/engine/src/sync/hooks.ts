@@ -69,14 +69,14 @@ export function holdsHookFinalizer(live: KubeObject | undefined): boolean {
 
 /** The hook as it is created: named, marked with its run, and held by the finalizer. */
 export function hookForRun(hook: KubeObject, name: string, run: string): KubeObject {
-  const { annotations, finalizers = [] } = hook.metadata;
+  const { annotations, finalizers } = hook.metadata;
   return {
     ...hook,
     metadata: {
       ...hook.metadata,
       name,
       annotations: { ...annotations, [HOOK_RUN_ANNOTATION]: run },
-      finalizers: [...new Set([...finalizers, ArgoFinalizer.hook])],
+      finalizers: [...new Set([...(finalizers ?? []), ArgoFinalizer.hook])],
     },
   };
 }

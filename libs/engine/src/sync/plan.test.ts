@@ -215,6 +215,19 @@ describe("waiting", () => {
     expect(world.log).toEqual(["write db", "write alarm"]);
   });
 
+  it.each(["Healthy", "Degraded"])("does not take a status of %s from before the wave's delay", (stale) => {
+    const world = new World(waves);
+    world.overrides.settlingAfter = world.tasks[0];
+    world.run();
+    world.settle(stale);
+    expect(world.run().on).toBe(stale === "Healthy" ? "waveDelay" : "health");
+    world.health.set("db", "Progressing");
+    world.overrides = {};
+    expect(world.run().on).toBe("health");
+    expect(world.log).toEqual(["write db"]);
+    expect(world.complete().phase).toBe("Succeeded");
+  });
+
   it("does not wait for a hook beside an object that was refused", () => {
     const world = new World([object("ConfigMap", "bad"), object("Job", "j", { hook: "Sync" })]);
     world.refused.add("bad");
@@ -301,6 +314,25 @@ describe("hooks", () => {
     const world = new World([job], { existing: [job] });
     world.complete();
     expect(world.log).toEqual(["deleteHook j", "write j", "deleteHook j", "write j"]);
+  });
+
+  it.each([
+    ["HookSucceeded", "Healthy", ["deleteHook migrate"]],
+    ["HookFailed", "Degraded", ["deleteHook migrate"]],
+    ["HookSucceeded", "Degraded", []],
+    ["HookSucceeded", "Progressing", []],
+  ])("replaces a leftover only if its policy would have removed it: %s, %s", (policy, status, deletions) => {
+    const migrate = object("Job", "migrate", { hook: "PreSync", "hook-delete-policy": policy });
+    const world = new World([migrate], { existing: [migrate] });
+    world.settle(status);
+    world.run();
+    expect(world.log).toEqual([...deletions, "write migrate"]);
+  });
+
+  it("runs a hook whose template left metadata fields bare", () => {
+    const bare = object("Job", "bare", { hook: "PreSync" });
+    Object.assign(bare.metadata, { labels: null, finalizers: null });
+    expect(new World([bare]).complete().phase).toBe("Succeeded");
   });
 
   it("completes generateName with the revision, phase and start time", () => {

@@ -2,7 +2,7 @@ import { type ResourceResult, resourceKey, type SyncOperation } from "@flotilla/
 import { hasDeletePolicy, holdsHookFinalizer } from "./hooks.ts";
 import { syncOption } from "./options.ts";
 import { kindStage } from "./order.ts";
-import { adoptHook, advanceResult, pendingReason } from "./progress.ts";
+import { adoptHook, advanceResult, mustMakeWay, pendingReason } from "./progress.ts";
 import { hasFailed, shorten, taskKey, taskResult } from "./results.ts";
 import { compareSteps } from "./tasks.ts";
 import {
@@ -88,8 +88,18 @@ function nextStep(planning: Planning, main: readonly SyncTask[]): SyncStep {
   if (releases.length > 0) return { kind: "run", batches: [releases] };
   const [next] = pending;
   // After a resume, part of a wave can be running while the rest of it is still to be applied.
-  if (!next || running.some((task) => compareSteps(task, next) < 0)) return waitForRunning(planning, running);
+  if (!next) return waitForRunning(planning, running);
+  if (running.some((task) => compareSteps(task, next) < 0)) {
+    const unready = running.filter(
+      (task) => task.kind === "hook" || !looksHealthy(planning.observe(task.address)),
+    );
+    return unready.length > 0 ? waitForRunning(planning, unready) : waitForDelay(next);
+  }
   return rejectInvalid(planning) ?? earlierWaveSettles(planning, next) ?? startWave(planning, pending, next);
+}
+
+function looksHealthy(seen: Observation): boolean {
+  return seen.kind === "present" && seen.health?.status === "Healthy";
 }
 
 function updateResults(planning: Planning): void {
@@ -97,9 +107,21 @@ function updateResults(planning: Planning): void {
     const known = resultOf(planning, task);
     if (known ? known.hookPhase !== "Running" : task.kind !== "hook") continue;
     const seen = planning.observe(task.address);
+    if (isTooEarlyToJudge(planning, task, seen)) continue;
     const result = known ?? adoptHook(task, seen);
     if (result) planning.results.set(taskKey(task), advanceResult(task, result, seen));
   }
+}
+
+/**
+ * The delay between waves gives controllers time to notice a change. Until it is over, an object's status
+ * may still be that of its old spec: a child Application that is Healthy, or Degraded by what was just fixed.
+ */
+function isTooEarlyToJudge({ settlingAfter, tasks }: Planning, task: SyncTask, seen: Observation): boolean {
+  if (!settlingAfter || task.kind !== "apply" || compareSteps(task, settlingAfter) !== 0) return false;
+  if (seen.kind !== "present" || !seen.health) return false;
+  const last = tasks.findLast(({ phase }) => phase !== "SyncFail");
+  return last !== undefined && compareSteps(task, last) < 0;
 }
 
 /** Takes the finalizer off every hook but those in `except`. */
@@ -164,14 +186,12 @@ function earlierWaveSettles(planning: Planning, next: SyncTask): SyncStep | unde
     return seen.kind === "unknown" || (seen.kind === "present" && seen.live.metadata.uid === task.uid);
   });
   if (lingering.length > 0) return wait("deletion", "deletion of", lingering);
-  if (planning.settlingAfter && compareSteps(planning.settlingAfter, next) < 0) {
-    return {
-      kind: "wait",
-      on: "waveDelay",
-      message: `waiting for the delay before wave ${next.wave} of ${next.phase}`,
-    };
-  }
-  return undefined;
+  const { settlingAfter } = planning;
+  return settlingAfter && compareSteps(settlingAfter, next) < 0 ? waitForDelay(next) : undefined;
+}
+
+function waitForDelay({ wave, phase }: SyncTask): SyncStep {
+  return { kind: "wait", on: "waveDelay", message: `waiting for the delay before wave ${wave} of ${phase}` };
 }
 
 function startWave(planning: Planning, pending: readonly SyncTask[], first: SyncTask): SyncStep {
@@ -208,7 +228,7 @@ function startPrunes(planning: Planning, tasks: readonly PruneTask[]): SyncStep 
   return { kind: "run", batches: [actions] };
 }
 
-/** `BeforeHookCreation`: the last run's object must be gone before this run's is created. */
+/** The last run's object must be gone before this run's is created. */
 function clearOldHooks(planning: Planning, tasks: readonly WriteTask[]): SyncStep | undefined {
   if (planning.sync.dryRun) return undefined;
   const deletions: SyncAction[] = [];
@@ -217,7 +237,7 @@ function clearOldHooks(planning: Planning, tasks: readonly WriteTask[]): SyncSte
     const seen = task.kind === "hook" ? planning.observe(task.address) : undefined;
     if (seen?.kind !== "present") continue;
     if (seen.live.metadata.deletionTimestamp) leaving.push(task);
-    else if (hasDeletePolicy(task.target, "BeforeHookCreation")) {
+    else if (mustMakeWay(task, seen)) {
       deletions.push({ kind: "deleteHook", address: task.address, live: seen.live });
     }
   }

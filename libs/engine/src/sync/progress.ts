@@ -1,7 +1,7 @@
 import type { ResourceResult } from "@flotilla/proto";
-import { holdsHookFinalizer, isSameRun } from "./hooks.ts";
+import { hasDeletePolicy, holdsHookFinalizer, isHook, isSameRun } from "./hooks.ts";
 import { shorten, taskResult } from "./results.ts";
-import type { Observation, SyncTask } from "./types.ts";
+import type { Observation, SyncTask, WriteTask } from "./types.ts";
 
 export type HookOutcome = { readonly phase: "Running" | "Succeeded" | "Failed"; readonly message?: string };
 
@@ -21,6 +21,17 @@ export function hookOutcome(seen: Observation): HookOutcome {
     default:
       return seen.live.metadata.deletionTimestamp ? deleted : { phase: "Running" };
   }
+}
+
+/**
+ * Whether the object of an earlier run goes before this run's is created. A sync that was replaced, or that
+ * failed elsewhere, leaves its `HookSucceeded` Job behind. Applying over that would not run it, or be refused.
+ */
+export function mustMakeWay({ target }: WriteTask, seen: Extract<Observation, { kind: "present" }>): boolean {
+  if (hasDeletePolicy(target, "BeforeHookCreation")) return true;
+  const { phase } = hookOutcome(seen);
+  if (!seen.owned || !isHook(seen.live) || phase === "Running") return false;
+  return hasDeletePolicy(target, phase === "Succeeded" ? "HookSucceeded" : "HookFailed");
 }
 
 function resourceOutcome(seen: Observation): HookOutcome {

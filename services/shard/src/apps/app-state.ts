@@ -31,8 +31,6 @@ export class AppState {
   orphanCount = 0;
   /** The set that the deletion brake caught, and whether a second render agreed. */
   braked: { readonly digest: string; isConfirmed: boolean } | undefined;
-  /** The destination has changed since the last sync. */
-  hasMoved = false;
   /** What holds the app up, where its status does not say. */
   blocker: { readonly code: string; readonly message: string } | undefined;
 

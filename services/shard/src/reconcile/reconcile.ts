@@ -1,11 +1,18 @@
-import { type Finding, isSameRecord, isUnfinished, withHookFinalizers } from "@flotilla/engine";
-import { ArgoAnnotation, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { type Finding, isAutomated, isSameRecord, isUnfinished, withHookFinalizers } from "@flotilla/engine";
+import { ArgoAnnotation, type OperationState, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { publishEmptyViews, publishViews } from "../report/views.ts";
 import { latestDesired, type Sourced } from "../sources/desired.ts";
 import { startAutomated } from "../sync/automation.ts";
 import { advanceDeletion, releaseStrayHooks } from "../sync/deletion.ts";
-import { acceptOperation, advanceOperation, endOperation, setMessage, supersede } from "../sync/operation.ts";
+import {
+  acceptOperation,
+  advanceOperation,
+  endOperation,
+  setMessage,
+  supersede,
+  terminationReason,
+} from "../sync/operation.ts";
 import { admit } from "./admission.ts";
 import { type Assessment, addressesOf, assess, setHealth, setSync } from "./assess.ts";
 import { readLive } from "./live.ts";
@@ -54,12 +61,17 @@ async function noticeMove(pass: Pass): Promise<void> {
   const resolved = pass.shard.hub.clusters.resolve(before);
   const isSameCluster = resolved.kind === "cluster" && resolved.cluster.server === pass.site.cluster.server;
   if (isSameCluster && (before.namespace ?? "") === (app.spec.destination.namespace ?? "")) return;
-  state.hasMoved = true;
   state.session = undefined;
   setSync(pass, "Unknown");
-  if (!isUnfinished(app.status.operationState) || !app.status.operationState?.syncResult?.resources) return;
-  endOperation(pass, { phase: "Failed", message: "Operation terminated: the destination changed" }, false);
-  await pass.save();
+  const isUnderWay =
+    isUnfinished(app.status.operationState) && app.status.operationState?.syncResult?.resources;
+  if (isUnderWay)
+    endOperation(pass, { phase: "Failed", message: "Operation terminated: the destination changed" }, false);
+  const last = app.status.operationState;
+  // Without its result, automation on any shard takes the revision for one that it has yet to attempt.
+  if (last && !isUnfinished(last) && isAutomated(app))
+    app.status.operationState = { ...last, syncResult: undefined };
+  if (isUnderWay) await pass.save();
 }
 
 /** The app cannot be compared, so nothing is applied or deleted. Whoever waits on it is still answered. */
@@ -82,11 +94,11 @@ async function giveUp(pass: Pass, type: Finding["type"], messages: readonly stri
 
 /** A sync that a person has just asked for fails at once. One that is under way goes on when the cause is gone. */
 function failOrHold(pass: Pass, type: Finding["type"], reason: string): void {
-  const operation = pass.app.status.operationState;
+  const operation = pass.app.status.operationState as OperationState;
   const isUnderWay =
-    operation?.syncResult?.resources !== undefined || operation?.operation.initiatedBy?.automated;
-  if (operation?.phase === "Terminating")
-    endOperation(pass, { phase: "Failed", message: "Operation terminated" }, false);
+    operation.syncResult?.resources !== undefined || operation.operation.initiatedBy?.automated;
+  const termination = terminationReason(pass, operation);
+  if (termination) endOperation(pass, { phase: "Failed", message: termination }, false);
   else if (isUnderWay) setMessage(pass, `waiting for the app to be comparable: ${reason}`);
   else endOperation(pass, { phase: "Error", message: `${type}: ${reason}` }, false);
 }
@@ -161,10 +173,7 @@ async function reportStatus(
   const { app, state } = pass;
   const { comparison, tree } = assessment;
   pass.setConditions([...assessment.findings, ...findings]);
-  if (app.status.sync?.status === "Synced") {
-    state.driftSinceWallMs = state.braked = undefined;
-    state.hasMoved = false;
-  }
+  if (app.status.sync?.status === "Synced") state.driftSinceWallMs = state.braked = undefined;
   if (comparison.desired && !app.metadata.deletionTimestamp) {
     const types = new Set(comparison.desired.hooks.flatMap(({ manifest }) => manifest.hookTypes));
     const finalizers = withHookFinalizers(app.metadata.finalizers ?? [], types);

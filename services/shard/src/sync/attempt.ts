@@ -1,5 +1,6 @@
 import {
   type Batches,
+  emptyAppRefusal,
   emptySyncResult,
   isDeletionApproved,
   type LiveHook,
@@ -15,7 +16,7 @@ import {
 import { apiVersionOf } from "@flotilla/kube";
 import { type OperationState, resourceKey, type SyncOperation } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
-import { compare } from "../reconcile/compare.ts";
+import { type Comparison, compare } from "../reconcile/compare.ts";
 import { type LiveSet, readLive } from "../reconcile/live.ts";
 import type { AdmittedPass } from "../reconcile/pass.ts";
 import { operationDesired } from "../sources/desired.ts";
@@ -52,6 +53,11 @@ function operationOf({ app }: AdmittedPass): OperationState {
   return app.status.operationState as OperationState;
 }
 
+function currentSession(pass: AdmittedPass): SyncSession | undefined {
+  const { session } = pass.state;
+  return session?.attempt === attemptOf(operationOf(pass)) ? session : undefined;
+}
+
 /** Takes the running attempt as far as it can go without waiting. `latest` is what the spec renders. */
 export async function advanceAttempt(
   pass: AdmittedPass,
@@ -59,12 +65,15 @@ export async function advanceAttempt(
 ): Promise<Progress> {
   const account = pass.serviceAccount();
   if (account.problem !== undefined) return error(account.problem);
-  if (pass.state.session?.attempt !== attemptOf(operationOf(pass))) {
-    pass.state.session = undefined;
+  let session = currentSession(pass);
+  if (!session || session.isOutdated) {
+    // The last pass may have failed to save an outdated session's results.
+    if (session) recordResults(pass, session);
+    else pass.state.session = undefined;
     const obstacle = await beginAttempt(pass, latest);
     if (obstacle) return obstacle;
+    session = pass.state.session as SyncSession;
   }
-  const session = pass.state.session as SyncSession;
   const sync = operationOf(pass).operation.sync ?? {};
   pass.alsoWatched = watchedBy(session);
   // The revision must be on record before the first write, or another shard could resume with a later one.
@@ -118,10 +127,27 @@ async function beginAttempt(
   if (shared && syncOption("FailOnSharedResource", sync.syncOptions) === "true") {
     return { kind: "finish", phase: "Failed", message: `Shared resource found: ${shared.message}` };
   }
-  const held = initiatedBy?.automated && !isResumed ? applyBrake(pass, comparison, sync) : undefined;
-  if (held) return { kind: "wait", on: "approval", message: held.message };
+  const obstacle = initiatedBy?.automated && !isResumed && guardPrune(pass, desired, comparison, sync);
+  if (obstacle) return obstacle;
   pass.state.session = await openSession(pass, operation, desired, comparison);
   return undefined;
+}
+
+/** A retry that refreshes, or another controller's operation, brings a revision that automation has not vetted. */
+function guardPrune(
+  pass: AdmittedPass,
+  { rendered }: Desired,
+  comparison: Comparison,
+  sync: SyncOperation,
+): Progress | undefined {
+  const verdicts = comparison.resources.map(({ status, prunable }) => ({
+    status,
+    requiresPruning: prunable,
+  }));
+  const refusal = sync.prune && emptyAppRefusal(pass.app, rendered.pinned, verdicts);
+  if (refusal) return { kind: "finish", phase: "Failed", message: refusal };
+  const held = applyBrake(pass, comparison, sync);
+  return held && { kind: "wait", on: "approval", message: held.message };
 }
 
 function waitForCache({ view }: LiveSet): Progress {
@@ -141,7 +167,7 @@ async function runSteps(
   const pruned = new Set(
     session.tasks.flatMap((task) => (task.kind === "prune" ? [resourceKey(task.address)] : [])),
   );
-  while (clock.nowMs() <= untilMs) {
+  while (clock.nowMs() <= untilMs && !session.isOutdated) {
     const live = await readLive(pass, latest);
     if (live.view.state === "loading" || live.view.state === "failed") return waitForCache(live);
     const observe = (address: ObjectAddress): Observation =>
@@ -160,7 +186,7 @@ async function runSteps(
       settlingAfter: settlesInMs > 0 ? session.lastChange?.task : undefined,
     });
     session.results = results;
-    if (step.kind === "wait" && step.on === "waveDelay") pass.wakeIn(settlesInMs);
+    if (step.kind === "wait" && settlesInMs > 0) pass.wakeIn(settlesInMs);
     if (step.kind === "wait") return step;
     const refusal = await perform(
       pass,
@@ -255,7 +281,7 @@ export async function terminateAttempt(
   message: string,
 ): Promise<Progress> {
   const operation = operationOf(pass);
-  const session = pass.state.session?.attempt === attemptOf(operation) ? pass.state.session : undefined;
+  const session = currentSession(pass);
   const known = session?.results ?? savedResults(operation);
   pass.alsoWatched = [...known.values()].filter((result) => result.hookType);
   const live = await readLive(pass, latest);
@@ -270,6 +296,7 @@ export async function terminateAttempt(
     results,
     lastChange: undefined,
     timeouts: 0,
+    isOutdated: false,
     namespace: undefined,
   };
   recordResults(pass, ending);

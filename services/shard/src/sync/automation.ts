@@ -24,7 +24,6 @@ export function startAutomated(pass: AdmittedPass, assessment: Assessment): "sta
     compared: rendered.pinned,
     resources,
     healable: resources.filter((_, index) => isHealable(pass, comparison.resources[index] as Compared)),
-    hasMoved: state.hasMoved,
     pathsUnchanged: rendered.pathsUnchanged,
     nowMs,
     driftSinceMs: state.driftSinceWallMs,

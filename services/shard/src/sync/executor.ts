@@ -1,8 +1,6 @@
 import {
   type Batches,
   describeAddress,
-  hasDeletePolicy,
-  isSameRun,
   type PruneTask,
   prunePropagation,
   type SyncAction,
@@ -53,7 +51,7 @@ export function isInterruption(pass: AdmittedPass, error: unknown): boolean {
 export class Executor {
   constructor(
     private readonly pass: AdmittedPass,
-    private readonly session: Pick<SyncSession, "results" | "lastChange" | "timeouts" | "namespace">,
+    private readonly session: Omit<SyncSession, "attempt" | "desired" | "tasks">,
     private readonly sync: SyncOperation,
     private readonly writer: Writer,
   ) {}
@@ -64,7 +62,7 @@ export class Executor {
     const results = new Map(this.session.results);
     this.session.results = results;
     const perform = async (action: SyncAction): Promise<void> => {
-      if (shard.clock.nowMs() > untilMs) return;
+      if (shard.clock.nowMs() > untilMs || this.session.isOutdated) return;
       if (action.kind === "releaseHook") await this.writer.release(action.address, action.live);
       else if (action.kind === "deleteHook")
         await this.writer.delete(action.address, action.live, "Background");
@@ -109,16 +107,17 @@ export class Executor {
   /** Undefined where the plan was made from an outdated view, and must be made again. */
   async #write(task: WriteTask, cached: KubeObject | undefined): Promise<ResourceResult | undefined> {
     const { address, target } = task;
-    const isServed = this.pass.apis.catalog.find(address.group, address.kind, address.version) !== undefined;
-    if (this.sync.dryRun) return this.#dryRun(task, cached, isServed);
-    if (!isServed) await this.writer.awaitKind(address);
-    let live = task.kind === "namespace" ? this.session.namespace : cached;
-    if (task.kind === "hook" && !live) {
-      // Running a hook twice, or taking an old run for this one, is worth one read to rule out.
-      live = await this.writer.read(address);
-      if (live && (isSameRun(live, target) || hasDeletePolicy(target, "BeforeHookCreation")))
-        return undefined;
+    const served = this.pass.apis.catalog.find(address.group, address.kind, address.version);
+    if (this.sync.dryRun) return this.#dryRun(task, cached, served !== undefined);
+    const type = served ?? (await this.writer.awaitKind(address));
+    if (type?.namespaced === false && address.namespace) {
+      // The project has judged it as a namespaced object, and its wave would look for it in a namespace.
+      this.session.isOutdated = true;
+      return undefined;
     }
+    const live = task.kind === "namespace" ? this.session.namespace : cached;
+    // Running a hook twice, or taking an old run for this one, is worth one read to rule out.
+    if (task.kind === "hook" && !live && (await this.writer.read(address))) return undefined;
     const { changed, message } = await this.writer.write(address, target, live);
     if (task.kind === "namespace") return taskResult(task, "Synced", "Succeeded", message);
     if (changed) this.session.lastChange = { task, atMs: this.pass.shard.clock.nowMs() };

@@ -46,9 +46,6 @@ export function beginOperation(pass: Pass, operation: Operation, pinned?: Pinned
     syncResult: pinned && emptySyncResult(app, pinned),
   };
   state.session = undefined;
-  pass.afterSave(() => {
-    state.hasMoved = false;
-  });
   state.operationSeenMs ??= shard.clock.nowMs();
   if (operation.initiatedBy?.automated && pinned)
     pass.afterSave(() => shard.events.operationStarted(site, pass.saved, pinned));
@@ -86,7 +83,8 @@ export async function advanceOperation(
   return "window";
 }
 
-function terminationReason(pass: AdmittedPass, operation: OperationState): string | undefined {
+/** Why the operation must end now. Otherwise the app is woken when it would time out. */
+export function terminationReason(pass: Pass, operation: OperationState): string | undefined {
   const { app, shard, settings } = pass;
   if (operation.phase === "Terminating") return "Operation terminated";
   if (!app.operation) return "Operation terminated: it was removed from the Application";

@@ -27,6 +27,8 @@ export interface SyncSession {
   /** The last task that changed the cluster, and when. */
   lastChange: { readonly task: SyncTask; readonly atMs: number } | undefined;
   timeouts: number;
+  /** A kind has arrived since the tasks were made, with another scope than they assumed. They are made again. */
+  isOutdated: boolean;
 }
 
 export function attemptOf({ startedAt, retryCount = 0 }: OperationState): string {
@@ -91,6 +93,7 @@ export async function openSession(
     namespace: namespace.live,
     lastChange,
     timeouts: 0,
+    isOutdated: false,
   };
 }
 

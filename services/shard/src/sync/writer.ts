@@ -124,11 +124,14 @@ export class Writer {
   }
 
   /** Waits briefly for a kind that the sync has just defined. */
-  async awaitKind(address: ObjectAddress): Promise<void> {
+  async awaitKind(address: ObjectAddress): Promise<ResourceType | undefined> {
     const { site, job } = this.pass;
-    await this.#poll(
-      async () => (await site.cache.resolve(apiVersionOf(address), address.kind, job.signal)) !== undefined,
-    );
+    let type: ResourceType | undefined;
+    await this.#poll(async () => {
+      type = await site.cache.resolve(apiVersionOf(address), address.kind, job.signal);
+      return type !== undefined;
+    });
+    return type;
   }
 
   async #applyOrRecreate(
