@@ -1,6 +1,6 @@
 import { DAEMON_SET_ANNOTATION } from "@flotilla/engine";
 import { afterAll, describe, expect, it } from "vitest";
-import { configMap, deployment, startHub, worldForFile } from "../support/index.ts";
+import { configMap, deployment, startHub, waitFor, worldForFile } from "../support/index.ts";
 import { inWave, Scenario } from "../support/scenario.ts";
 
 // With no controller manager, the tests write the DaemonSets' status themselves.
@@ -45,9 +45,28 @@ async function expectHeld(run, reason, next) {
   expect((await run.find("ConfigMap", run.name))?.data.next).toBe(next);
 }
 
+/** Prints how long after `cause` began the next wave's object was seen. A loaded machine must not fail the test. */
+async function timeNextWave(run, next, label, cause) {
+  const sinceMs = performance.now();
+  await cause();
+  await waitFor("the next wave", async () => (await run.find("ConfigMap", run.name))?.data.next === next);
+  console.log(`From ${label} to the next wave's object: ${Math.round(performance.now() - sinceMs)} ms`);
+}
+
 describe("a wave behind a DaemonSet", () => {
   it("starts at 437 of 465", async () => {
-    await (await rolledOut("most", { available: 437, desired: 465 })).deployed();
+    const run = await rolledOut("most", { available: 0, desired: 465 });
+    await expectHeld(run, /0 of 465/, undefined);
+    await timeNextWave(run, "1", "437 of 465", () => report(run, 1, { available: 437, desired: 465 }));
+    await run.deployed();
+  });
+
+  it("starts at 437 of 465 that is reported during the delay between waves", async () => {
+    const run = await Scenario.start(world, "early", manifests("early", "example.com/agent:1", "1"));
+    await run.exists("DaemonSet", "early");
+    await timeNextWave(run, "1", "437 of 465, during the wave delay", () =>
+      report(run, 1, { available: 437, desired: 465 }),
+    );
   });
 
   it("does not start at 0 of 400 in a first rollout", async () => {
@@ -60,7 +79,11 @@ describe("a wave behind a DaemonSet", () => {
     await report(run, 1, { available: 100, desired: 500 });
     await shard.kill();
     await world.flotilla.start("shard");
-    await run.deployed(await run.push(manifests("grown", "example.com/agent:1", "2")));
+    await run.deployed(await run.push(manifests("grown", "example.com/agent:1", "1b")));
+    await timeNextWave(run, "2", "a commit at a finished 100 of 500", () =>
+      run.push(manifests("grown", "example.com/agent:1", "2")),
+    );
+    await run.deployed();
 
     await run.push(manifests("grown", "example.com/agent:broken", "3"));
     await run.waiting(/healthy state of apps\/DaemonSet/);
