@@ -44,16 +44,17 @@ function isOneOf(servers: readonly ServerUrl[]): typeof checkServerIdentity {
 
 export function connectionOptions(settings: BusSettings, name: string): ConnectionOptions {
   const inUrl = settings.nats.find((url) => url.username);
+  const pass = settings.natsPassword || inUrl?.password || undefined;
   const creds = readFlagFile("--nats-creds-file", settings.natsCredsFile);
   const files = readTlsFiles("nats", settings.natsCaFile, settings.natsCertFile, settings.natsKeyFile);
   const tls = { ...files, checkServerIdentity: isOneOf(settings.nats) };
   return {
     name,
     servers: settings.nats.map(hostAndPort),
-    user: settings.natsUser || (inUrl?.password ? inUrl.username : undefined),
-    pass: settings.natsPassword || inUrl?.password || undefined,
+    user: settings.natsUser || (pass ? inUrl?.username : undefined),
+    pass,
     // By NATS's convention, a URL's user without a password is a token.
-    token: settings.natsToken || (inUrl?.password ? undefined : inUrl?.username),
+    token: settings.natsToken || (pass ? undefined : inUrl?.username),
     authenticator: creds === undefined ? undefined : credsAuthenticator(Buffer.from(creds)),
     tls: files || settings.nats.some((url) => url.scheme === "tls") ? tls : undefined,
     timeout: 5_000,

@@ -38,7 +38,7 @@ export type RedisSettings = FlagValues<typeof redisFlags>;
 export function clientOptions(settings: RedisSettings): RedisOptions {
   const { redis: url, redisSentinels: sentinels } = settings;
   const files = readTlsFiles("redis", settings.redisCaFile, settings.redisCertFile, settings.redisKeyFile);
-  const tls = files ?? (url.scheme === "rediss" ? {} : undefined);
+  const tls = files ?? ([url, ...sentinels].some(({ scheme }) => scheme === "rediss") ? {} : undefined);
   const retryMs = (attempt: number): number => Math.min(attempt * 100, 1_000);
   const options: RedisOptions = {
     username: settings.redisUser || url.username || undefined,
@@ -63,6 +63,7 @@ export function clientOptions(settings: RedisSettings): RedisOptions {
     ...options,
     sentinels: sentinels.map(({ host, port }) => ({ host, port })),
     name: settings.redisSentinelMaster,
+    sentinelUsername: sentinels[0]?.username || undefined,
     sentinelPassword: settings.redisSentinelPassword || sentinels[0]?.password || undefined,
     sentinelRetryStrategy: retryMs,
     sentinelCommandTimeout: settings.redisTimeoutMs,
