@@ -1,5 +1,10 @@
 import { flag, splitList } from "@flotilla/runtime";
-import { gitAndHubOutages, natsNodeLoss, serviceOutages } from "../support/failover/outage-drills.ts";
+import {
+  gitAndHubOutages,
+  hubWriteOutage,
+  natsNodeLoss,
+  serviceOutages,
+} from "../support/failover/outage-drills.ts";
 import * as shards from "../support/failover/shard-drills.ts";
 import { World } from "../support/world.ts";
 import { defineBenchmark, FLOTILLA, onFreshStack } from "./support/index.ts";
@@ -9,12 +14,14 @@ const DRILLS = {
   freeze: shards.frozenShard,
   wedge: shards.wedgedShard,
   "lose-hub": shards.shardWithoutHub,
+  "lose-hub-writes": shards.shardWithoutHubWrites,
   "lose-cluster": shards.shardWithoutCluster,
   "hanging-cluster": shards.hangingCluster,
   "scale-out": shards.scaleOut,
   "rolling-restart": shards.rollingRestart,
   outages: serviceOutages,
   "git-and-hub": gitAndHubOutages,
+  "hub-writes": hubWriteOutage,
   "nats-node": natsNodeLoss,
 };
 const NAMES = Object.keys(DRILLS) as (keyof typeof DRILLS)[];

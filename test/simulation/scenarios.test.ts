@@ -48,6 +48,21 @@ describe("placement", () => {
     expect(fleet.owners()).toEqual({ ...before, new: expect.any(String) });
   });
 
+  test("a shard near its memory budget is passed over, unless every shard is", async () => {
+    const { fleet, run, first, held } = await settledFleet();
+    const before = held("s1");
+    first.full = true;
+    await run(2);
+    for (let index = 0; index < 6; index++) fleet.setCluster(`new${index}`, {});
+    await run(5);
+    expect([held("s1"), held("s2").length]).toEqual([before, 12 - before.length]);
+    fleet.shards[1].full = true;
+    await run(2);
+    fleet.setCluster("last", {});
+    await run(5);
+    expect(fleet.owners().last).toBe("s1");
+  });
+
   test("a new shard gets its share, warm, and no faster than the limit", async () => {
     const { fleet, run, held, reasons } = await settledFleet({
       shards: 3,
@@ -306,5 +321,30 @@ describe("quarantine", () => {
       await supervise(world, 40);
     }
     expect(world.reasons()).not.toContain("quarantine");
+  });
+});
+
+describe("writes to the hub that hang while reads work", () => {
+  test("a shard that alone has them is evicted, and stays out until they end", async () => {
+    const { run, first, held, reasons, stateOf } = await settledFleet();
+    first.hubWritesHang = true;
+    await run(30);
+    expect([held("s1"), reasons()]).toEqual([[], ["hub-lost"]]);
+    await run(120);
+    expect([held("s1"), stateOf("s1")]).toEqual([[], "stuck"]);
+    first.hubWritesHang = false;
+    await run(30);
+    expect(held("s1")).not.toEqual([]);
+  });
+
+  test("nothing moves when all have them, though an idle peer has not noticed", async () => {
+    const { fleet, run, reasons, before, stateOf } = await settledFleet();
+    fleet.shards[1].busy = false;
+    for (const shard of fleet.shards) shard.hubWritesHang = true;
+    await run(120);
+    for (const shard of fleet.shards) shard.hubWritesHang = false;
+    await run(30);
+    expect([fleet.owners(), reasons(), stateOf("s1")]).toEqual([before, [], "active"]);
+    expect(fleet.shards.map(({ member }) => member.askedToTryHubWrites)).toEqual([false, false]);
   });
 });

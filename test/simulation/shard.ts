@@ -14,6 +14,11 @@ export class SimulatedShard {
   /** In true time. */
   wedgedAtMs: number | undefined;
   hubLostAtMs: number | undefined;
+  hubWritesHang = false;
+  /** Whether it has had anything to write to the hub, and so has noticed by itself. */
+  busy = true;
+  /** Near its memory budget. */
+  full = false;
   leaving = false;
   readonly #fleet: SimulatedFleet;
 
@@ -46,14 +51,20 @@ export class SimulatedShard {
     this.leaving = true;
   }
 
+  #triedHubWrite(): boolean | undefined {
+    return this.member.askedToTryHubWrites ? !this.hubWritesHang : undefined;
+  }
+
   #report(): Omit<ShardReport, "clusters"> {
     const { nowMs } = this.#fleet.timeline;
     const probed = [...this.tenants.keys(), ...this.member.probeRequests()];
     return {
       stalledMs: nowMs - (this.wedgedAtMs ?? nowMs),
       hubAgeMs: nowMs - (this.hubLostAtMs ?? nowMs),
+      hubWrites: this.hubWritesHang && this.busy ? false : this.#triedHubWrite(),
       completed: 0,
       memoryBytes: 0,
+      full: this.full,
       reach: Object.fromEntries(probed.map((server) => [server, this.reaches(server)])),
     };
   }

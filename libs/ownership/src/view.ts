@@ -90,7 +90,7 @@ function describeShard(
 
 function stateOf({ standing, record }: Shard, plan: Plan, clusters: number): [ShardState, string?] {
   const eviction = plan.evictions[record.incarnation];
-  const { stalledMs, hubAgeMs, heldBecause } = record.report;
+  const { stalledMs, hubAgeMs, hubWrites, heldBecause } = record.report;
   switch (standing) {
     case "working":
     case "duplicate":
@@ -101,6 +101,7 @@ function stateOf({ standing, record }: Shard, plan: Plan, clusters: number): [Sh
         record.state === "leaving" ? "shutting down" : "on request",
       ];
     case "ailing":
+      if (hubWrites === false) return ["ailing", "the hub does not answer its writes"];
       return stalledMs > hubAgeMs
         ? ["ailing", `it has finished no work for ${Math.round(stalledMs / 1000)}s`]
         : ["ailing", `it has not reached the hub for ${Math.round(hubAgeMs / 1000)}s`];

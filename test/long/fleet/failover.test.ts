@@ -10,6 +10,7 @@ test.each([
   ],
   ["a wedged shard loses its clusters, fails its liveness probe, and rejoins once freed", shards.wedgedShard],
   ["a shard whose hub requests hang loses its clusters", shards.shardWithoutHub],
+  ["a shard whose hub writes alone hang loses its clusters", shards.shardWithoutHubWrites],
   ["a cluster moves when only its owner cannot reach it", shards.shardWithoutCluster],
   ["a hanging cluster, a slow first list and idleness evict no shard", shards.hangingCluster],
   ["a fourth shard takes a fair share of 24 clusters in few moves", shards.scaleOut],
@@ -19,6 +20,7 @@ test.each([
     outages.serviceOutages,
   ],
   ["an outage of Git or the hub moves nothing", outages.gitAndHubOutages],
+  ["writes to the hub that hang for every shard move nothing", outages.hubWriteOutage],
   ["losing one of three NATS nodes moves nothing", outages.natsNodeLoss],
 ])("%s", async (_, drill) => {
   await drill(await worldForTest({ clusters: 0 }));

@@ -5,7 +5,7 @@ import { waitFor } from "@flotilla/sandbox";
 import { connect } from "nats";
 import { startNatsCluster } from "./nats-cluster.ts";
 import { PATIENCE, Rig, secondsOf } from "./rig.ts";
-import { DETECTION_MS, type Drill } from "./shard-drills.ts";
+import { DETECTION_MS, type Drill, isWrite } from "./shard-drills.ts";
 
 const OUTAGE_MS = 15_000;
 
@@ -72,6 +72,22 @@ export const gitAndHubOutages: Drill = async (world) => {
     "Git back after a hang, until a commit lands": git,
     "hub back after a hang, until a commit lands": hubSeconds,
   };
+};
+
+/** One shard has work and the other none, so only a trial write shows that the second is no better off. */
+export const hubWriteOutage: Drill = async (world) => {
+  const hub = await world.faultProxy();
+  const common = { kubeconfig: await world.kubeconfigFor(hub.access) };
+  const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common });
+  const seconds = await unharmed(rig, async () => {
+    hub.hang(isWrite);
+    const healed = rig.heal(await rig.sitesOf("shard-1"));
+    await rig.until("both shards to ail", ({ shards }) => shards.every(({ state }) => state === "ailing"));
+    await sleep(DETECTION_MS / 2);
+    hub.heal();
+    return secondsOf(() => healed);
+  });
+  return { "hub writes back after a hang, until every cluster heals": seconds };
 };
 
 /** The node that is killed leads the store's stream, which is the worst one to lose. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ApiRequest, type Service, waitFor } from "@flotilla/sandbox";
+import { type ApiRequest, type RequestMatch, type Service, waitFor } from "@flotilla/sandbox";
 import { configMap, job } from "../manifests.ts";
 import type { World } from "../world.ts";
 import { PATIENCE, Rig, secondsOf } from "./rig.ts";
@@ -72,17 +72,27 @@ export const wedgedShard: Drill = async (world) => {
   return { "workers wedged, until every cluster heals": seconds };
 };
 
-export const shardWithoutHub: Drill = async (world) => {
+export const isWrite = ({ method }: ApiRequest): boolean => method !== "GET";
+
+export const shardWithoutHub: Drill = async (world) => ({
+  "one shard's hub requests hang, until every cluster heals": await hangHub(world, {}),
+});
+
+export const shardWithoutHubWrites: Drill = async (world) => ({
+  "only one shard's hub writes hang, until every cluster heals": await hangHub(world, isWrite),
+});
+
+async function hangHub(world: World, match: RequestMatch): Promise<number> {
   const hub = await world.faultProxy();
   const first = { kubeconfig: await world.kubeconfigFor(hub.access) };
   const rig = await Rig.start(world, { clusters: 4, shards: [first, {}] });
-  hub.hang();
+  hub.hang(match);
   const seconds = await secondsOf(() => rig.heal());
   assert.deepEqual(await rig.moveReasons(), ["hub-lost"]);
   hub.heal();
   await rig.atRest(2);
-  return { "one shard's hub requests hang, until every cluster heals": seconds };
-};
+  return seconds;
+}
 
 export const shardWithoutCluster: Drill = async (world) => {
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}] });

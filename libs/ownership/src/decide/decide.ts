@@ -3,7 +3,7 @@ import { assignClusters, recover, trackClusters } from "./assign.ts";
 import { evictShards, forgetShards } from "./evict.ts";
 import { advanceHandoffs } from "./handoff.ts";
 import { reviewQuarantine } from "./quarantine.ts";
-import { probeUnreachable } from "./reach.ts";
+import { probeHubWrites, probeUnreachable } from "./reach.ts";
 import { rebalance } from "./rebalance.ts";
 import { Round } from "./round.ts";
 import type { Decision, Memory, Observation, Policy } from "./types.ts";
@@ -21,6 +21,7 @@ export function decide(plan: Plan, memory: Memory, seen: Observation, policy: Po
   reviewQuarantine(round);
   assignClusters(round);
   probeUnreachable(round);
+  probeHubWrites(round);
   rebalance(round);
   forgetShards(round);
   return round.decision();

@@ -66,7 +66,7 @@ function evictIfStuck(round: Round, shard: Shard): void {
 
 function faultOf(round: Round, { id, leaseId, record }: Shard): Fault | undefined {
   const { stuckAfterMs } = round.policy;
-  const { hubAgeMs, stalledMs } = record.report;
+  const { hubAgeMs, hubWrites, stalledMs } = record.report;
   const seconds = (ms: number): string => `${Math.round(ms / 1000)}s`;
   if (hubAgeMs > stuckAfterMs / 2) {
     // This is asked only while a peer has the hub, so an outage for all, and its ragged end, evict nobody.
@@ -75,6 +75,11 @@ function faultOf(round: Round, { id, leaseId, record }: Shard): Fault | undefine
       reason: "hub-lost",
       detail: `${id} could not reach the hub for ${seconds(hubAgeMs)}; its peers could`,
     };
+  }
+  // An idle peer proves nothing, so one must have tried a write of its own.
+  if (hubWrites === false && [...round.working.values()].some((peer) => peer.record.report.hubWrites)) {
+    if (round.heldForMs(`hub writes ${leaseId}`) < stuckAfterMs / 2) return undefined;
+    return { reason: "hub-lost", detail: `${id} could not write to the hub; its peers could` };
   }
   if (stalledMs >= stuckAfterMs && round.heldForMs(`stall ${leaseId}`) >= STALL_CONFIRM_MS) {
     return { reason: "shard-stuck", detail: `${id} had work and finished none for ${seconds(stalledMs)}` };
@@ -104,8 +109,9 @@ function evict(round: Round, shard: Shard, fault: Fault): void {
 
 function readmit(round: Round, shard: Shard): void {
   const eviction = round.plan.evictions[shard.record.incarnation];
-  const { stalledMs, hubAgeMs } = shard.record.report;
-  if (!eviction || stalledMs > HEALTHY_STALL_MS || hubAgeMs > round.policy.stuckAfterMs / 2) return;
+  const { stalledMs, hubAgeMs, hubWrites } = shard.record.report;
+  const hubLost = hubAgeMs > round.policy.stuckAfterMs / 2 || hubWrites === false;
+  if (!eviction || stalledMs > HEALTHY_STALL_MS || hubLost) return;
   const probationMs =
     round.working.size > 0 ? backoffMs(REJOIN_BACKOFF, eviction.count - 1, 0) : MIN_PROBATION_MS;
   if (round.heldForMs(`healthy ${shard.leaseId}`) >= probationMs) {

@@ -18,6 +18,14 @@ export function probeUnreachable(round: Round): void {
   }
 }
 
+/** Has every shard try a write to the hub, while one that could still be evicted for it cannot. */
+export function probeHubWrites(round: Round): void {
+  const failing = [...round.shards.values()].some(
+    ({ standing, record }) => standing === "ailing" && record.report.hubWrites === false,
+  );
+  round.amend({ tryHubWrites: failing || undefined });
+}
+
 function consultPeer(round: Round, server: string, owner: Shard, prober: Shard | undefined): void {
   const unreachableMs = round.heldForMs(`unreachable ${server} ${owner.leaseId}`);
   if (prober?.standing === "working" && prober.record.report.reach[server]) {

@@ -49,6 +49,7 @@ function standingOf(shard: Omit<Shard, "standing">, plan: Plan, nowMs: number, p
   if (nowMs - shard.heardAtMs > silenceMs({ ...policy, leaseTtlMs: record.ttlMs })) return "silent";
   if (plan.evictions[record.incarnation]?.barred) return "barred";
   if (Math.max(record.report.stalledMs, record.report.hubAgeMs) > policy.stuckAfterMs / 2) return "ailing";
+  if (record.report.hubWrites === false) return "ailing";
   return record.state === "leaving" || plan.drained.includes(shard.id) ? "draining" : "working";
 }
 

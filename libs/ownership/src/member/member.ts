@@ -78,6 +78,11 @@ export class Member {
       .map(([server]) => server);
   }
 
+  /** Whether some shard's writes to the hub fail, so that the others are to try theirs. */
+  get askedToTryHubWrites(): boolean {
+    return this.#session?.plan?.value.tryHubWrites === true;
+  }
+
   /** Sends a heartbeat now. */
   poke(): void {
     this.#beat.poke();

@@ -25,6 +25,8 @@ const shardReportSchema = z.object({
   stalledMs: z.number(),
   /** How long ago the hub last answered. */
   hubAgeMs: z.number(),
+  /** Whether the hub answered the latest trial write. Absent while there is no cause to try. */
+  hubWrites: z.boolean().optional(),
   /** Why the shard holds back every write, such as Argo CD's controller still running. */
   heldBecause: z.string().optional(),
   completed: z.number(),

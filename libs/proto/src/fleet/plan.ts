@@ -51,6 +51,8 @@ export const planSchema = z.object({
   sequence: z.number(),
   /** True from finding an empty store until every lease of the lost one must have run out. */
   recovering: z.boolean(),
+  /** Asks every shard to try a write to the hub, because one cannot. */
+  tryHubWrites: z.boolean().optional(),
   /** By server. */
   assignments: z.record(z.string(), assignmentSchema),
   /** Shard ids drained on request. */

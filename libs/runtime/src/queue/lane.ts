@@ -5,7 +5,15 @@ import { Breaker } from "./breaker.ts";
 import { DelayedKeys } from "./delayed-keys.ts";
 import { moreUrgent, ReadyKeys } from "./ready-keys.ts";
 import { RunningJob } from "./running-job.ts";
-import type { LaneControl, LaneStats, Priority, QueuePosition, RunJob, Settlement } from "./types.ts";
+import type {
+  Dependency,
+  LaneControl,
+  LaneStats,
+  Priority,
+  QueuePosition,
+  RunJob,
+  Settlement,
+} from "./types.ts";
 
 export type LaneHost = {
   readonly clock: Clock;
@@ -105,6 +113,10 @@ export class QueueLane implements LaneControl {
       if (unexplainedSinceMs !== undefined && !since.has(key)) since.set(key, unexplainedSinceMs);
     }
     return since;
+  }
+
+  longestWaitMs(dependency: Dependency): number {
+    return Math.max(0, ...[...this.#running.values()].map((job) => job.waitedMs(dependency)));
   }
 
   pause(): void {

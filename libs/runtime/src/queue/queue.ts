@@ -2,7 +2,14 @@ import type { BackoffPolicy } from "../backoff.ts";
 import type { Clock } from "../clock.ts";
 import { type LaneHost, QueueLane } from "./lane.ts";
 import type { RunningJob } from "./running-job.ts";
-import { type LaneControl, PRIORITIES, type Priority, type RunJob, type Settlement } from "./types.ts";
+import {
+  type Dependency,
+  type LaneControl,
+  PRIORITIES,
+  type Priority,
+  type RunJob,
+  type Settlement,
+} from "./types.ts";
 
 export type SettledJob = {
   readonly lane: string;
@@ -67,6 +74,11 @@ export class KeyedQueue {
     const since = [...this.#lanes].flatMap((lane) => [...lane.unexplained().values()]);
     const sinceMs = since.sort((a, b) => a - b)[jobs - 1] ?? Infinity;
     return Math.max(0, this.#options.clock.nowMs() - Math.max(sinceMs, this.#progressAtMs));
+  }
+
+  /** The longest that a running job has been waiting on `dependency`, or 0. */
+  longestWaitMs(dependency: Dependency): number {
+    return Math.max(0, ...[...this.#lanes].map((lane) => lane.longestWaitMs(dependency)));
   }
 
   /** Jobs start from a microtask: never inside `add`, and after a burst of adds has been ordered. */

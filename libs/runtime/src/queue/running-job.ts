@@ -11,7 +11,7 @@ export class RunningJob implements Job {
   readonly startedAtMs: number;
   readonly #clock: Clock;
   readonly #scope = childScope();
-  readonly #waits: Dependency[] = [];
+  readonly #waits: { readonly dependency: Dependency; readonly sinceMs: number }[] = [];
   #activeAtMs: number;
   #cutShort: Settlement | undefined;
 
@@ -32,12 +32,19 @@ export class RunningJob implements Job {
     return this.#waits.length > 0 ? undefined : this.#activeAtMs;
   }
 
+  /** How long its oldest open wait on `dependency` has lasted, or 0. */
+  waitedMs(dependency: Dependency): number {
+    const wait = this.#waits.find((one) => one.dependency === dependency);
+    return wait ? this.#clock.nowMs() - wait.sinceMs : 0;
+  }
+
   async waitFor<T>(dependency: Dependency, work: Promise<T>): Promise<T> {
-    this.#waits.push(dependency);
+    const wait = { dependency, sinceMs: this.#clock.nowMs() };
+    this.#waits.push(wait);
     try {
       return await work;
     } finally {
-      this.#waits.splice(this.#waits.lastIndexOf(dependency), 1);
+      this.#waits.splice(this.#waits.indexOf(wait), 1);
       if (!this.signal.aborted) this.#activeAtMs = this.#clock.nowMs();
     }
   }
@@ -60,7 +67,7 @@ export class RunningJob implements Job {
   }
 
   #expire(deadlineMs: number): void {
-    const dependency = this.#waits.at(-1);
+    const dependency = this.#waits.at(-1)?.dependency;
     const waitingFor = dependency ? ` waiting for the ${dependency}` : "";
     const error = new TimeoutError(`${this.key} timed out after ${formatDuration(deadlineMs)}${waitingFor}`);
     this.#abort(dependency ? { kind: "fault", of: dependency, error } : { kind: "timeout" }, error);

@@ -9,6 +9,7 @@ import {
   serveProcedure,
   textResponse,
 } from "@flotilla/runtime";
+import { HubWrites } from "./hub-writes.ts";
 import { registerQueueMetrics } from "./metrics.ts";
 import { ClusterReach, HubReach, type ReachHost } from "./reach.ts";
 import { ClusterTenant } from "./tenant.ts";
@@ -35,6 +36,7 @@ export class ShardOwnership {
   readonly #queue: WorkQueue;
   readonly #tenants = new Map<string, ClusterTenant>();
   readonly #hubReach: HubReach;
+  readonly #hubWrites: HubWrites;
   readonly #clusterReach: ClusterReach;
   readonly #heartbeats: Promise<void>;
 
@@ -49,6 +51,13 @@ export class ShardOwnership {
       cluster: (s) => hub.clusters.clusters.get(s),
     };
     this.#hubReach = new HubReach(reach, hub.namespace);
+    this.#hubWrites = new HubWrites({
+      ...reach,
+      namespace: hub.namespace,
+      mayWrite: () => this.#member.holdings.leaseValid && hub.writeBlock() === undefined,
+      asked: () => this.#member.askedToTryHubWrites,
+      waitedMs: () => this.#queue.longestHubWaitMs,
+    });
     this.#clusterReach = new ClusterReach(reach);
     this.#member = new Member({
       ...context,
@@ -111,6 +120,7 @@ export class ShardOwnership {
     return {
       stalledMs: this.#stalledMs(),
       hubAgeMs: this.#hubReach.ageMs,
+      hubWrites: this.#hubWrites.result,
       heldBecause: this.#context.hub.writeBlock(),
       completed: this.#queue.completed,
       reach: this.#clusterReach.results(),

@@ -11,10 +11,10 @@ export type ReachHost = {
   cluster(server: string): Cluster | undefined;
 };
 
-const PROBE_TIMEOUT_MS = 5_000;
+export const PROBE_TIMEOUT_MS = 5_000;
 const HUB_INTERVAL_MS = 3_000;
 const CLUSTER_INTERVAL_MS = 8_000;
-const FAILING_INTERVAL_MS = 1_000;
+export const FAILING_INTERVAL_MS = 1_000;
 
 /**
  * Lists at most one name. It must be a list: a server that hangs on those can still answer

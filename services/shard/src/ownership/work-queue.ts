@@ -61,6 +61,10 @@ export class WorkQueue {
     return this.#canaryWaitMs() < CANARY_AFTER_MS;
   }
 
+  get longestHubWaitMs(): number {
+    return this.#queue.longestWaitMs("hub");
+  }
+
   openLane(server: string, run: RunJob): LaneControl {
     return this.#queue.openLane(server, this.#throughWedge(run));
   }

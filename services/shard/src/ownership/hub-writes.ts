@@ -1,0 +1,65 @@
+import { isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
+import { type Clock, type Logger, sleep } from "@flotilla/runtime";
+import { FAILING_INTERVAL_MS, PROBE_TIMEOUT_MS } from "./reach.ts";
+
+export type HubWritesHost = {
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+  readonly hubClient: Pick<KubeClient, "patch">;
+  readonly namespace: string;
+  /** False without a lease or while writes are held, when not even a dry run is sent. */
+  mayWrite(): boolean;
+  /** Whether the coordinator wants to compare this shard with one whose writes fail. */
+  asked(): boolean;
+  /** The longest that a running job has been waiting on the hub. */
+  waitedMs(): number;
+};
+
+const SUSPECT_AFTER_MS = 3_000;
+/**
+ * No such Application exists, so the request stops short of admission webhooks and storage. Those
+ * fail for every shard alike, and moving a cluster would not help.
+ */
+const PROBE_NAME = "flotilla-write-probe";
+
+/** Finds out whether this shard's writes get to the hub. It sends nothing until there is a doubt. */
+export class HubWrites {
+  readonly #host: HubWritesHost;
+  #result: boolean | undefined;
+
+  constructor(host: HubWritesHost) {
+    this.#host = host;
+    void this.#keepProbing();
+  }
+
+  /** Whether the latest probe was answered. Undefined while there is no doubt. */
+  get result(): boolean | undefined {
+    return this.#result;
+  }
+
+  async #keepProbing(): Promise<void> {
+    const host = this.#host;
+    while (!host.signal.aborted) {
+      await sleep(host.clock, FAILING_INTERVAL_MS, host.signal).catch(() => undefined);
+      const inDoubt = this.#result === false || host.asked() || host.waitedMs() >= SUSPECT_AFTER_MS;
+      // A failure outlasts a lost lease: an evicted shard must not pass for mended.
+      if (!inDoubt) this.#result = undefined;
+      else if (host.mayWrite()) this.#result = await this.#probe();
+    }
+  }
+
+  async #probe(): Promise<boolean> {
+    const { hubClient, namespace, signal, log } = this.#host;
+    const options = { signal, dryRun: true, retries: 0, timeoutMs: PROBE_TIMEOUT_MS };
+    try {
+      await hubClient.patch(Kinds.application, { name: PROBE_NAME, namespace }, {}, options);
+      return true;
+    } catch (err) {
+      if (isKubeError(err, "NotFound", "Forbidden")) return true;
+      if (this.#result !== false && !signal.aborted)
+        log.warn({ err }, "the hub did not answer a trial write");
+      return false;
+    }
+  }
+}
