@@ -35,14 +35,16 @@ export default defineBenchmark({
     );
     const timed = (metric: string, plan: Plan, shards: number): Decision => {
       const leases = new Map(Array.from({ length: shards }, (_, index) => idleShard(`shard-${index}`)));
-      const startedAtMs = performance.now();
+      const [startedAtMs, cpuBefore] = [performance.now(), process.cpuUsage()];
       const decision = decide(
         plan,
         NO_MEMORY,
         { nowMs: 0, wallMs: 0, readableSinceMs: 0, clusters, leases },
         DEFAULT_POLICY,
       );
-      record(FLOTILLA, metric, performance.now() - startedAtMs, "ms");
+      const [elapsedMs, { user, system }] = [performance.now() - startedAtMs, process.cpuUsage(cpuBefore)];
+      record(FLOTILLA, metric, elapsedMs, "ms");
+      record(FLOTILLA, metric, (user + system) / 1000, "CPU-ms");
       return decision;
     };
     const { plan } = timed("place every cluster", firstPlan(1), flags.shards);
