@@ -1,18 +1,13 @@
-import { every, onAbort, type ServiceContext } from "@flotilla/runtime";
+import { onAbort, type ServiceContext } from "@flotilla/runtime";
 import type { ClusterCache, ClusterCacheOptions } from "./api.ts";
 import { ListGate } from "./budget/list-gate.ts";
 import { MemoryBudget, type MemoryGauge, processGauge } from "./budget/memory-budget.ts";
+import { shedWhenCritical } from "./budget/shedding.ts";
 import type { CacheFlags } from "./flags.ts";
 import { LiveCluster, type ShardResources } from "./live-cluster.ts";
 import { registerMetrics } from "./metrics.ts";
 
 export type CachesContext = Pick<ServiceContext, "clock" | "log" | "metrics" | "signal">;
-
-const SHED_CHECK_MS = 2000;
-/** Failing the apps that need one kind is better than the whole shard being killed. */
-const SHED_USED_RATIO = 0.97;
-/** Giving up a smaller kind would free next to nothing. */
-const MIN_SHED_OBJECTS = 1000;
 
 /** What a shard's cluster caches share: the list semaphore, the memory budget and the metrics. */
 export class Caches {
@@ -37,7 +32,9 @@ export class Caches {
     const metrics = registerMetrics(context.metrics, { gate, memory, permits, clusters: this.#clusters });
     this.memory = memory;
     this.#resources = { flags, log, gate, memory, metrics };
-    every(clock, SHED_CHECK_MS, signal, () => this.#shedIfCritical());
+    shedWhenCritical(memory, clock, signal, () =>
+      [...this.#clusters].flatMap((cluster) => cluster.loadedFeeds()),
+    );
   }
 
   /** Starts caching a cluster, in the background. */
@@ -46,16 +43,5 @@ export class Caches {
     this.#clusters.add(cluster);
     onAbort(options.signal, () => this.#clusters.delete(cluster));
     return cluster;
-  }
-
-  /** Lists stop at the budget by themselves. This is for growth by watch: the largest kind goes, unused ones first. */
-  #shedIfCritical(): void {
-    const { level, ratio } = this.memory.pressure();
-    if (level !== "critical") return;
-    const [first] = [...this.#clusters]
-      .flatMap((cluster) => cluster.loadedFeeds())
-      .filter((feed) => feed.size >= MIN_SHED_OBJECTS && (!feed.isWanted || ratio >= SHED_USED_RATIO))
-      .sort((one, other) => Number(one.isWanted) - Number(other.isWanted) || other.size - one.size);
-    first?.shed();
   }
 }

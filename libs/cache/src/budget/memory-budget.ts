@@ -7,7 +7,7 @@ import type { Clock } from "@flotilla/runtime";
 export type MemoryLevel = "normal" | "high" | "critical";
 
 export interface MemoryPressure {
-  /** Of the budget, or of V8's heap limit if that is nearer. */
+  /** Of the budget, or of V8's heap limit where an operator has set a nearer one. */
   readonly ratio: number;
   readonly level: MemoryLevel;
 }
@@ -29,6 +29,9 @@ const COLLECT_DUTY = 20;
 export function processGauge(budgetBytes: number | undefined): MemoryGauge {
   // Without a limit, a cgroup reports nothing or an enormous number.
   const budget = budgetBytes || Math.min(process.constrainedMemory() || totalmem(), totalmem());
+  // bin/flotilla lifts V8's heap limit in favour of the budget. Left set, that flag would also lift
+  // the limits of worker threads, which run untrusted scripts. This thread's heap keeps what it has.
+  setFlagsFromString("--max-old-space-size=0");
   let collect: (() => void) | undefined;
   return {
     budgetBytes: budget,
@@ -67,6 +70,12 @@ export class MemoryBudget {
     this.#nextSampleMs = this.clock.nowMs() + SAMPLE_MS;
     this.#pressure = { ratio, level };
     return this.#pressure;
+  }
+
+  /** For a decision that garbage must not sway: if memory is short, it is collected however recently it was. */
+  confirmedPressure(): MemoryPressure {
+    this.#nextSampleMs = this.#nextCollectMs = Number.NEGATIVE_INFINITY;
+    return this.pressure();
   }
 
   #collect(): boolean {

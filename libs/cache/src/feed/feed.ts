@@ -13,7 +13,7 @@ import { type Cancel, childScope, describeError, hasCode, type Scope, sleep } fr
 import type { ListPriority } from "../budget/list-gate.ts";
 import type { MemoryBudget } from "../budget/memory-budget.ts";
 import type { CacheFlags } from "../flags.ts";
-import type { Table } from "../store/entry.ts";
+import { type Table, weightOf } from "../store/entry.ts";
 import type { Intake } from "../store/intake.ts";
 import { isKind, STATEFUL_SET } from "../store/owners.ts";
 import { overBudget, type Reader, type ReadTarget, type ScanOptions } from "./reader.ts";
@@ -100,6 +100,13 @@ export class Feed implements ReadTarget {
 
   get size(): number {
     return this.table.bucketsIn(this.namespace).reduce((sum, bucket) => sum + bucket.entries.size, 0);
+  }
+
+  /** An estimate, which visits every entry. */
+  weighBytes(): number {
+    return this.table
+      .bucketsIn(this.namespace)
+      .reduce((sum, { entries }) => sum + weightOf(entries.values()), 0);
   }
 
   /** Its last attempt failed, and not merely because a watch was too old to resume. */

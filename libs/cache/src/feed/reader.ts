@@ -4,7 +4,7 @@ import { FlotillaError, Semaphore, sleep } from "@flotilla/runtime";
 import { GateLane, type ListGate, type ListPriority } from "../budget/list-gate.ts";
 import type { MemoryBudget } from "../budget/memory-budget.ts";
 import type { CacheFlags } from "../flags.ts";
-import type { Entry, Table } from "../store/entry.ts";
+import { type Entry, type Table, weightOf } from "../store/entry.ts";
 import type { Intake, Reading } from "../store/intake.ts";
 
 export interface ReadTarget {
@@ -179,7 +179,10 @@ export class Reader {
   async #respectMemory(reading: Reading, signal: AbortSignal): Promise<void> {
     const { memory, flags, client } = this.context;
     const { level } = memory.pressure();
-    if (level === "critical" && reading.staged.length > flags.listPageSize) throw overBudget();
+    const exceedsPage = (): boolean =>
+      reading.staged.length > flags.listPageSize ||
+      weightOf(reading.staged) > flags.listPageBytes * PAGE_FILL;
+    if (level === "critical" && exceedsPage()) throw overBudget();
     if (level !== "normal") await sleep(client.clock, HIGH_MEMORY_PAUSE_MS, signal);
   }
 }

@@ -90,6 +90,17 @@ export class Table implements GroupKind {
   }
 }
 
+/** An entry with its strings and its places in the indexes. */
+const ENTRY_BYTES = 260;
+
+/** Roughly the memory that entries hold. A few large manifests can outweigh thousands of pods. */
+export function weightOf(entries: Iterable<Entry>): number {
+  let bytes = 0;
+  for (const { content } of entries)
+    bytes += ENTRY_BYTES + (content?.json?.length ?? 0) + (content?.converted?.json.length ?? 0);
+  return bytes;
+}
+
 export function kindKey({ group, kind }: GroupKind): string {
   return `${group}/${kind}`;
 }

@@ -1,0 +1,54 @@
+import { type Clock, every } from "@flotilla/runtime";
+import type { MemoryBudget, MemoryPressure } from "./memory-budget.ts";
+
+/** A loaded kind that can give its memory back. */
+export interface Sheddable {
+  readonly isWanted: boolean;
+  weighBytes(): number;
+  shed(): void;
+}
+
+const CHECK_MS = 100;
+/** Freed memory takes a moment to reach the operating system. */
+const SETTLE_MS = 1000;
+/** Failing the apps that need one kind is better than the whole shard being killed. */
+const SHED_USED_RATIO = 0.97;
+/** Giving up a smaller kind would free next to nothing. */
+const MIN_SHED_BYTES = 256 << 10;
+
+/** Lists stop at the budget by themselves. This is for growth by watch: the largest kind goes, unused ones first. */
+export function shedWhenCritical(
+  memory: MemoryBudget,
+  clock: Clock,
+  signal: AbortSignal,
+  loadedKinds: () => readonly Sheddable[],
+): void {
+  let last = { atMs: Number.NEGATIVE_INFINITY, isSettling: false, wasDire: false };
+  every(clock, CHECK_MS, signal, () => {
+    const pressure = memory.pressure();
+    if (pressure.level !== "critical") return;
+    // Weighing visits every entry, so it is repeated early only when kinds in use come into question.
+    const isWorse = isDire(pressure) && !last.wasDire && !last.isSettling;
+    if (clock.nowMs() < last.atMs + SETTLE_MS && !isWorse) return;
+    const kind = firstToGo(loadedKinds());
+    const goes = kind !== undefined && mustGo(kind, pressure) && mustGo(kind, memory.confirmedPressure());
+    if (goes) kind.shed();
+    last = { atMs: clock.nowMs(), isSettling: goes, wasDire: isDire(pressure) };
+  });
+}
+
+function isDire({ ratio }: MemoryPressure): boolean {
+  return ratio >= SHED_USED_RATIO;
+}
+
+function mustGo({ isWanted }: Sheddable, pressure: MemoryPressure): boolean {
+  return isWanted ? isDire(pressure) : pressure.level === "critical";
+}
+
+function firstToGo(kinds: readonly Sheddable[]): Sheddable | undefined {
+  const [first] = kinds
+    .map((kind) => ({ kind, bytes: kind.weighBytes() }))
+    .filter(({ bytes }) => bytes >= MIN_SHED_BYTES)
+    .sort((one, other) => Number(one.kind.isWanted) - Number(other.kind.isWanted) || other.bytes - one.bytes);
+  return first?.kind;
+}
