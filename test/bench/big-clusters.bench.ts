@@ -73,9 +73,11 @@ async function measureProduct(
   const shard = world.processes.find(({ name }) => name.startsWith("shard")) as Service;
   const rest = await meter.measure(() => cacheFilled(shard, objects));
   const total = {
-    ...rest,
     seconds: firstSync.seconds + rest.seconds,
     cpuSeconds: firstSync.cpuSeconds + rest.cpuSeconds,
+    cpuByProcess: new Map(
+      [...rest.cpuByProcess].map(([name, spent]) => [name, spent + (firstSync.cpuByProcess.get(name) ?? 0)]),
+    ),
   };
   context.recordCost(product, "every object cached", total);
   context.recordCost(product, "full relist", await meter.measure(() => relistAll(world, shard, objects)));
@@ -83,7 +85,6 @@ async function measureProduct(
   context.progress(
     `  peaks: ${[...meter.peakByProcess].map(([name, peak]) => `${name} ${formatNumber(peak)}`).join(", ")}`,
   );
-  await Promise.all(world.processes.map((service) => service.kill()));
 }
 
 export default defineBenchmark({
@@ -105,11 +106,17 @@ export default defineBenchmark({
         await fillClusters(world, plane, objects);
         context.progress(`${product}: starting`);
         await measureProduct(product, world, clusters * objects, context);
-        for (const times of product === FLOTILLA && copies > 0 ? new Set([1, copies]) : []) {
-          const footprint = await measureFootprint(world, times);
-          const metric = `live heap per object, of ${times * clusters * objects}`;
-          context.record(product, metric, footprint.bytes / footprint.objects, "B");
-        }
+        // It is the longest step and needs no product, so it comes last.
+        if (product !== context.products.at(-1) || !context.products.includes(FLOTILLA) || copies === 0)
+          return;
+        await Promise.all(world.processes.map((service) => service.kill()));
+        for await (const { copy, bytesPerObject } of measureFootprint(world, copies))
+          context.record(
+            FLOTILLA,
+            `live heap per object, of ${copy * clusters * objects}`,
+            bytesPerObject,
+            "B",
+          );
       });
     }
   },

@@ -25,11 +25,14 @@ async function liveBytes(): Promise<number> {
   }
 }
 
-/** Caches each of the world's clusters `copies` times in this process, and weighs the heap after a full collection. */
-export async function measureFootprint(
+/**
+ * Caches each of the world's clusters `copies` times in this process. Yields the heap's growth for
+ * each object, after a full collection, when the first copy is in and when the last is.
+ */
+export async function* measureFootprint(
   world: World,
   copies: number,
-): Promise<{ objects: number; bytes: number }> {
+): AsyncGenerator<{ copy: number; bytesPerObject: number }> {
   const scope = childScope();
   const { signal } = scope;
   const { server, certificate, token } = world.plane;
@@ -47,7 +50,7 @@ export async function measureFootprint(
   const before = await liveBytes();
   try {
     const opened = [];
-    for (let copy = 0; copy < copies; copy++) {
+    for (let copy = 1; copy <= copies; copy++) {
       for (const { name, namespace } of world.clusters) {
         const cluster = {
           server,
@@ -70,13 +73,13 @@ export async function measureFootprint(
         );
       }
       await Promise.all(opened.map(({ loaded }) => loaded));
+      if (copy !== 1 && copy !== copies) continue;
+      // A loaded kind keeps its objects while its watch is renewed.
+      const missing = opened.flatMap((cache) => cache.troubledKinds()).find(({ state }) => state !== "stale");
+      if (missing) throw new Error(`${missing.kind} is ${missing.state}: ${missing.message}`);
+      const objects = opened.reduce((sum, cache) => sum + cache.status().objects, 0);
+      yield { copy, bytesPerObject: ((await liveBytes()) - before) / objects };
     }
-    const [trouble] = opened.flatMap((cache) => cache.troubledKinds());
-    if (trouble) throw new Error(`${trouble.kind} is ${trouble.state}: ${trouble.message}`);
-    return {
-      bytes: (await liveBytes()) - before,
-      objects: opened.reduce((sum, cache) => sum + cache.status().objects, 0),
-    };
   } finally {
     scope.abort();
     client.close();

@@ -3,6 +3,7 @@ import type { KubeObject } from "@flotilla/proto";
 import { type ControlPlane, callEtcd, waitFor } from "@flotilla/sandbox";
 import { referenceTo } from "../../support/owners.ts";
 import { inParallel } from "../support/index.ts";
+import { EtcdWriter } from "./etcd-writer.ts";
 
 const OBJECTS_PER_TRANSACTION = 100;
 
@@ -72,23 +73,17 @@ export async function seed(
   });
   const stored = atob(kvs[0].value);
   const prefix = name.slice(0, name.lastIndexOf("-"));
-  const copy = (index: number): object => {
+  const copy = (index: number): [string, Buffer] => {
     // Names and uids keep their lengths, so the stored encoding stays valid.
     const value = stored.replaceAll(name, seededName(prefix, index)).replaceAll(uid, randomUUID());
-    return {
-      requestPut: {
-        key: btoa(folder + seededName(prefix, index)),
-        value: Buffer.from(value, "latin1").toString("base64"),
-      },
-    };
+    return [folder + seededName(prefix, index), Buffer.from(value, "latin1")];
   };
+  const etcd = new EtcdWriter(access.etcdUrl);
   await inParallel(Math.ceil((count - 1) / OBJECTS_PER_TRANSACTION), 4, (batch) => {
     const first = 1 + batch * OBJECTS_PER_TRANSACTION;
     const length = Math.min(OBJECTS_PER_TRANSACTION, count - first);
-    return callEtcd(access.etcdUrl, "txn", {
-      success: Array.from({ length }, (_, offset) => copy(first + offset)),
-    });
-  });
+    return etcd.put(Array.from({ length }, (_, offset) => copy(first + offset)));
+  }).finally(() => etcd.close());
 }
 
 /** Returns once the API server has taken in all that was seeded, so that no measurement pays for that. */
