@@ -103,8 +103,8 @@ settings:
   # Lists of {apiGroups, kinds, clusters}.
   resourceInclusions: null
   resourceExclusions: null
-  # Other namespaces that may hold Applications. If Argo CD's own setting names some, repeat them here,
-  # because this value also grants the rights to read them.
+  # Other namespaces that may hold Applications. This also grants the rights to them, as does Argo CD's
+  # own setting if it is there at an install or upgrade. `helm template` cannot see that one: repeat it here.
   applicationNamespaces: []
   # Any other key, such as timeout.reconciliation: 60s.
   extra: {}

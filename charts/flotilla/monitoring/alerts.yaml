@@ -21,7 +21,7 @@ groups:
         annotations:
           summary: No shard holds a lease, so nothing is being deployed.
       - alert: FlotillaClusterUnowned
-        expr: max by (namespace, cluster) (flotilla_cluster_owner{shard="", cluster!="in-cluster"})
+        expr: max by (namespace, cluster) (flotilla_cluster_owner{shard=""})
         for: 2m
         labels: { severity: critical }
         annotations:

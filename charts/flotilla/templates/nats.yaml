@@ -19,6 +19,8 @@ spec:
   replicas: {{ .Values.nats.replicas }}
   serviceName: {{ $name }}
   podManagementPolicy: Parallel
+  # A restarted server comes back empty, and needs time to copy the store before the next one goes.
+  minReadySeconds: 30
   selector:
     matchLabels:
       {{- include "flotilla.selector" $self | nindent 6 }}

@@ -24,6 +24,17 @@ subjects:
   - { kind: ServiceAccount, name: {{ $account }}, namespace: {{ $.Release.Namespace | quote }} }
 {{- end -}}
 
+{{/*
+The value of application.namespaces that the services will read. Where there is one, they watch
+Applications across the hub, and would serve none at all without the right to.
+*/}}
+{{- define "flotilla.otherNamespaces" -}}
+{{- $argo := (lookup "v1" "ConfigMap" .Release.Namespace "argocd-cmd-params-cm").data | default dict -}}
+{{- $key := "application.namespaces" -}}
+{{- $extra := .Values.settings.extra -}}
+{{- join "," .Values.settings.applicationNamespaces | default (get (ternary $extra $argo (hasKey $extra $key)) $key) | toString | trim -}}
+{{- end -}}
+
 {{- define "flotilla.rules.hub" }}
 - { apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch] }
 - { apiGroups: [argoproj.io], resources: [appprojects], verbs: [get, list, watch] }
@@ -76,7 +87,7 @@ automountServiceAccountToken: {{ ne $component "repo-server" }}
 {{ include "flotilla.grant" (list . "Role" "shard" "" (print $hub $shardApps)) }}
 {{ include "flotilla.grant" (list . "Role" "coordinator" "" (print $hub $coordinatorApps (include "flotilla.rules.coordinatorOwn" .))) }}
 {{ include "flotilla.grant" (list . "ClusterRole" "coordinator" "reviews" (include "flotilla.rules.reviews" .)) }}
-{{- if .Values.settings.applicationNamespaces }}
+{{- if include "flotilla.otherNamespaces" . }}
 {{ include "flotilla.grant" (list . "ClusterRole" "shard" "applications" $shardApps) }}
 {{ include "flotilla.grant" (list . "ClusterRole" "coordinator" "applications" $coordinatorApps) }}
 {{- end }}

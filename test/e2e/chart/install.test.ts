@@ -28,6 +28,14 @@ test("the chart installs under `restricted`, scales to 7 shards, and uninstalls 
     async () => (await pods()).length === 13,
   );
 
+  // Turning an autoscaler on keeps the shards, and Argo CD's own setting brings the rights that it needs.
+  const appsRole = `flotilla-shard:${namespace}:applications`;
+  expect(await objects.find("ClusterRole", "", appsRole)).toBeUndefined();
+  await world.configure({ "application.namespaces": world.unique("team-*") }, "argocd-cmd-params-cm");
+  await run("upgrade", CHART, "--set", "shard.autoscaling.mode=hpa");
+  expect((await objects.get("StatefulSet", namespace, "flotilla-shard")).spec.replicas).toBe(7);
+  expect(await objects.find("ClusterRole", "", appsRole)).toBeDefined();
+
   await run("uninstall");
   expect(await objects.find("StatefulSet", namespace, "flotilla-shard")).toBeUndefined();
   expect((await world.apps.get("kept")).metadata.deletionTimestamp).toBeUndefined();

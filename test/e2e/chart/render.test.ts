@@ -41,6 +41,15 @@ test("an autoscaler takes over the replica count and scales in one shard at a ti
   );
 });
 
+test.each([
+  ["settings.applicationNamespaces[0]=team-*", 2],
+  ["settings.extra.application\\.namespaces=team-*", 2],
+  ["settings.extra.application\\.namespaces=", 0],
+])("--set %s makes %i roles on Applications across the hub", async (pair, expected) => {
+  const roles = (await renderChart(...set(pair))).filter(({ kind }) => kind === "ClusterRole");
+  expect(roles.filter(({ metadata }) => metadata.name.endsWith(":applications"))).toHaveLength(expected);
+});
+
 test("the repo-server has no token and no rights", async () => {
   const objects = await renderChart();
   expect(pick(objects, "Deployment", "repo-server").spec.template.spec.automountServiceAccountToken).toBe(
