@@ -8,6 +8,9 @@ import type { Installation } from "./installation.ts";
 /** Any other block in such a generator names a provider that is not supported. */
 const KNOWN_BLOCKS = ["github", "gitlab", "template", "values"];
 
+/** These name a Secret or ConfigMap in the set's own namespace. */
+const REFERENCES = ["tokenRef", "caRef"];
+
 const UNSUPPORTED_FUNCTION =
   /\{\{[^}]*?(?<![\w.$])(bcrypt|htpasswd|derivePassword|buildCustomCert|gen[A-Z]\w*)\b/;
 const PROGRESSIVE_SYNCS = "applicationsetcontroller.enable.progressive.syncs";
@@ -61,6 +64,17 @@ export function checkAppSets({
       ),
     },
     {
+      level: "warning",
+      code: "set-rights",
+      message: "These sets read something that the chart gives the coordinator no right to",
+      advice: 'Grant it as "Rights" in docs/operations.md says. Until then such a set changes nothing.',
+      subjects: appSets.flatMap(({ metadata, spec }) =>
+        ungranted(spec.generators, metadata.namespace !== namespace).map(
+          (one) => `${shownName(metadata, namespace)} (${one})`,
+        ),
+      ),
+    },
+    {
       level: "note",
       code: "set-brake",
       message: "An ApplicationSet that would delete many of its apps waits for approval",
@@ -70,16 +84,34 @@ export function checkAppSets({
   ];
 }
 
-function unsupportedProviders(generators: unknown): string[] {
+/** A set's generators, with those inside a matrix or a merge. */
+function allGenerators(generators: unknown): Record<string, unknown>[] {
   if (!Array.isArray(generators)) return [];
   return generators
     .filter(isRecord)
-    .flatMap(({ scmProvider, pullRequest, matrix, merge }) => [
-      ...[scmProvider, pullRequest]
-        .filter(isRecord)
-        .flatMap((spec) =>
-          Object.keys(spec).filter((key) => isRecord(spec[key]) && !KNOWN_BLOCKS.includes(key)),
-        ),
-      ...[matrix, merge].filter(isRecord).flatMap((nested) => unsupportedProviders(nested.generators)),
+    .flatMap((one) => [
+      one,
+      ...[one.matrix, one.merge].filter(isRecord).flatMap((nested) => allGenerators(nested.generators)),
     ]);
+}
+
+function providerBlocks(generators: unknown): [name: string, block: unknown][] {
+  return allGenerators(generators)
+    .flatMap(({ scmProvider, pullRequest }) => [scmProvider, pullRequest].filter(isRecord))
+    .flatMap((spec) => Object.entries(spec));
+}
+
+function unsupportedProviders(generators: unknown): string[] {
+  return providerBlocks(generators)
+    .filter(([name, block]) => isRecord(block) && !KNOWN_BLOCKS.includes(name))
+    .map(([name]) => name);
+}
+
+/** The chart lets the coordinator read Secrets and ConfigMaps in the fleet's namespace, and no other kind. */
+function ungranted(generators: unknown, isElsewhere: boolean): string[] {
+  const decisions = allGenerators(generators).filter((one) => one.clusterDecisionResource);
+  const references = providerBlocks(isElsewhere ? generators : []).flatMap(([, block]) =>
+    REFERENCES.filter((key) => isRecord(block) && block[key]),
+  );
+  return [...new Set([...decisions.map(() => "clusterDecisionResource"), ...references])];
 }

@@ -34,6 +34,9 @@ const READ_PARAMS = new Set([
 /** How a controller is deployed, as opposed to what it does. */
 const PLUMBING = /^--(metrics|probe|webhook)-(port|addr)$|^--log|^ARGOCD_CONTROLLER_REPLICAS$/;
 
+/** The address in the chart's values-beside-argocd.yaml. */
+const PROFILE_REDIS = "argocd-redis:6379";
+
 export function checkHub(installation: Installation): Finding[] {
   const { namespace, workloads, unread, problems, hasConfig, apps, settings } = installation;
   const running = workloads
@@ -84,6 +87,15 @@ export function checkHub(installation: Installation): Finding[] {
       advice:
         "Move each to argocd-cmd-params-cm or to a flag. An ApplicationSet policy left behind allows deletions.",
       subjects: workloads.filter(isArgoController).flatMap(ownSettings),
+    },
+    {
+      level: "warning",
+      code: "redis-address",
+      message: `Argo CD's Redis is not ${PROFILE_REDIS}, where the chart's profile writes trees and diffs`,
+      advice: "Set the chart's redis.external values to the Redis that Argo CD's server reads.",
+      subjects: Object.entries({ "redis.server": PROFILE_REDIS, "redis.db": "0" })
+        .filter(([key, expected]) => (settings.params[key]?.trim() || expected) !== expected)
+        .map(([key]) => `${key}: ${settings.params[key]}`),
     },
     {
       level: "note",
