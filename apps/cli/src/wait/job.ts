@@ -1,5 +1,5 @@
 import type { Application } from "@flotilla/proto";
-import { describeError } from "@flotilla/runtime";
+import { describeError, hasCode } from "@flotilla/runtime";
 import { fromHubError, type Hub } from "../hub/connect.ts";
 import { shownName } from "../hub/names.ts";
 import { isData, present } from "../output/print.ts";
@@ -61,7 +61,8 @@ async function runJob(
     const silence = observer.problem ? ` (the hub stopped answering: ${observer.problem})` : "";
     const message = describeError(error) + (isTimeout(error) ? `: ${view.headline}${silence}` : "");
     const exitCode = error instanceof CliError ? error.exitCode : ExitCode.failed;
-    const named = message.split(/[ :]/).includes(app.metadata.name) && apps.length === 1;
+    // A refusal names the app itself. Elsewhere its name may just be that of its folder, or of a resource.
+    const named = apps.length === 1 && hasCode(error, "refused") && message.includes(app.metadata.name);
     return {
       latest: observer.latest,
       error: new CliError(exitCode, named ? message : `${name}: ${message}`),

@@ -4,6 +4,7 @@ import { differences, withHunks } from "./diff.ts";
 import { pageOf } from "./page.ts";
 import { parseSelector } from "./selector.ts";
 import { treeNodes } from "./tree.ts";
+import { mergeBlockers } from "./why.ts";
 
 test.each([
   ["", true],
@@ -92,4 +93,14 @@ test("a diff holds what a sync would change, and no hook or copy", () => {
     " metadata:",
     "   annotations: {}",
   ]);
+});
+
+test("a reason that the shard and the app's condition both give is listed once", () => {
+  const render = { code: "render", message: "the path web does not exist" };
+  const stale = { code: "cache", message: "its cache is stale" };
+  const condition = { code: "condition", message: `ComparisonError: ${render.message}` };
+  const guess = { code: "not-due", message: "auto-sync has not run" };
+  expect(mergeBlockers([render, stale], [condition])).toEqual([stale, condition]);
+  expect(mergeBlockers([stale], [guess])).toEqual([stale]);
+  expect(mergeBlockers([], [guess])).toEqual([guess]);
 });

@@ -23,17 +23,25 @@ export async function explain(sources: ApiSources, app: Application, signal: Abo
     ...placeBlockers(place),
     ...answer.blockers,
   ];
-  // The Application alone can only guess why auto-sync has not run. Whatever the fleet says is better.
-  const fromApp = appBlockers(app).filter(({ code }) => code !== "not-due" || fromFleet.length === 0);
-  const said = new Set(fromApp.map(({ code }) => code));
   return {
     ...answer,
     app: summarize(app, cluster?.name),
     reconciledAt: app.status?.reconciledAt,
     cluster,
     owner,
-    blockers: [...fromFleet.filter(({ code }) => !said.has(code)), ...fromApp],
+    blockers: mergeBlockers(fromFleet, appBlockers(app)),
   };
+}
+
+/** Each reason once, though the shard and the Application's status often give the same. */
+export function mergeBlockers(fromFleet: readonly ApiBlocker[], ofApp: readonly ApiBlocker[]): ApiBlocker[] {
+  // The Application alone can only guess why auto-sync has not run. Whatever the fleet says is better.
+  const fromApp = ofApp.filter(({ code }) => code !== "not-due" || fromFleet.length === 0);
+  const isSaid = (blocker: ApiBlocker): boolean =>
+    fromApp.some(
+      ({ code, message }) => code === blocker.code || (!blocker.hint && message.endsWith(blocker.message)),
+    );
+  return [...fromFleet.filter((blocker) => !isSaid(blocker)), ...fromApp];
 }
 
 async function askOwner(
