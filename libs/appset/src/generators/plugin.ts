@@ -1,5 +1,5 @@
 import type { Dict } from "@flotilla/gotemplate";
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../errors.ts";
 import { parseBody, refusal } from "../http/responses.ts";
 import { pace } from "../pace.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AppSetError } from "../errors.ts";
 import { displayUrl, parseBody, refusal } from "../http/responses.ts";
 import type { HttpRequest, HttpResponse, Sources } from "../sources.ts";

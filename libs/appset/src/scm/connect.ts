@@ -1,6 +1,6 @@
 import { SECRET_TYPE_LABEL, type SecretRef } from "@flotilla/proto";
 import { signAppToken } from "@flotilla/render";
-import { z } from "zod";
+import * as z from "zod";
 import { AppSetError, invalid } from "../errors.ts";
 import type { Context, GeneratorSpec } from "../generators/context.ts";
 import { displayUrl, parseBody, refusal } from "../http/responses.ts";

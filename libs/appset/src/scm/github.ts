@@ -1,5 +1,5 @@
 import { NIL_LIST } from "@flotilla/gotemplate";
-import { z } from "zod";
+import * as z from "zod";
 import { displayUrl } from "../http/responses.ts";
 import { encodePath, type RestApi } from "./api.ts";
 import type { PullRequestHost, RepositoryHost } from "./host.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GeneratorSpec } from "../generators/context.ts";
 import { displayUrl } from "../http/responses.ts";
 import type { RestApi } from "./api.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { SetStore } from "./ports.ts";
 
 /** The ConfigMap that carries the fleet's count of deletions from one leader to the next. */
