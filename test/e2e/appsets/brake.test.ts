@@ -14,12 +14,19 @@ beforeAll(async () => {
 });
 
 test("removing one cluster of ten deletes its app unaided", async () => {
-  await sets.apply("web", selecting({ env: "prod" }));
-  const { "web-c9": _, ...others } = await sets.waitForApps("web", 10);
+  // As users have it: each app points at its cluster and carries the resources finalizer.
+  await sets.apply("edge", selecting({ env: "prod" }), {
+    appSpec: { destination: { name: "{{.name}}", namespace: "edge" } },
+    spec: { syncPolicy: {} },
+  });
+  const { "edge-c9": _, ...others } = await sets.waitForApps("edge", 10);
+  const startMs = performance.now();
   await world.objects.delete("Secret", world.namespace, "c9");
-  expect(await sets.waitForApps("web", 9)).toEqual(others);
+  expect(await sets.waitForApps("edge", 9)).toEqual(others);
+  const seconds = (performance.now() - startMs) / 1000;
+  console.info(`from removing the cluster to its Application's deletion: ${seconds.toFixed(1)} s`);
   await sets.register("c9", { env: "prod", addons: "yes" });
-  await sets.waitForApps("web", 10);
+  await sets.waitForApps("edge", 10);
 });
 
 test("four clusters that lose a label under eight sets are held, until it is back", async () => {
@@ -40,7 +47,8 @@ test("four clusters that lose a label under eight sets are held, until it is bac
 });
 
 test("a selector typo deletes nothing, and mending it clears the hold", async () => {
-  const before = await sets.uids("web");
+  await sets.apply("web", selecting({ env: "prod" }));
+  const before = await sets.waitForApps("web", 10);
   await sets.apply("web", selecting({ env: "prdo" }));
   const message = await sets.waitForCondition("web", "DeletionsHeld");
   expect(message).toContain(Object.keys(before).join(", "));
