@@ -6,7 +6,7 @@ import {
   applicationSetSpecSchema,
   isRecord,
 } from "@flotilla/proto";
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULT_BRAKE } from "./brake/hold.ts";
 import { limitsFor, reasonToHold } from "./brake/rules.ts";
 import { AppSetError } from "./errors.ts";
@@ -76,6 +76,7 @@ export async function previewSet(
   if (isRolling(definition.spec, input.settings)) stepsOf(definition.spec);
   const plan = await planSet({ ...rules, owned });
   const count = plan.unwanted.length;
+  const facts = { count, setSize: owned.size, fleetCount: count, hasHomelessRow: plan.hasHomelessRow };
   const preview = {
     name,
     create: [] as Preview["create"],
@@ -83,7 +84,7 @@ export async function previewSet(
     delete: plan.unwanted.map((app) => app.metadata.name).sort(),
     skipped: [...plan.skipped].map(([name, reason]) => ({ name, reason })),
     unchanged: 0,
-    hold: reasonToHold({ count, setSize: owned.size, fleetCount: count, alreadyHeld: false }, limits),
+    hold: reasonToHold({ ...facts, alreadyHeld: false }, limits),
   };
   for (const planned of plan.apps) {
     const { app } = planned;

@@ -39,11 +39,13 @@ export function controllerSettings(
   const text = (key: string): string => params[PREFIX + key]?.trim() ?? "";
   const enabled = (key: string, fallback: boolean): boolean =>
     text(key) ? text(key).toLowerCase() === "true" : fallback;
+  const override = text("enable.policy.override").toLowerCase();
   return {
     hubNamespace,
     namespaces: splitList(text("namespaces")),
     policy: text("policy") || "sync",
-    policyOverride: enabled("enable.policy.override", text("policy") === ""),
+    // A value that is neither true nor false must not put a set's own `create-only` out of force.
+    policyOverride: text("policy") === "" ? override !== "false" : override === "true",
     dryRun: enabled("dryrun", false),
     progressiveSyncs: enabled("enable.progressive.syncs", true),
     newGitFileGlobbing: enabled("enable.new.git.file.globbing", false),

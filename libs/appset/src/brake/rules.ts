@@ -47,12 +47,14 @@ export type BrakeFacts = {
   readonly setSize: number;
   /** Deletions of all sets, made or wanted within the window, these included. */
   readonly fleetCount: number;
+  /** As in `Plan`. */
+  readonly hasHomelessRow: boolean;
   readonly alreadyHeld: boolean;
 };
 
 /** Why these deletions must wait for approval, if they must. */
 export function reasonToHold(
-  { count, setSize, fleetCount, alreadyHeld }: BrakeFacts,
+  { count, setSize, fleetCount, hasHomelessRow, alreadyHeld }: BrakeFacts,
   limits: BrakeLimits,
 ): string | undefined {
   if (!limits.enabled || count === 0) return undefined;
@@ -62,6 +64,7 @@ export function reasonToHold(
   if (limits.fleetLimit > 0 && fleetCount >= limits.fleetLimit) {
     return `all sets together would delete ${fleetCount} within ${formatDuration(limits.windowMs)}`;
   }
+  if (hasHomelessRow) return "a row is skipped, and may be meant to replace what would go";
   // Someone who mends a mistake one cluster at a time must not lose the last few on the way.
   return alreadyHeld ? "an earlier hold has been neither approved nor mended in full" : undefined;
 }

@@ -34,6 +34,8 @@ export type Plan = {
   readonly unwanted: readonly Application[];
   /** While a name is illegal, nothing is known to be unwanted or wanted again, so a hold stays as it is. */
   readonly hasIllegalName: boolean;
+  /** A skipped row has no Application of its own, so an unwanted one may be that row's, under its former name. */
+  readonly hasHomelessRow: boolean;
 };
 
 /** The owned Applications that no row names. */
@@ -82,5 +84,8 @@ export async function planSet(input: PlanInput): Promise<Plan> {
     apps.push({ app, live, steps, prunes: automated?.enabled !== false && automated?.prune === true });
   }
   const hasIllegalName = ![...skipped.keys()].every(isLegalName);
-  return { apps, skipped, hasIllegalName, unwanted: policy.delete ? unwantedApps(generation, owned) : [] };
+  const keptCount = [...skipped.keys()].filter((name) => owned.has(name)).length;
+  const hasHomelessRow = apps.length + keptCount < generation.apps.length;
+  const unwanted = policy.delete ? unwantedApps(generation, owned) : [];
+  return { apps, skipped, hasIllegalName, hasHomelessRow, unwanted };
 }

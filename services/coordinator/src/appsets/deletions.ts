@@ -5,6 +5,7 @@ import {
   confirmDeletions,
   DELETIONS_APPROVED_ANNOTATION,
   digestOf,
+  effectivePolicy,
   type FailedGeneration,
   type Hold,
   holdOf,
@@ -19,7 +20,7 @@ import { type Application, type ApplicationSet, qualifiedName } from "@flotilla/
 import { type Clock, Semaphore } from "@flotilla/runtime";
 import type { Generations } from "./generations.ts";
 import { openLedger } from "./ledger.ts";
-import type { SetStore } from "./ports.ts";
+import type { SetStore, SetWorld } from "./ports.ts";
 import { clearAnnotation, forEachLimited, withLatest } from "./writes.ts";
 
 export type DeletionRequest = {
@@ -27,6 +28,8 @@ export type DeletionRequest = {
   readonly generation: CompleteGeneration;
   readonly unwanted: readonly Application[];
   readonly owned: ReadonlyMap<string, Application>;
+  readonly hasHomelessRow: boolean;
+  readonly world: Pick<SetWorld, "settings">;
   readonly limits: BrakeLimits;
   readonly generations: Generations;
   readonly store: SetStore;
@@ -86,7 +89,7 @@ export class Deletions {
     const fresh = await request.generations.generate(set, "uncached", request.signal);
     if (fresh.kind === "failed") return fresh;
     const confirmed = confirmDeletions(unwanted, fresh, request.owned);
-    if (!confirmed || !isSameRequest(set, await store.readSet(set)))
+    if (!confirmed || !isSameRequest(set, await store.readSet(set)) || !mayDelete(request))
       return { kind: "undecided", againInMs: 0 };
     return this.#carryOut(request, confirmed, counted, isApproved);
   }
@@ -117,7 +120,7 @@ export class Deletions {
 
   /** Gives a reason to hold, or else records the deletions as made. */
   async #brake(
-    { set, owned, limits, store }: DeletionRequest,
+    { set, owned, hasHomelessRow, limits, store }: DeletionRequest,
     counted: readonly Application[],
   ): Promise<string | undefined> {
     if (!limits.enabled || counted.length === 0) return undefined;
@@ -131,6 +134,7 @@ export class Deletions {
         ...ledger.uids,
         ...this.#wanted.recent(limits.windowMs, this.#clock.nowMs()),
       ]).size,
+      hasHomelessRow,
       alreadyHeld: holdOf(set) !== undefined,
     };
     const reason = reasonToHold(facts, limits);
@@ -141,6 +145,11 @@ export class Deletions {
 
 function isExempt({ metadata }: Application, { generations, generation }: DeletionRequest): boolean {
   return isClosed(generations.origins.get(metadata.name), generation);
+}
+
+/** The controller's policy may have been tightened since the plan was made. */
+function mayDelete({ set, world }: DeletionRequest): boolean {
+  return effectivePolicy(set.spec.syncPolicy?.applicationsSync, world.settings()).delete;
 }
 
 /** The watch may be behind: the set may have been mended, held or stripped of its approval since. */

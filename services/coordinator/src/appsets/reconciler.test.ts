@@ -36,6 +36,8 @@ class MemoryHub {
   /** What an uncached read sees, where it differs. */
   freshItems;
   params = {};
+  /** Why every row is invalid, if so. */
+  invalidity;
   /** Decides whether the next read of a source, or the next create or update, fails. */
   fails = () => false;
   failures = 0;
@@ -53,7 +55,7 @@ class MemoryHub {
         new Map(
           [...this.apps].filter(([, app]) => app.metadata.ownerReferences?.[0]?.name === set.metadata.name),
         ),
-      validator: () => () => undefined,
+      validator: () => () => this.invalidity,
       sources: (_, freshness) => this.#sources((freshness === "uncached" && this.freshItems) || this.items),
     };
     this.reconciler = new Reconciler({ world, clock: this.clock, brake: this.brake, settleMs: SETTLE_MS });
@@ -111,14 +113,16 @@ class MemoryHub {
       ),
     recordEvent: async (_, __, reason) => void this.events.push(reason),
     readApp: async (_, name) => this.apps.get(name),
-    createApp: async (app) =>
+    createApp: async (app) => {
+      if (this.apps.has(app.metadata.name)) throw new KubeError("AlreadyExists", "it exists");
       this.#attempt("create", () =>
         this.#write(
           "create",
           this.apps,
           applySteps(app, [{ path: "/metadata/uid", value: `u${this.#uids++}` }]),
         ),
-      ),
+      );
+    },
     patchApp: async (app, steps) =>
       this.#attempt("update", () => this.#write("update", this.apps, applySteps(app, steps))),
     deleteUnwanted: async ({ metadata }) => {
@@ -214,6 +218,18 @@ describe("deletion", () => {
     expect(hub.apps.size).toBe(10);
   });
 
+  test("does not happen when the policy is tightened during the pass", async () => {
+    const hub = await hubWith(["a"]);
+    hub.change(names(9));
+    await hub.pass();
+    hub.fails = () => {
+      hub.params = { "applicationsetcontroller.policy": "create-update" };
+      return false;
+    };
+    await hub.settle();
+    expect(hub.apps.size).toBe(10);
+  });
+
   test("does not happen while a name is illegal, which may be a typo", async () => {
     const hub = await hubWith(["a"]);
     hub.apply("a", CLUSTERS, { appName: "{{ if ne .name `c0` }}{{ .name }}{{ else }}{{ .nmae }}{{ end }}" });
@@ -233,6 +249,8 @@ describe("deletion", () => {
       { policy: "create-only", "enable.policy.override": "true" },
       9,
     ],
+    [{ syncPolicy: { applicationsSync: "create-only" } }, { "enable.policy.override": "yes" }, 10],
+    [{ syncPolicy: { applicationsSync: "create-only" } }, { "enable.policy.override": "false" }, 9],
     [{ annotations: { "flotilla/deletion-brake-min": "many" } }, {}, 10],
   ])("under %j and the settings %j leaves %i", async (options, params, left) => {
     const hub = await hubWith(["a"]);
@@ -246,7 +264,90 @@ describe("deletion", () => {
   });
 });
 
+describe("a pass that outlasts its set", () => {
+  const ownersIn = (hub) => [...hub.apps.values()].flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+  const orphan = (hub) => {
+    for (const { metadata } of hub.apps.values()) delete metadata.ownerReferences;
+  };
+
+  test.each([
+    ["gone", () => undefined],
+    ["being deleted", (set) => ({ ...set, metadata: { ...set.metadata, deletionTimestamp: "now" } })],
+    ["made anew", (set) => ({ ...set, metadata: { ...set.metadata, uid: "another" } })],
+  ])("neither adopts nor recreates Applications when the set is %s", async (_, actual) => {
+    const hub = await hubWith(["a"]);
+    orphan(hub);
+    hub.apps.delete("a-c0");
+    hub.store.readSet = async (set) => actual(set);
+    await hub.pass();
+    expect([hub.apps.size, ownersIn(hub)]).toEqual([9, []]);
+  });
+
+  test("does not adopt what is released between its plan and its write", async () => {
+    const hub = await hubWith(["a"]);
+    hub.sets.get("a").spec.template.spec.project = "other";
+    hub.change(names(10));
+    const { patchApp } = hub.store;
+    hub.store.readSet = async () => undefined;
+    hub.store.patchApp = async (app, steps) => {
+      if (app.metadata.resourceVersion) return patchApp(app, steps);
+      const metadata = { ...app.metadata, ownerReferences: undefined, resourceVersion: "2" };
+      hub.apps.set(metadata.name, { ...app, metadata });
+      throw new KubeError("Conflict", "it has changed");
+    };
+    await hub.pass();
+    expect(hub.apps.get("a-c0").metadata.ownerReferences).toBeUndefined();
+    expect([...hub.apps.values()].map(({ spec }) => spec.project)).toEqual(Array(10).fill("default"));
+  });
+
+  test("adopts where the set lives on", async () => {
+    const hub = await hubWith(["a"]);
+    orphan(hub);
+    await hub.pass();
+    expect(ownersIn(hub)).toHaveLength(10);
+  });
+});
+
+test("create-only leaves alone an Application of its own that the watch has not shown yet", async () => {
+  const hub = await hubWith(["a"], CLUSTERS, { syncPolicy: { applicationsSync: "create-only" } });
+  const unseen = new Map(hub.apps);
+  for (const { spec } of unseen.values()) spec.project = "edited";
+  hub.apps.clear();
+  hub.writes = [];
+  hub.store.readApp = async (_, name) => unseen.get(name);
+  hub.store.createApp = () => Promise.reject(new KubeError("AlreadyExists", "it exists"));
+  await hub.pass();
+  expect([hub.writes, hub.error("a").status]).toEqual([["status"], "False"]);
+});
+
 describe("the brake", () => {
+  test.each([
+    ["two rows get one name", "same", undefined],
+    ["the renamed rows are invalid", "new-{{.name}}", "no such project"],
+  ])("holds even a small deletion when %s", async (_, appName, invalidity) => {
+    const hub = new MemoryHub();
+    hub.items = names(2);
+    hub.apply("a", CLUSTERS);
+    await hub.pass();
+    const before = [...hub.apps.values()];
+    hub.invalidity = invalidity;
+    hub.apply("a", CLUSTERS, { appName });
+    await hub.settle();
+    expect(hub.held("a")).toEqual(["a-c0", "a-c1"]);
+    hub.invalidity = undefined;
+    hub.apply("a", CLUSTERS);
+    await hub.settle();
+    expect([hub.held("a"), [...hub.apps.values()]]).toEqual([[], before]);
+  });
+
+  test("lets a deletion pass when each skipped row still has its Application", async () => {
+    const hub = await hubWith(["a"]);
+    hub.invalidity = "no such project";
+    hub.change(names(9));
+    await hub.settle();
+    expect(hub.apps.size).toBe(9);
+  });
+
   test.each([
     [10, 5, {}, 0],
     [10, 4, {}, 6],

@@ -122,7 +122,8 @@ class Pass {
     const rules = { set, settings: world.settings(), jqPaths: world.jqPaths, signal };
     const owned = world.owned(set);
     const plan = await planSet({ ...rules, generation, owned, validate: world.validator() });
-    const request = { ...this.#options, generation, unwanted: plan.unwanted, owned, limits };
+    const { unwanted, hasHomelessRow } = plan;
+    const request = { ...this.#options, generation, unwanted, hasHomelessRow, owned, limits };
     deletions.announce(request);
     const rollout = await this.#planRollout(plan);
 

@@ -1,7 +1,9 @@
 import {
   AppSetError,
+  effectivePolicy,
   listSome,
   newApplication,
+  ownerName,
   type Plan,
   type PlannedApp,
   type Problem,
@@ -106,18 +108,32 @@ export async function clearAnnotation(store: SetStore, set: ApplicationSet, name
   });
 }
 
+/** A pass can outlast its set, and Kubernetes deletes whatever names a deleted set as its owner. */
+async function requireLiving(store: SetStore, set: ApplicationSet): Promise<void> {
+  const metadata = (await store.readSet(set))?.metadata;
+  if (metadata?.uid !== set.metadata.uid || metadata.deletionTimestamp)
+    throw new Error("the set has been deleted, so it takes on no Application");
+}
+
 async function writeApp(store: SetStore, { app, live }: PlannedApp, rules: UpdateRules): Promise<void> {
+  const { set, settings } = rules;
   const update = (existing: Application): Promise<void> =>
-    changeApp(store, rules.set, existing, (latest) => updateSteps(app, latest, rules));
+    changeApp(store, set, existing, async (latest) => {
+      const steps = await updateSteps(app, latest, rules);
+      // Asked after the Application was read: it may lack an owner because the set's deletion released it.
+      if (steps.some(({ path }) => path.startsWith("/metadata/ownerReferences")))
+        await requireLiving(store, set);
+      return steps;
+    });
   if (live) return update(live);
   try {
-    await store.createApp(newApplication(app, rules.set));
+    await store.createApp(newApplication(app, set));
   } catch (error) {
-    const namesake = isKubeError(error, "AlreadyExists")
-      ? await store.readApp(rules.set, app.name)
-      : undefined;
+    const namesake = isKubeError(error, "AlreadyExists") ? await store.readApp(set, app.name) : undefined;
     if (!namesake) throw error;
-    await update(namesake);
+    // The set's own Application, which the watch has not shown yet, is no adoption: the policy applies.
+    const mayUpdate = effectivePolicy(set.spec.syncPolicy?.applicationsSync, settings).update;
+    if (mayUpdate || ownerName(namesake) !== set.metadata.name) await update(namesake);
   }
 }
 
@@ -129,6 +145,7 @@ export async function applyPlan(
 ): Promise<Problem | undefined> {
   const refused: string[] = [];
   let reason: Problem["reason"] = "UpdateApplicationError";
+  if (plan.apps.some(({ live }) => !live)) await requireLiving(store, rules.set);
   await forEachLimited(
     plan.apps.filter(({ live, steps }) => !live || steps.length > 0),
     async (planned) => {
