@@ -45,7 +45,11 @@ test("every dashboard query has data, the rules load, and a frozen shard raises 
   const services = [coordinator, repoServer, ...shards];
   const prometheus = await startPrometheus(world, services);
   await world.repo.commit({ "web/all.yaml": configMap("web", {}) });
-  await world.apps.create("web");
+  // A set's metrics appear with the first set.
+  const template = { metadata: { name: "web" }, spec: world.apps.manifest("web").spec };
+  const spec = { generators: [{ list: { elements: [{}] } }], template };
+  const set = { apiVersion: "argoproj.io/v1alpha1", kind: "ApplicationSet", metadata: { name: "set" }, spec };
+  await world.objects.create(set, world.namespace);
   await world.apps.waitFor("web");
 
   const { panels } = JSON.parse(readFileSync(join(CHART, "monitoring/dashboard.json"), "utf8"));
@@ -68,7 +72,7 @@ test("every dashboard query has data, the rules load, and a frozen shard raises 
     await Promise.all(services.map(async (one) => (await one.fetch("/metrics")).text()))
   ).join("");
   for (const name of [...written, ...queries].flatMap(({ expr }) => expr.match(/(flotilla|argocd)_\w+/g)))
-    expect(exported).toContain(`# TYPE ${name.replace(/_(bucket|sum)$/, "")} `);
+    expect(exported.includes(`# TYPE ${name.replace(/_(bucket|sum)$/, "")} `), name).toBe(true);
 
   const firing = async () =>
     (await loaded()).flatMap(({ alerts }) => alerts).filter(({ state }) => state === "firing");
