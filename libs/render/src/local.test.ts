@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -10,14 +11,24 @@ const limits = parseFlags(renderLimitFlags, [], {});
 const HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
 const CHART = { "Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0\n" };
 
-function render(files, { path = ".", ...request } = {}) {
+function folderOf(files) {
   const root = mkdtempSync(join(tmpdir(), "flotilla-source-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
   }
-  return renderLocal({ path: join(root, path), limits, clock, signal: childScope().signal, ...request });
+  return root;
+}
+
+function render(files, { path = ".", ...request } = {}) {
+  return renderLocal({
+    path: join(folderOf(files), path),
+    limits,
+    clock,
+    signal: childScope().signal,
+    ...request,
+  });
 }
 
 it("keeps a Helm parameter x,,y as it is, and reads {p,q} as a list", async () => {
@@ -81,4 +92,84 @@ it("renders one file, and takes the Git work tree for the repository", async () 
   };
   expect(await render({ ...files, ".git/HEAD": "" }, { path: "app" })).toHaveLength(1);
   await expect(render(files, { path: "app" })).rejects.toThrow(/outside the repository/);
+});
+
+describe("a values schema", () => {
+  const chart = (schema) => ({
+    ...CHART,
+    "templates/a.yaml": HEAD,
+    "values.schema.json": JSON.stringify(schema),
+  });
+  const outside = () => join(folderOf({ "other.json": "{}" }), "other.json");
+  const pack = (files) => execFileSync("tar", ["-cz", "-C", dirname(join(folderOf(files), "c")), "c"]);
+  const inC = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`c/${name}`, text]));
+
+  it.each([
+    (path) => ({ $ref: `file://${path}` }),
+    (path) => ({ allOf: [{ $ref: path.slice(1) }] }),
+    (path) => ({ $schema: "http://json-schema.org/draft-07/schema#", $id: "http://127.0.0.1/", $ref: path }),
+    (path) => ({ $schema: `file://${path}` }),
+  ])("may not name a file, in form %#", (schema) =>
+    expect(render(chart(schema(outside())))).rejects.toThrow(/values.schema.json leads outside/),
+  );
+
+  it("is checked in nested packages, and in a chart that Kustomize inflates", async () => {
+    const bad = inC(chart({ $ref: outside() }));
+    const nested = pack(inC({ ...CHART, "charts/c.tgz": pack(bad) }));
+    await expect(render({ ...CHART, "charts/c.tgz": nested })).rejects.toThrow(/schema.json leads outside/);
+    const kustomization = "{helmGlobals: {chartHome: .}, helmCharts: [{name: c}]}";
+    const settings = { kustomizeBuildOptions: "--enable-helm" };
+    await expect(render({ ...bad, "kustomization.yaml": kustomization }, { settings })).rejects.toThrow(
+      /schema.json leads outside/,
+    );
+  });
+
+  it("still validates through its own definitions, unless it is skipped", async () => {
+    const strict = pack(inC(chart({ $ref: "#/$defs/a", $defs: { a: { required: ["size"] } } })));
+    await expect(render({ ...CHART, "charts/c.tgz": strict })).rejects.toThrow(/size/);
+    const source = { helm: { skipSchemaValidation: true } };
+    expect(await render(chart({ $ref: outside() }), { source })).toHaveLength(1);
+  });
+});
+
+describe("Kustomize without its load restrictor", () => {
+  const settings = { kustomizeBuildOptions: "--load-restrictor LoadRestrictionsNone --enable-helm" };
+  const generator = (path, annotations = {}) => ({
+    apiVersion: "builtin",
+    kind: "ConfigMapGenerator",
+    metadata: { name: "a", annotations },
+    files: [path],
+  });
+  const using = (content, entry) => ({
+    "kustomization.yaml": `generators: [${entry}]`,
+    "built/kustomization.yaml": "resources: [a.yaml]",
+    "built/a.yaml": JSON.stringify(content),
+    "inside.txt": "inside",
+  });
+
+  it.each([
+    ["built by a folder", (path) => using(generator(path), "built")],
+    [
+      "marked as local",
+      (path) => using(generator(path, { "config.kubernetes.io/local-config": "true" }), "built"),
+    ],
+    [
+      "in a list",
+      (path) => using({ apiVersion: "v1", kind: "List", items: [generator(path)] }, "built/a.yaml"),
+    ],
+  ])("refuses settings %s that name a file outside", (_, files) => {
+    const path = join(folderOf({ "outside.txt": "outside" }), "outside.txt");
+    return expect(render(files(path), { settings })).rejects.toThrow(/leads outside the repository/);
+  });
+
+  it("obeys built settings that stay inside", async () => {
+    expect(await render(using(generator("inside.txt"), "built"), { settings })).toMatchObject([
+      { data: { "inside.txt": "inside" } },
+    ]);
+  });
+
+  it("refuses a release name that is a flag", () => {
+    const files = { "kustomization.yaml": "helmCharts: [{name: c, releaseName: --debug}]" };
+    return expect(render(files, { settings })).rejects.toThrow(/--debug as a flag/);
+  });
 });

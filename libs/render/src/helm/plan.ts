@@ -9,6 +9,7 @@ import { memoryFile } from "../tree/memory.ts";
 import type { DirectoryNode } from "../tree/node.ts";
 import type { Located } from "../tree/resolve.ts";
 import { addChart } from "./chart.ts";
+import { checkSchemas, withholdFileErrors } from "./schemas.ts";
 import { addValues } from "./values.ts";
 
 export async function planHelm(context: RenderContext, folder: Located<DirectoryNode>): Promise<RenderPlan> {
@@ -40,11 +41,14 @@ export async function planHelm(context: RenderContext, folder: Located<Directory
         const archive = await network.chart(repository, name, version);
         workspace.addFile(`chart/charts/${digestOf(archive.id).slice(0, 16)}.tgz`, archive);
       }
+      if (!helm.skipSchemaValidation) await checkSchemas(workspace.files(), limits);
       for (const { url, path } of values.downloads)
         workspace.addFile(path, memoryFile(await network.download(url), url));
       const manifests = new ManifestList(limits.maxManifestSize);
       manifests.addStream(
-        await toolbox.run(laneOf(context), workspace, { tool: "helm", args, cwd: "" }),
+        await toolbox
+          .run(laneOf(context), workspace, { tool: "helm", args, cwd: "" })
+          .catch(withholdFileErrors),
         "helm",
       );
       return manifests.toBuffer();

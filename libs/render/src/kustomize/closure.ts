@@ -17,6 +17,13 @@ import {
   referencesOfBuiltin,
 } from "./references.ts";
 
+/** Settings of generators or transformers that a folder builds, or a URL holds, for the kustomization in `user`. */
+export type UnseenSettings = {
+  readonly user: Located<DirectoryNode>;
+  readonly origin: string;
+  readonly folder?: string;
+};
+
 /**
  * Gathers the files that a kustomization reaches. A path that names nothing is passed over: it may be an
  * inline patch, and if it is not, Kustomize reports it.
@@ -27,6 +34,10 @@ export class KustomizeClosure {
   usesNetwork = false;
   /** Whether a generator or transformer reads files that its settings do not show. */
   hasHiddenInputs = false;
+  /** Each comes after those that building it needs. */
+  readonly unseenSettings: UnseenSettings[] = [];
+  /** The files of folders that are read whole, such as charts, by the path under which they are read. */
+  readonly folderFiles = new Map<string, FileNode>();
   readonly #visited = new Set<string>();
 
   constructor(private readonly context: RenderContext) {
@@ -64,8 +75,10 @@ export class KustomizeClosure {
     for (const { path, node } of await walk(folder, this.context.limits)) {
       const target =
         node.kind === "link" ? await resolvePath(this.context.root, path, this.workspace) : { path, node };
-      if (target?.node.kind === "file") this.#addFile(target.path, target.node);
-      else if (node.kind === "link" && target)
+      if (target?.node.kind === "file") {
+        this.#addFile(target.path, target.node);
+        this.folderFiles.set(path, target.node);
+      } else if (node.kind === "link" && target)
         await this.addEverything({ path: target.path, node: target.node });
     }
   }
@@ -75,7 +88,9 @@ export class KustomizeClosure {
     { path, role }: PathReference,
     origin: string,
   ): Promise<void> {
-    if (role === "plugin" && /kind["']?\s*:/.test(path)) await this.#addPluginInputs(folder, path, origin);
+    if (role === "plugin" && isRemote(path) && !/\s/.test(path))
+      this.unseenSettings.push({ user: folder, origin: path });
+    else if (role === "plugin" && path.includes(":")) await this.addPluginInputs(folder, path, origin);
     if (posix.isAbsolute(path) || /^(?:git::)?file:/i.test(path)) leavesRepository(`${path} in ${origin}`);
     const joined = fromDirectory(folder.path, path);
     if (climbsOut(joined)) leavesRepository(`${path} in ${origin}`);
@@ -84,18 +99,22 @@ export class KustomizeClosure {
     if (found?.node.kind === "file") {
       this.#addFile(found.path, role === "data" ? found.node : asUtf8(found.node, found.path));
       if (role === "plugin")
-        await this.#addPluginInputs(folder, await readText(found.node, found.path), found.path);
+        await this.addPluginInputs(folder, await readText(found.node, found.path), found.path);
     } else if (found) {
       const target = { path: found.path, node: found.node };
       await (role === "data" ? this.addEverything(target) : this.addKustomization(target));
       // Settings that another kustomization builds can name any file.
       this.hasHiddenInputs ||= role === "plugin";
+      if (role === "plugin")
+        this.unseenSettings.push({ user: folder, origin: found.path, folder: found.path });
     }
   }
 
-  async #addPluginInputs(folder: Located<DirectoryNode>, text: string, origin: string): Promise<void> {
-    for (const settings of parseYamlDocuments(text, origin)) {
-      if (!isRecord(settings) || settings.apiVersion !== "builtin") this.hasHiddenInputs = true;
+  /** Adds what the settings of generators and transformers name. */
+  async addPluginInputs(folder: Located<DirectoryNode>, text: string, origin: string): Promise<void> {
+    for (const settings of parseYamlDocuments(text, origin).flatMap(withItems)) {
+      if (!isRecord(settings) || !/^\/?builtin$/.test(String(settings.apiVersion)))
+        this.hasHiddenInputs = true;
       else for (const one of referencesOfBuiltin(settings)) await this.#addReference(folder, one, origin);
     }
   }
@@ -108,4 +127,10 @@ export class KustomizeClosure {
     const before = this.#visited.size;
     return this.#visited.add(`${purpose}:${path}`).size > before;
   }
+}
+
+/** Kustomize unwraps lists, at any depth. */
+function withItems(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value.flatMap(withItems);
+  return isRecord(value) && Array.isArray(value.items) ? [value, ...withItems(value.items)] : [value];
 }

@@ -1,10 +1,13 @@
+import { randomUUID } from "node:crypto";
 import type { KustomizeSource } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
 import { digestOf } from "../digest.ts";
 import { bareKubeVersion } from "../helm/plan.ts";
+import { checkSchemas, withholdFileErrors } from "../helm/schemas.ts";
 import { ManifestList } from "../manifests.ts";
 import { laneOf, type RenderContext, type RenderPlan, unknownInputs } from "../plan.ts";
 import { expandVariables } from "../source/variables.ts";
+import { memoryFile } from "../tree/memory.ts";
 import type { DirectoryNode } from "../tree/node.ts";
 import { fromDirectory, type Located, resolvePath } from "../tree/resolve.ts";
 import { KustomizeClosure } from "./closure.ts";
@@ -41,18 +44,51 @@ export async function planKustomize(
     (usesNetwork || hasHiddenInputs) && unknownInputs(context),
   ];
   // Without a remote base, git may use no protocol at all.
-  const build = (env: Record<string, string> = { GIT_ALLOW_PROTOCOL: "none" }): Promise<string> =>
-    toolbox.run(laneOf(context), workspace, { tool: "kustomize", args, cwd: folder.path, env });
+  const build = (cwd: string): Promise<string> => {
+    const run = (env: Record<string, string>): Promise<string> =>
+      toolbox
+        .run(laneOf(context), workspace, { tool: "kustomize", args, cwd, env })
+        .catch(withholdFileErrors);
+    return usesNetwork ? network.withGitEnvironment(run) : run({ GIT_ALLOW_PROTOCOL: "none" });
+  };
   return {
     type: "Kustomize",
     // An inflated chart can make up passwords, which no two apps may share.
     key: digestOf([toolbox.fingerprint("kustomize"), inputs, enablesHelm(args) && context.app]),
     async run() {
+      if (enablesHelm(args)) await checkSchemas(closure.folderFiles, limits);
+      if (enablesHelm(args) || args.some((arg) => /LoadRestrictionsNone|(?:^|=)none$/.test(arg)))
+        await checkUnseenSettings(closure, build);
       const manifests = new ManifestList(limits.maxManifestSize);
-      manifests.addStream(await (usesNetwork ? network.withGitEnvironment(build) : build()), "kustomize");
+      manifests.addStream(await build(folder.path), "kustomize");
       return manifests.toBuffer();
     },
   };
+}
+
+/** With Helm, or without its load restrictor, Kustomize opens any path that settings name. So they are built first. */
+async function checkUnseenSettings(
+  closure: KustomizeClosure,
+  build: (cwd: string) => Promise<string>,
+): Promise<void> {
+  for (const { user, origin, folder } of closure.unseenSettings) {
+    if (folder === undefined)
+      throw new RepoError(
+        "unsupported",
+        `with --enable-helm or LoadRestrictionsNone, the settings at ${origin} could name any file; commit them to the repository`,
+      );
+    // A build leaves out what is marked as local, though Kustomize obeys it.
+    const commonAnnotations = { "config.kubernetes.io/local-config": "false" };
+    const wrapper = `settings-${randomUUID()}`;
+    const kustomization = JSON.stringify({ resources: [`../${folder}`], commonAnnotations });
+    closure.workspace.addFile(`${wrapper}/kustomization.yaml`, memoryFile(kustomization));
+    const settings = await build(wrapper).catch((error: unknown) => {
+      throw error instanceof RepoError
+        ? new RepoError(error.code, error.message.replaceAll(wrapper, "."))
+        : error;
+    });
+    await closure.addPluginInputs(user, settings, origin);
+  }
 }
 
 async function chosenComponents(

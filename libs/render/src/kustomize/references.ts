@@ -1,4 +1,5 @@
 import { isRecord } from "@flotilla/proto";
+import { RepoError } from "@flotilla/runtime";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -57,6 +58,9 @@ function generatorFiles(generator: unknown): string[] {
 }
 
 function chartFiles(chart: unknown, globals: readonly unknown[]): string[] {
+  // Kustomize hands these to Helm as bare arguments, where a flag could name any file or program.
+  const flag = strings([chart], ["releaseName", "name", "chartName"]).find((name) => name.startsWith("-"));
+  if (flag) throw new RepoError("invalid", `Helm would read the chart or release name ${flag} as a flag`);
   const homes = strings([chart, ...globals], ["chartHome"]).filter(Boolean);
   const [version] = strings([chart], ["version", "chartVersion"]);
   const folders = strings([chart], ["name", "chartName"]).flatMap((name) => [name, `${name}-${version}`]);

@@ -18,6 +18,10 @@ export class Workspace implements Trail {
     return this.#files.has(path);
   }
 
+  files(): Iterable<[path: string, file: FileNode]> {
+    return this.#files;
+  }
+
   addFile(path: string, file: FileNode): void {
     if (this.#files.set(path, file).size > this.limits.maxFiles) tooManyFiles("", this.limits.maxFiles);
   }
