@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { flag, listOf, text, texts } from "../argo/fields.ts";
 import { applicationSourceSchema } from "../argo/source.ts";
 import type { RepoMethod, RepoMethods } from "./messages.ts";
