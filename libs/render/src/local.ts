@@ -82,7 +82,7 @@ function locate(
   if (!isFolder && !MANIFEST_NAME.test(path))
     throw new RepoError(
       "invalid",
-      `${path} is not a folder, and does not end in .yaml, .yml, .json or .jsonnet`,
+      `${path} is not a folder, and does not end in .yaml, .yml, .json or .jsonnet, in lower case`,
     );
   const folder = realpathSync(isFolder ? path : dirname(path));
   const holds = (root: string): boolean => !climbsOut(relative(root, folder));

@@ -85,6 +85,9 @@ describe("streams", () => {
     expect(parse).toThrow(/^app\.yaml:4: /);
     expect(parse).not.toThrow(/hunter2/);
     expect(() => parseJson('{\n"a": 1,\n}', "a.json")).toThrow(/^a\.json:3: /);
+    expect(() => parseJson('// note\n{"a": 1}', "f")).toThrow(/^f:1: .*allows no comment/);
+    expect(() => parseJson('```json\n{"a": 1}\n```', "f")).toThrow(/^f:1: .*Markdown fence/);
+    expect(() => parseJson('{\n"a": [1,]}', "f")).toThrow(/^f:2: .*trailing comma/);
     expect(() => parseYamlDocuments("a: 1\n--- b: 2", "f")).toThrow(/^f:2: only a comment/);
     expect(() => parseYaml("a: 1\nb:\u00a02\nc: 3")).toThrow(/no-break space/);
     expect(() => parseYaml("```yaml\na: 1\n```")).toThrow(/Markdown fence/);

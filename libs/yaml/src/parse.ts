@@ -71,12 +71,22 @@ export function parseJson(text: string, origin?: string, limits = DEFAULT_YAML_L
   } catch (error) {
     // V8's message may quote the input, so only its position is kept.
     const position = /at position (\d+)/.exec(String(error))?.[1];
-    const line = position === undefined ? undefined : 1 + countLines(text, 0, Number(position));
-    if (line === undefined) reader.read(text, 1);
+    const at = position === undefined ? text.search(/^\s*(?:\/[/*]|#|```)|,\s*[\]}]/m) : Number(position);
+    const line = at === -1 ? lineOfYamlFault(reader, text) : 1 + countLines(text, 0, at);
     const reason = "this is not valid JSON, which allows no comment, trailing comma or second value";
-    throw new YamlError("syntax", reason, origin, line);
+    throw new YamlError("syntax", reason + hintFor(text.split("\n", line ?? 0).slice(-2)), origin, line);
   }
   return reader.read(text, 1);
+}
+
+function lineOfYamlFault(reader: StreamReader, text: string): number | undefined {
+  try {
+    reader.read(text, 1);
+    return undefined;
+  } catch (error) {
+    if (error instanceof YamlError) return error.line;
+    throw error;
+  }
 }
 
 interface Part {
