@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { childScope, systemClock as clock, parseFlags } from "@flotilla/runtime";
@@ -121,6 +123,20 @@ describe("a values schema", () => {
     const settings = { kustomizeBuildOptions: "--enable-helm" };
     await expect(render({ ...bad, "kustomization.yaml": kustomization }, { settings })).rejects.toThrow(
       /schema.json leads outside/,
+    );
+  });
+
+  it("may be on the web, but what Helm says of a file that it names is withheld", async () => {
+    const file = join(folderOf({ "other.json": '{"type": "private"}' }), "other.json");
+    const server = createServer(({ url }, response) =>
+      response.end(JSON.stringify(url === "/file" ? { $ref: `file://${file}` } : {})),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const url = `http://127.0.0.1:${server.address().port}`;
+    expect(await render(chart({ $ref: `${url}/plain` }))).toHaveLength(1);
+    await expect(render(chart({ $ref: `${url}/file` }))).rejects.toThrow(
+      /^a reference in a values schema leads outside the repository$/,
     );
   });
 

@@ -16,10 +16,16 @@ export function createSshKey(): string {
   return privateKey.export({ type: "sec1", format: "pem" }).toString();
 }
 
+function parseKey(text: string): ssh2.ParsedKey {
+  const key = ssh2.utils.parseKey(text);
+  if (key instanceof Error) throw key;
+  return key;
+}
+
 /** Serves one repository for reading, whatever command is asked for. */
 export async function startSshServer(repository: GitRepository): Promise<SshServer> {
   const [hostKey, privateKey] = [createSshKey(), createSshKey()];
-  const [host, allowed] = [hostKey, privateKey].map((key) => ssh2.utils.parseKey(key));
+  const [host, allowed] = [parseKey(hostKey), parseKey(privateKey)];
   const server = new ssh2.Server({ hostKeys: [hostKey] }, (client) => {
     client.on("error", () => {});
     client.on("authentication", (attempt) => {
