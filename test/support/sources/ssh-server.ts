@@ -32,7 +32,9 @@ export async function startSshServer(repository: GitRepository): Promise<SshServ
       const isAllowed = attempt.method === "publickey" && attempt.key.data.equals(allowed.getPublicSSH());
       if (
         isAllowed &&
-        (!attempt.signature || allowed.verify(attempt.blob, attempt.signature, attempt.hashAlgo) === true)
+        (!attempt.signature ||
+          !attempt.blob ||
+          allowed.verify(attempt.blob, attempt.signature, attempt.hashAlgo) === true)
       )
         attempt.accept();
       else attempt.reject(["publickey"]);
