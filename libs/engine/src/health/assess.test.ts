@@ -119,6 +119,54 @@ const CASES = [
   ["postgresql.cnpg.io/v1 Cluster", "Healthy", { phase: "Cluster in healthy state" }],
   ["postgresql.cnpg.io/v1 Backup", "Degraded", { phase: "failed" }],
   ["postgresql.cnpg.io/v1 Database", "Healthy", { ...seen, applied: true }],
+  [
+    "gateway.networking.k8s.io/v1 HTTPRoute",
+    "Degraded",
+    { parents: [having("Accepted=True", "PartiallyInvalid=True")] },
+  ],
+  [
+    "gateway.networking.k8s.io/v1 HTTPRoute",
+    "Progressing",
+    { parents: [having("Accepted=False/GatewayNotProgrammed")] },
+  ],
+  [
+    "gateway.networking.k8s.io/v1 Gateway",
+    "Progressing",
+    {
+      conditions: [
+        { type: "Accepted", status: "True", ...seen },
+        { type: "Programmed", status: "False", reason: "Invalid", observedGeneration: 1 },
+      ],
+    },
+  ],
+  [
+    "kafka.strimzi.io/v1beta2 KafkaConnector",
+    "Degraded",
+    { ...having("Ready=True"), connectorStatus: { tasks: [{ state: "RUNNING" }, { state: "FAILED" }] } },
+  ],
+  [
+    "kafka.strimzi.io/v1beta2 KafkaConnector",
+    "Healthy",
+    { ...having("Ready=True"), connectorStatus: { tasks: [{ state: "RUNNING" }] } },
+  ],
+  [
+    "kafka.strimzi.io/v1beta2 KafkaMirrorMaker2",
+    "Degraded",
+    { ...having("Ready=True"), connectors: [{ connector: { state: "FAILED" } }] },
+  ],
+  ["keda.sh/v1alpha1 ScaledObject", "Progressing", having("Ready=False/HPAMetricsUnavailable")],
+  ["keda.sh/v1alpha1 ScaledObject", "Degraded", having("Ready=False/HPAMetricsUnavailable", "Fallback=True")],
+  [
+    "monitoring.coreos.com/v1 Prometheus",
+    "Progressing",
+    having("Available=False/StatefulSetNotFound", "Reconciled=True"),
+  ],
+  [
+    "monitoring.coreos.com/v1 Prometheus",
+    "Degraded",
+    having("Available=False/NoPodReady", "Reconciled=True"),
+  ],
+  ["kafka.strimzi.io/v1beta2 KafkaTopic", "Healthy", having("Unmanaged=True")],
   ["v1 constructor", undefined, {}],
 ];
 

@@ -11,6 +11,7 @@ import {
   progressing,
   type ResourceHealth,
   recordOf,
+  recordsOf,
   textOf,
 } from "../check.ts";
 
@@ -31,6 +32,23 @@ function kafkaHealth(object: KubeObject): ResourceHealth {
   const current = strimziHealth(object);
   const behind = isBehind(object, recordOf(object.status).observedGeneration);
   return behind && current.status !== "Suspended" ? NOT_OBSERVED : current;
+}
+
+/** Older operators report `Ready` once Kafka Connect has taken the configuration, even if the connector then fails. */
+function connectorHealth(object: KubeObject): ResourceHealth {
+  const current = strimziHealth(object);
+  if (current.status !== "Healthy") return current;
+  const { connectorStatus, connectors } = recordOf(object.status);
+  const failed = [recordOf(connectorStatus), ...recordsOf(connectors)].find(({ connector, tasks }) =>
+    [recordOf(connector), ...recordsOf(tasks)].some(({ state }) => state === "FAILED"),
+  );
+  return failed ? degraded(`The connector ${textOf(failed.name)} or one of its tasks has failed`) : current;
+}
+
+/** A topic annotated `strimzi.io/managed: "false"` never gets a `Ready` condition. */
+function topicHealth(object: KubeObject): ResourceHealth {
+  const unmanaged = findCondition(object.status, "Unmanaged", "True");
+  return unmanaged ? health("Healthy", "The topic is not managed") : strimziHealth(object);
 }
 
 function rebalanceHealth(object: KubeObject): ResourceHealth {
@@ -84,11 +102,11 @@ export const DATA_CHECKS: HealthChecks = {
     Kafka: kafkaHealth,
     KafkaBridge: strimziHealth,
     KafkaConnect: strimziHealth,
-    KafkaConnector: strimziHealth,
+    KafkaConnector: connectorHealth,
     KafkaMirrorMaker: strimziHealth,
-    KafkaMirrorMaker2: strimziHealth,
+    KafkaMirrorMaker2: connectorHealth,
     KafkaRebalance: rebalanceHealth,
-    KafkaTopic: strimziHealth,
+    KafkaTopic: topicHealth,
     KafkaUser: strimziHealth,
   },
   "postgresql.cnpg.io": {

@@ -19,8 +19,8 @@ import {
 type Report = { readonly subject: string; readonly conditions: readonly Condition[] };
 
 function isFailure({ type, status, reason }: Condition): boolean {
-  if (type === "Conflicted") return status === "True";
-  if (status !== "False" || reason === "Pending") return false;
+  if (type === "Conflicted" || type === "PartiallyInvalid") return status === "True";
+  if (status !== "False" || reason === "Pending" || reason === "GatewayNotProgrammed") return false;
   return type === "Accepted" || type === "ResolvedRefs" || (type === "Programmed" && reason === "Invalid");
 }
 
@@ -40,7 +40,9 @@ function judge(object: KubeObject, reports: readonly Report[], waitingFor: strin
     current.flatMap(({ subject, conditions }) =>
       conditions.filter(test).map(({ type, message }) => `${subject}${message || type}`),
     )[0];
-  const [failure, pending] = [first(isFailure), first(isPending)];
+  // A failure of an earlier generation must not fail the sync that corrects it.
+  const failure = first((one) => isFailure(one) && !isBehind(object, one.observedGeneration));
+  const pending = first(isPending);
   if (failure) return degraded(failure);
   return pending ? progressing(pending) : HEALTHY;
 }

@@ -19,6 +19,10 @@ const ready = /* @__PURE__ */ byCondition("Ready");
 function scalerHealth(object: KubeObject): ResourceHealth {
   const failure =
     findCondition(object.status, "Ready", "False") ?? findCondition(object.status, "Fallback", "True");
+  // KEDA 2.20 passes on the autoscaler's brief lack of metrics while new pods warm up.
+  if (failure?.reason === "HPAMetricsUnavailable" && !findCondition(object.status, "Fallback", "True")) {
+    return progressing(failure.message);
+  }
   if (failure) return degraded(failure.message);
   const paused = findCondition(object.status, "Paused", "True");
   return paused ? health("Suspended", paused.message) : ready(object);
@@ -33,7 +37,9 @@ function monitoringHealth(object: KubeObject): ResourceHealth {
   if (unreconciled) return degraded(unreconciled.message);
   if (!available) return progressing("Waiting for the Available condition");
   if (available.status === "True") return HEALTHY;
-  const starting = available.status === "Unknown" || available.reason === "SomePodsNotReady";
+  // A StatefulSet that cannot be made shows in `Reconciled`, so here it is only yet to be seen.
+  const starting =
+    available.status === "Unknown" || ["SomePodsNotReady", "StatefulSetNotFound"].includes(available.reason);
   return health(starting ? "Progressing" : "Degraded", available.message);
 }
 
