@@ -1,8 +1,8 @@
 import { ArgoAnnotation, DEFAULT_SETTINGS, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { clientSideApplyPatch, serverSideRepairPatch } from "./apply/bodies.ts";
-import { withLastApplied } from "./apply/last-applied.ts";
+import { clientSideApplyPatch, replacementBody, serverSideRepairPatch } from "./apply/bodies.ts";
+import { isLastApplied, withLastApplied, withOutline } from "./apply/last-applied.ts";
 import { managerMigrationPatch } from "./apply/managers.ts";
 import { diffDryRun, diffResource } from "./compare.ts";
 import { findIgnoredPaths } from "./ignore/paths.ts";
@@ -29,6 +29,7 @@ const definitions = {
     properties: {
       hostNetwork: { type: "boolean" },
       enableServiceLinks: { type: "boolean" },
+      securityContext: ref("PodSecurityContext"),
       containers: keyed("Container", "name"),
     },
   },
@@ -44,6 +45,7 @@ const definitions = {
       },
     },
   },
+  PodSecurityContext: { properties: { runAsUser: { type: "integer" } } },
   EnvVar: { properties: { name: text, value: text, valueFrom: { type: "object" } } },
   ContainerPort: {
     properties: { name: text, containerPort: { type: "integer" }, protocol: { ...text, default: "TCP" } },
@@ -153,6 +155,13 @@ describe("a built-in kind", () => {
     expect(diff(pod(main({ env: [b] })), live).predictedLive.spec).toEqual(main({ env: [sidecar, b] }));
   });
 
+  test("never takes what Git dropped or cleared for a newer default", () => {
+    const before = pod({ securityContext: { runAsUser: 1 } });
+    const results = [diff(pod({}), appliedAs(before, before)), diff(pod({ securityContext: null }), before)];
+    for (const { modified, mayBeDefaults } of results)
+      expect([modified, mayBeDefaults]).toEqual([true, undefined]);
+  });
+
   test("is OutOfSync when a commit adds an unknown field, so that the sync can refuse it", () => {
     expect(diff(pod(main({ imgae: "x" })), appliedAs(pod(main({})), pod(main({})))).modified).toBe(true);
   });
@@ -229,6 +238,48 @@ test("a patch leaves a status that only the last-applied record names", () => {
     schema: undefined,
   });
   expect(Object.keys(patch).sort()).toEqual(["metadata", "spec"]);
+});
+
+describe("Replace=true", () => {
+  const large = "x".repeat(300 * 1024);
+  const holding = (kind, fields) => ({ apiVersion: "v1", kind, metadata, ...fields });
+  const config = (data) => holding("ConfigMap", { data });
+
+  test.each([
+    ["a field", pod(main({ image: "x" })), pod(main({}))],
+    ["a list item", pod(main({ env: [a, b] })), pod(main({ env: [b] }))],
+    ["a field of a custom resource", widget({ size: 1, colour: "red" }), widget({ size: 1 })],
+    ["a key beside a 300 KiB value", config({ large, small: "1" }), config({ large })],
+  ])("sees a commit that only drops %s, and one replace settles it", (_title, before, after) => {
+    const live = withOutline(before);
+    expect([diff(before, live).modified, diff(after, live).modified]).toEqual([false, true]);
+    expect([isLastApplied(before, live), isLastApplied(after, live)]).toEqual([true, false]);
+    const replaced = replacementBody(after, live);
+    expect([diff(after, replaced).modified, diff(before, replaced).modified]).toEqual([false, true]);
+  });
+
+  test("leaves what others add since", () => {
+    const desired = pod(main({ env: [a] }));
+    const live = { ...withOutline(desired), spec: main({ image: "x", env: [a, sidecar] }) };
+    expect(diff(desired, live).modified).toBe(false);
+  });
+
+  test("is followed by a client-side apply that removes what Git dropped", () => {
+    const live = withOutline(widget({ size: 1, colour: "red" }));
+    const patch = clientSideApplyPatch({ desired: widget({ size: 1 }), live, schema: undefined });
+    expect(patch.spec).toEqual({ colour: null });
+  });
+
+  test("records a Secret's keys and none of its values", () => {
+    const secret = holding("Secret", { data: { a: "c2VjcmV0" }, stringData: { b: "secret" } });
+    const [record] = Object.values(withOutline(secret).metadata.annotations);
+    expect(JSON.parse(record).data).toEqual({ a: 0, b: 0 });
+    expect(record).not.toMatch(/secret|c2VjcmV0/);
+  });
+
+  test("records nothing where even the outline is large", () => {
+    expect(withOutline(widget({ parts: [large] })).metadata).toEqual(metadata);
+  });
 });
 
 describe("server-side apply", () => {

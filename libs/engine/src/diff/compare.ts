@@ -6,8 +6,8 @@ import { type FieldPath, sameJson, withoutPaths } from "./json.ts";
 import { canonicalizeKnownTypes, knownTypeFieldsFor } from "./known-types.ts";
 import { type Applied, AppliedManifest } from "./merge/applied.ts";
 import { mergeDesired } from "./merge/merge.ts";
-import { asStored, foldStringData, lastAppliedOf, sortEndpoints, uncomparedPaths } from "./normalize.ts";
-import { type GroupVersionSchema, type SchemaNode, UNKNOWN_KIND } from "./schema/types.ts";
+import { asStored, foldStringData, previousManifestOf, sortEndpoints, uncomparedPaths } from "./normalize.ts";
+import { type GroupVersionSchema, isBuiltIn, type SchemaNode, UNKNOWN_KIND } from "./schema/types.ts";
 
 export type ResourceDiff = {
   readonly modified: boolean;
@@ -15,6 +15,8 @@ export type ResourceDiff = {
   readonly normalizedLive: KubeObject | undefined;
   /** The same after an apply. It is `normalizedLive` itself when nothing differs. */
   readonly predictedLive: KubeObject | undefined;
+  /** All that differs could be defaults that the tables lack, as on a newer Kubernetes. Only the server can tell. */
+  readonly mayBeDefaults?: boolean;
 };
 
 export type DiffInput = {
@@ -50,14 +52,21 @@ export function diffResource(input: DiffInput): ResourceDiff {
   const { live, settings, schema = UNKNOWN_KIND, ignored = NOTHING_IGNORED, serverSide } = input;
   const desired = comparable(asStored(withoutPaths(input.desired, ignored.desired), live), [], input);
   const normalizedLive = forgiveLabelTracking(comparable(live, ignored.live, input), desired, settings);
-  const { object } = mergeDesired({
+  const merge = {
     schema,
     desired,
     live: normalizedLive,
     applied: previousApply(input, desired),
     serverSide: serverSide !== undefined,
-  });
-  return { modified: object !== normalizedLive, normalizedLive, predictedLive: object as KubeObject };
+  };
+  const { object, dropsExtras } = mergeDesired(merge);
+  const diff = { modified: object !== normalizedLive, normalizedLive, predictedLive: object as KubeObject };
+  const mayBeDefaults =
+    diff.modified &&
+    dropsExtras &&
+    isBuiltIn(schema) &&
+    mergeDesired({ ...merge, keepExtras: true }).object === normalizedLive;
+  return mayBeDefaults ? { ...diff, mayBeDefaults } : diff;
 }
 
 function previousApply({ live, serverSide }: DiffInput, desired: KubeObject): Applied | undefined {
@@ -65,7 +74,7 @@ function previousApply({ live, serverSide }: DiffInput, desired: KubeObject): Ap
   if (fields) return fields;
   // Without a migration, a first server-side apply removes nothing.
   if (serverSide && serverSide.migrateFrom === undefined) return undefined;
-  const previous = lastAppliedOf(live);
+  const previous = previousManifestOf(live);
   return new AppliedManifest(previous ? asStored(previous, live) : desired);
 }
 

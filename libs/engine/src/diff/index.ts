@@ -9,6 +9,7 @@ export {
   isLastApplied,
   MAX_ANNOTATION_BYTES,
   withLastApplied,
+  withOutline,
 } from "./apply/last-applied.ts";
 export { CLIENT_SIDE_APPLY_MANAGER, managerMigrationPatch } from "./apply/managers.ts";
 export { changesRoleRef, keepAggregatedRules } from "./apply/rbac.ts";

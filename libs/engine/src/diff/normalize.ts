@@ -15,9 +15,13 @@ import {
   withoutPaths,
 } from "./json.ts";
 
+/** Stands in for the last-applied record under `Replace=true`, which is chosen for manifests too large for one. */
+export const OUTLINE_ANNOTATION = "flotilla/replaced-fields.v1";
+
 /** Manifests exported from a cluster carry these. They describe some other copy of the object. */
 const SERVER_METADATA: readonly FieldPath[] = [
   ["metadata", "annotations", LAST_APPLIED_ANNOTATION],
+  ["metadata", "annotations", OUTLINE_ANNOTATION],
   ["metadata", "creationTimestamp"],
   ["metadata", "generation"],
   ["metadata", "managedFields"],
@@ -52,7 +56,16 @@ export function asStored(manifest: KubeObject, live: KubeObject): KubeObject {
 
 /** The manifest recorded by the last client-side apply. A damaged record counts as none. */
 export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
-  const text = live.metadata.annotations?.[LAST_APPLIED_ANNOTATION];
+  return recordIn(live, LAST_APPLIED_ANNOTATION);
+}
+
+/** What the last client-side apply or replace set. Only its fields and list keys can be relied on, not its values. */
+export function previousManifestOf(live: KubeObject): KubeObject | undefined {
+  return lastAppliedOf(live) ?? recordIn(live, OUTLINE_ANNOTATION);
+}
+
+function recordIn(live: KubeObject, annotation: string): KubeObject | undefined {
+  const text = live.metadata.annotations?.[annotation];
   if (!text) return undefined;
   try {
     const parsed: unknown = JSON.parse(text);

@@ -12,6 +12,7 @@ import {
   serverSideApplyBody,
   serverSideRepairPatch,
   withLastApplied,
+  withOutline,
   withoutServerMetadata,
 } from "@flotilla/engine";
 import { isKubeError, type KubeClient, type ResourceType, type WriteOptions } from "@flotilla/kube";
@@ -86,7 +87,7 @@ class Write {
   async create(desired: KubeObject): Promise<ApplyResult> {
     const { type, replace, serverSide } = this.#request;
     if (serverSide && !replace) return { outcome: "created", object: await this.#serverApply(desired) };
-    const body = replace ? withoutServerMetadata(desired) : recorded(desired);
+    const body = replace ? withOutline(desired) : recorded(desired);
     return { outcome: "created", object: await this.#context.client.create(type, body, this.#options) };
   }
 

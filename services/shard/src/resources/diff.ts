@@ -87,7 +87,9 @@ async function compareAsGiven(
   };
   const onServer =
     type && usesServerSideDiff(app, settings) && (await compareOnServer(context, memos, app, type, input));
-  const diff = onServer || diffResource(input);
+  const predicted = onServer || diffResource(input);
+  const excused = predicted.mayBeDefaults && type && (await excuseDefaults(context, memos, app, type, input));
+  const diff = excused || predicted;
   return diff.modified && ignored.problem ? { ...diff, unknownBecause: ignored.problem } : diff;
 }
 
@@ -100,11 +102,7 @@ async function compareOnServer(
   input: DiffInput,
 ): Promise<ResourceDiff | undefined> {
   const { live } = input;
-  const body = serverSideApplyBody(input.desired);
-  const digest = createHash("sha256").update(JSON.stringify(body)).digest("base64");
-  const answer = await memos.dryRuns.get(live, [digest, input.schema], () =>
-    dryRun(context, type, body, live),
-  );
+  const answer = await rememberedDryRun(context, memos, type, input);
   if (!answer) return undefined;
   const desired = hasCompareOption(app, "IncludeMutationWebhook=true")
     ? answer
@@ -113,6 +111,36 @@ async function compareOnServer(
   // A dry run cannot see that Git has dropped a field which a client-side apply set.
   const mayMissRemovals = !diff.modified && isLastApplied(input.desired, live) === false;
   return mayMissRemovals ? undefined : diff;
+}
+
+/** A Synced result if the server would put back all that an apply removes. Self-heal would otherwise never end. */
+async function excuseDefaults(
+  context: ResourceContext,
+  memos: DiffMemos,
+  app: DiffRequest["app"],
+  type: ResourceType,
+  input: DiffInput,
+): Promise<ResourceDiff | undefined> {
+  const desired = await rememberedDryRun(context, memos, type, input).catch((error) => {
+    // Where syncs impersonate, the shard itself may have no right to write. The difference then stands.
+    if (isKubeError(error, "Forbidden")) return undefined;
+    throw error;
+  });
+  if (!desired) return undefined;
+  const ignored = await resolveIgnored(context, app, desired, input.live);
+  const diff = diffDryRun({ ...input, desired, ignored });
+  return diff.modified ? undefined : diff;
+}
+
+function rememberedDryRun(
+  context: ResourceContext,
+  memos: DiffMemos,
+  type: ResourceType,
+  { desired, live, schema }: DiffInput,
+): Promise<KubeObject | undefined> {
+  const body = serverSideApplyBody(desired);
+  const digest = createHash("sha256").update(JSON.stringify(body)).digest("base64");
+  return memos.dryRuns.get(live, [digest, schema], () => dryRun(context, type, body, live));
 }
 
 async function dryRun(

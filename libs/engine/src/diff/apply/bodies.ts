@@ -2,9 +2,21 @@ import { type KubeObject, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
 import { asRecord, type JsonObject, mergePatchBetween, withoutPaths } from "../json.ts";
 import { AppliedManifest } from "../merge/applied.ts";
 import { mergeDesired } from "../merge/merge.ts";
-import { asStored, foldStringData, lastAppliedOf, withoutServerMetadata } from "../normalize.ts";
+import {
+  asStored,
+  foldStringData,
+  lastAppliedOf,
+  previousManifestOf,
+  withoutServerMetadata,
+} from "../normalize.ts";
 import { isBuiltIn, type SchemaNode, UNKNOWN_KIND } from "../schema/types.ts";
-import { annotationBytes, lastAppliedRecord, MAX_ANNOTATION_BYTES, withLastApplied } from "./last-applied.ts";
+import {
+  annotationBytes,
+  lastAppliedRecord,
+  MAX_ANNOTATION_BYTES,
+  withLastApplied,
+  withOutline,
+} from "./last-applied.ts";
 import { appliedFieldsOf } from "./managers.ts";
 
 export type ApplyInput = {
@@ -38,7 +50,7 @@ export function clientSideApplyPatch(input: ApplyInput): JsonObject | undefined 
   const record = lastAppliedRecord(input.desired);
   const annotations = { ...stored.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
   const desired = { ...stored, metadata: { ...stored.metadata, annotations } };
-  const previous = lastAppliedOf(live);
+  const previous = previousManifestOf(live);
   // Under `RespectIgnoreDifferences`, Argo CD records the live status as applied. It was never Git's to remove.
   const applied = previous && new AppliedManifest(withoutPaths(storedForm(previous, input), [["status"]]));
   const { object } = mergeDesired({ schema, desired, live, applied, serverSide: false });
@@ -70,8 +82,8 @@ export function serverSideRepairPatch(
 
 /** `Replace=true`: the manifest as the next version of `live`. */
 export function replacementBody(desired: KubeObject, live: KubeObject): KubeObject {
-  const manifest = lastAppliedOf(live) ? withLastApplied(desired) : withoutServerMetadata(desired);
-  const fits = annotationBytes(manifest) <= MAX_ANNOTATION_BYTES;
-  const body = fits ? manifest : withoutServerMetadata(desired);
+  const recorded = lastAppliedOf(live) && withLastApplied(desired);
+  const body =
+    recorded && annotationBytes(recorded) <= MAX_ANNOTATION_BYTES ? recorded : withOutline(desired);
   return { ...body, metadata: { ...body.metadata, resourceVersion: live.metadata.resourceVersion } };
 }

@@ -1,5 +1,6 @@
 import { isRecord, type KubeObject, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
-import { withoutServerMetadata } from "../normalize.ts";
+import { foldStringData, OUTLINE_ANNOTATION, withoutServerMetadata } from "../normalize.ts";
+import { outlineRecord } from "./outline.ts";
 
 /** The API server's limit on all of an object's annotations together. */
 export const MAX_ANNOTATION_BYTES = 256 * 1024;
@@ -37,6 +38,20 @@ export function withLastApplied(manifest: KubeObject): KubeObject {
   return { ...clean, metadata: { ...clean.metadata, annotations } };
 }
 
+function outlineOf(manifest: KubeObject): string | undefined {
+  return outlineRecord(foldStringData(withoutServerMetadata(manifest)));
+}
+
+/** The manifest with its outline, where that fits, so that a later diff can tell what Git has dropped. */
+export function withOutline(manifest: KubeObject): KubeObject {
+  const clean = withoutServerMetadata(manifest);
+  const record = outlineOf(manifest);
+  if (record === undefined) return clean;
+  const annotations = { ...clean.metadata.annotations, [OUTLINE_ANNOTATION]: record };
+  const outlined = { ...clean, metadata: { ...clean.metadata, annotations } };
+  return annotationBytes(outlined) <= MAX_ANNOTATION_BYTES ? outlined : clean;
+}
+
 export function annotationBytes({ metadata }: KubeObject): number {
   return Object.entries(metadata.annotations ?? {}).reduce(
     (total, [key, value]) => total + Buffer.byteLength(key) + Buffer.byteLength(String(value)),
@@ -44,8 +59,10 @@ export function annotationBytes({ metadata }: KubeObject): number {
   );
 }
 
-/** Whether `manifest` is what the last client-side apply sent. Undefined where there has been none. */
+/** Whether `manifest` matches the record of the last client-side apply or replace. Undefined where there is none. */
 export function isLastApplied(manifest: KubeObject, live: KubeObject): boolean | undefined {
   const record = live.metadata.annotations?.[LAST_APPLIED_ANNOTATION];
-  return record === undefined ? undefined : record === lastAppliedRecord(manifest);
+  if (record !== undefined) return record === lastAppliedRecord(manifest);
+  const outline = live.metadata.annotations?.[OUTLINE_ANNOTATION];
+  return outline === undefined ? undefined : outline === outlineOf(manifest);
 }

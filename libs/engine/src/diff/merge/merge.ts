@@ -19,6 +19,8 @@ export type MergeInput = {
   readonly live: JsonObject;
   readonly applied: Applied | undefined;
   readonly serverSide: boolean;
+  /** Takes every extra (see `Merged`) for a default. */
+  readonly keepExtras?: boolean;
 };
 
 export type Merged = {
@@ -26,13 +28,22 @@ export type Merged = {
   readonly object: JsonObject;
   /** A server-side apply alone would not get there, as when something that Git never set has to go. */
   readonly displaces: boolean;
+  /** An extra goes: a field inside a value that is replaced whole, which Git never set and is no known default. */
+  readonly dropsExtras: boolean;
 };
 
 /** The one merge behind both diff and apply, so that an apply always removes the drift that a diff reports. */
-export function mergeDesired({ schema, desired, live, applied, serverSide }: MergeInput): Merged {
-  const merge = new Merge(serverSide);
+export function mergeDesired({
+  schema,
+  desired,
+  live,
+  applied,
+  serverSide,
+  keepExtras = false,
+}: MergeInput): Merged {
+  const merge = new Merge(serverSide, keepExtras);
   const object = merge.value(schema, desired, { live, applied, whole: false }) as JsonObject;
-  return { object, displaces: merge.displaces };
+  return { object, displaces: merge.displaces, dropsExtras: merge.dropsExtras };
 }
 
 /** One place in the live object. */
@@ -64,9 +75,12 @@ function emptyLike(value: unknown): unknown {
 
 class Merge {
   displaces = false;
+  dropsExtras = false;
   readonly #serverSide: boolean;
+  readonly #keepExtras: boolean;
 
-  constructor(serverSide: boolean) {
+  constructor(serverSide: boolean, keepExtras: boolean) {
+    this.#keepExtras = keepExtras;
     this.#serverSide = serverSide;
   }
 
@@ -137,7 +151,12 @@ class Merge {
 
   /** A live field that Git does not name. */
   #release(field: FieldSchema, siblings: JsonObject, at: Place): unknown {
-    if (at.whole) return this.#unset(field, siblings, at);
+    if (at.whole) {
+      if (this.#keepExtras && !at.applied) return at.live;
+      const next = this.#unset(field, siblings, at);
+      this.dropsExtras ||= next !== at.live && !at.applied;
+      return next;
+    }
     if (!at.applied) return at.live;
     if (!at.applied.shared && !field.communal) return this.#unset(field, siblings, at);
     const divisible = isRecord(at.live)
@@ -164,7 +183,9 @@ class Merge {
     const fallback =
       typeof field.fallback === "function" ? (field.fallback as DefaultRule)(siblings) : field.fallback;
     if (fallback === undefined) return field.dropsZero && isEmptyCollection(live) ? live : undefined;
-    return this.value(field.node, fallback, { live, applied: undefined, whole: true }) === live
+    // What Git has dropped or cleared is no extra, and a dry run might not see it go.
+    const strict = this.#keepExtras ? new Merge(this.#serverSide, false) : this;
+    return strict.value(field.node, fallback, { live, applied: undefined, whole: true }) === live
       ? live
       : undefined;
   }
