@@ -170,8 +170,7 @@ export class AppsWorker implements ClusterWorker {
       state && this.#standstill(state),
       state?.blocker,
       failure && { code: "source", message: failure.message },
-      state &&
-        !state.latest.settled &&
+      state?.latest.isRendering &&
         !failure && { code: "rendering", message: "waiting for a repo-server to render the app" },
     ];
     return {

@@ -55,3 +55,12 @@ it("ignores the late answer for a source that has been replaced", async () => {
   await clock.advance(1);
   expect([calls[0].signal.aborted, slot.rendered, slot.settled]).toEqual([true, undefined, false]);
 });
+
+it("is rendering only while a render is in flight, whatever has been demanded", async () => {
+  const { slot, ensure, answer } = setUp();
+  expect(slot.isRendering).toBe(false);
+  ensure();
+  expect(slot.isRendering).toBe(true);
+  await answer("done");
+  expect(slot.isRendering).toBe(false);
+});

@@ -64,6 +64,10 @@ export class RenderSlot {
     return this.#answered !== undefined && this.#satisfies(this.#answered);
   }
 
+  get isRendering(): boolean {
+    return this.#running !== undefined;
+  }
+
   /** From now on, only an answer that holds every commit pushed before `sinceMs` will do. */
   demand(sinceMs: number, hard = false): void {
     const { lookupMs, hardMs } = this.#wanted;
