@@ -116,3 +116,27 @@ test.each([
   });
   expect((await bench.apply(configMap("adopted", { kept: "1" }), { migrateFrom })).object.data).toEqual(data);
 });
+
+test("under Replace=true, a commit that only drops a field is seen", async () => {
+  const bench = await Workbench.create(world, "client-side");
+  const kept = { name: "A", value: "1" };
+  const [before, after] = [withContainer({ env: [kept, { name: "B" }] }), withContainer({ env: [kept] })];
+  await bench.apply(before, { replace: true });
+  expect([(await bench.diff(before)).modified, (await bench.diff(after)).modified]).toEqual([false, true]);
+  await bench.apply(after, { replace: true });
+  expect((await bench.diff(after)).modified).toBe(false);
+});
+
+test.each(MODES)("under %s apply, a field added by hand in a list without keys is drift", async (mode) => {
+  const bench = await Workbench.create(world, mode);
+  const rule = { apiGroups: [""], resources: ["pods"], verbs: ["get"] };
+  const role = {
+    apiVersion: "rbac.authorization.k8s.io/v1",
+    kind: "Role",
+    metadata: { name: "reader" },
+    rules: [rule],
+  };
+  await bench.apply(role);
+  await bench.edit(role, (live) => ({ ...live, rules: [{ ...rule, resourceNames: ["one"] }] }));
+  expect(await bench.diff(role)).toMatchObject({ modified: true, mayBeDefaults: true });
+});
