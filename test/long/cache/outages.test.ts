@@ -106,8 +106,8 @@ test("with one permit, CRDs coming and going and every watch relisting, all clus
 
 async function deployApp() {
   const world = await worldForTest({ plane: plane.access, clusters: 0 });
-  const proxy = await world.faultProxy();
-  const cluster = await world.addCluster("wide", { via: proxy.access, clusterWide: true });
+  // No fault proxy: the shard must meet the API server's own limit on streams.
+  const cluster = await world.addCluster("wide", { clusterWide: true });
   const name = world.unique("app");
   await world.repo.commit({ [`${name}/app.yaml`]: configMap("settings", { v: "git" }) });
   await world.apps.create(name);
