@@ -190,6 +190,14 @@ describe.concurrent("automation", () => {
     await run.gone("ConfigMap", "brake-13");
   });
 
+  it("holds it too where other objects would take the place of the pruned ones", async () => {
+    const run = await Scenario.start(world, "swap", many("swap-old", 10));
+    await run.deployed();
+    await run.push(many("swap-new", 11));
+    await run.until({ condition: /waiting for approval to prune 10 of 10/ });
+    expect(await run.find("ConfigMap", "swap-old-0")).toBeDefined();
+  });
+
   it("holds it too in an automated operation that another controller wrote", async () => {
     const run = await Scenario.start(world, "rollout", many("rollout", 12), MANUAL);
     await run.sync();

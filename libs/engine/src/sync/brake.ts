@@ -11,7 +11,7 @@ export interface HeldPrune {
 
 /**
  * The deletion brake. It holds an automated prune of at least `minimum` objects that would leave less
- * than half of the app; a minimum of 0 turns it off. `kept` counts the objects that Git still describes.
+ * than half of the app; a minimum of 0 turns it off. `kept` counts the live objects that Git still describes.
  */
 export function heldPrune(
   doomed: readonly { readonly address: ObjectAddress; readonly uid: string }[],

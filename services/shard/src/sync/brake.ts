@@ -29,7 +29,8 @@ export function applyBrake(
       address,
       uid: present?.live.uid ?? "",
     }));
-  const kept = comparison.resources.filter(({ placed }) => placed !== undefined).length;
+  // Objects yet to be created do not count: a wrong path swaps one whole app for another.
+  const kept = comparison.resources.filter(({ placed, present }) => placed && present).length;
   const held = heldPrune(doomed, kept, shard.flags.pruneBrake);
   if (!held || app.metadata.annotations?.[PRUNE_APPROVED_ANNOTATION] === held.digest) return undefined;
   if (state.braked?.digest !== held.digest) {
