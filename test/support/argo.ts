@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { KubeObject } from "@flotilla/proto";
 import {
   findProgram,
@@ -157,7 +157,13 @@ export class Argo {
       port,
       folder,
       ...(network?.enter(command, args) ?? { command, args }),
-      env: { ...this.#environment(folder), ARGOCD_BINARY_NAME: name, ...options.env },
+      env: {
+        ...this.#environment(folder),
+        // Its repo-server has git ask `argocd`, by that name, for passwords.
+        PATH: [process.env.PATH, dirname(command)].join(delimiter),
+        ARGOCD_BINARY_NAME: name,
+        ...options.env,
+      },
       ...(network && { isReady: async () => (await service.fetch("/healthz")).ok }),
     });
     return this.#world.adopt(service).start();

@@ -1,7 +1,7 @@
 import { apiAppPageSchema, apiAppSchema, apiDiffSchema, apiTreeSchema, apiWhySchema } from "@flotilla/proto";
 import { describe, expect, test } from "vitest";
 import { flushRedis, streamOf } from "../../support/api-clients.ts";
-import { configMap, deployment, worldForFile } from "../../support/index.ts";
+import { configMap, deployment, waitFor, worldForFile } from "../../support/index.ts";
 
 const world = await worldForFile();
 const secret = (password) => ({
@@ -62,7 +62,12 @@ test("a diff shows a commit's changes and no Secret's value, and why explains th
     new RegExp(`-password|${btoa("first-password")}|${btoa("second-password")}`),
   );
 
-  expect(apiWhySchema.parse(await coordinator.json(`${apps}/db/why`))).toMatchObject({
+  // An app syncs before the kinds that it does not need are loaded.
+  const why = await waitFor("the cache to load", async () => {
+    const answer = apiWhySchema.parse(await coordinator.json(`${apps}/db/why`));
+    return answer.cache?.state !== "loading" && answer;
+  });
+  expect(why).toMatchObject({
     owner: { id: "shard-1" },
     queue: { state: expect.any(String) },
     cache: { state: "fresh" },
