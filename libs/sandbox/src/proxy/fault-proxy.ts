@@ -70,10 +70,12 @@ export class FaultProxy {
 
   private constructor(target: ControlPlaneAccess, { http1Only }: FaultProxyOptions) {
     const tls = { cert: target.certificate, key: target.key, noDelay: true };
+    // The API server's own limit. Each connection is relayed over one, where more streams would queue unseen.
+    const settings = { maxConcurrentStreams: 100 };
     this.#target = target;
     this.#server = http1Only
       ? createHttp1Server({ ...tls, requestTimeout: 0 })
-      : createSecureServer({ ...tls, allowHTTP1: true, maxSessionMemory: 1_000 });
+      : createSecureServer({ ...tls, allowHTTP1: true, maxSessionMemory: 1_000, settings });
     this.#server.on("request", (request, response) => this.#receive(request, response));
     this.#server.on("connection", (socket) => {
       this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
