@@ -1,5 +1,5 @@
 import type { LeaseRecord } from "@flotilla/proto";
-import type { Clock } from "@flotilla/runtime";
+import { type Clock, hasCode } from "@flotilla/runtime";
 import { type FleetStore, keys } from "../store/store.ts";
 
 export type Renewal =
@@ -41,9 +41,13 @@ export class Lease {
   }
 
   async #inspect(): Promise<Renewal> {
-    const stored = await this.#store.leases.get(this.#key);
+    const stored = await this.#store.leases.get(this.#key).catch((error: unknown) => {
+      if (hasCode(error, "malformed") || hasCode(error, "unsupported-version")) return "unreadable" as const;
+      throw error;
+    });
     if (!stored) return { kind: "lost" };
-    if (stored.value.state === "revoked") return { kind: "revoked" };
+    // An unreadable record may hide a revocation, and nobody mends one that an emptied store left behind.
+    if (stored === "unreadable" || stored.value.state === "revoked") return { kind: "revoked" };
     this.#revision = stored.revision;
     return { kind: "retry" };
   }
