@@ -73,7 +73,9 @@ let takeoverWrites = [];
 beforeAll(async () => {
   await prepareSources();
   for (const [name, { generators, ...options }] of CASES) await sets.apply(name, generators, options);
-  const argo = await world.argo.applicationSetController({ args: ["--enable-progressive-syncs"] });
+  // One set at a time: in Argo CD, `slugify 5` in one set can cut the branch slugs of another to five letters.
+  const args = ["--enable-progressive-syncs", "--concurrent-reconciliations", "1"];
+  const argo = await world.argo.applicationSetController({ args });
   for (const name of NAMES) await waitFor(`Argo CD to reconcile ${name}`, () => errorOf(name));
   await argo.kill();
   fromArgo = await world.apps.list();

@@ -2,6 +2,7 @@ import type { ApplicationSpec } from "@flotilla/proto";
 import { waitFor } from "@flotilla/sandbox";
 import { worldForTest } from "../fixtures.ts";
 import { configMap } from "../manifests.ts";
+import type { World } from "../world.ts";
 import { type Product, settle, startController } from "./controllers.ts";
 import { sampleApp } from "./sample-app.ts";
 import { differences, type Snapshot, snapshotOf } from "./snapshot.ts";
@@ -16,6 +17,13 @@ export interface Scenario {
 }
 
 const APP = "shop";
+
+/** The controller manager makes these for a Service in its own time, and no health waits for them. */
+async function treeShowsEndpoints(world: World): Promise<boolean> {
+  const nodes = (await world.tree(APP))?.nodes ?? [];
+  const isLive = (kind: string): boolean => nodes.some((node) => node.kind === kind && node.uid);
+  return !isLive("Service") || (isLive("Endpoints") && isLive("EndpointSlice"));
+}
 
 /** An app's life by manual syncs, with a snapshot wherever it comes to rest. */
 async function play(product: Product, scenario: Scenario): Promise<Record<string, Snapshot>> {
@@ -32,12 +40,15 @@ async function play(product: Product, scenario: Scenario): Promise<Record<string
     );
     // A controller's cache may trail the last event of a rollout, so two readings must agree.
     snapshots[step] = await waitFor(`the app to come to rest after "${step}"`, async () => {
+      const showsEndpoints = await treeShowsEndpoints(world);
       const before = await snapshotOf(world, APP);
       await world.apps.refresh(APP);
       const after = await snapshotOf(world, APP);
       const pods = await world.objects.list("Pod", namespace);
       const atRest =
-        !pods.some(({ metadata }) => metadata.deletionTimestamp) && differences(before, after).length === 0;
+        !pods.some(({ metadata }) => metadata.deletionTimestamp) &&
+        showsEndpoints &&
+        differences(before, after).length === 0;
       return atRest ? after : undefined;
     });
   };

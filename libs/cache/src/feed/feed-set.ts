@@ -19,6 +19,7 @@ const CHILD_KINDS: Readonly<Record<string, readonly string[]>> = {
   "apps/DaemonSet": ["/Pod"],
   "batch/CronJob": ["batch/Job", "/Pod"],
   "batch/Job": ["/Pod"],
+  "/Service": ["discovery.k8s.io/EndpointSlice", "/Endpoints"],
 };
 
 /** A cluster's feeds: one for each kind and namespace that its settings cover. */
