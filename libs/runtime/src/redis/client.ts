@@ -1,4 +1,4 @@
-import { Redis } from "ioredis";
+import { type ChainableCommander, Redis } from "ioredis";
 import { describeError, FlotillaError } from "../errors.ts";
 import { Listeners } from "../listeners.ts";
 import type { Logger } from "../service/logger.ts";
@@ -51,6 +51,16 @@ export class RedisClient {
     await this.#call(() => this.#redis.set(key, value, "PX", Math.ceil(ttlMs)));
   }
 
+  /** Reads the keys and extends their lives, in one round trip. Undefined stands for a key that is absent. */
+  async renew(keys: readonly string[], ttlMs: number): Promise<(Buffer | undefined)[]> {
+    return this.#call(async () => {
+      const pipeline = this.#redis.pipeline().mgetBuffer(...keys);
+      for (const key of keys) pipeline.pexpire(key, Math.ceil(ttlMs));
+      const [values] = await resultsOf(pipeline);
+      return (values as (Buffer | null)[]).map((value) => value ?? undefined);
+    });
+  }
+
   /** Sends the writes in order, in one round trip. Rejects if any fails. */
   async write(writes: readonly RedisWrite[]): Promise<void> {
     await this.#call(async () => {
@@ -61,7 +71,7 @@ export class RedisClient {
         else if (write.kind === "delete") pipeline.del(write.key);
         else pipeline.publish(write.channel, write.message);
       }
-      for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
+      await resultsOf(pipeline);
     });
   }
 
@@ -83,4 +93,11 @@ export class RedisClient {
       this.calls.emit({ failed });
     }
   }
+}
+
+async function resultsOf(pipeline: ChainableCommander): Promise<unknown[]> {
+  return ((await pipeline.exec()) ?? []).map(([error, result]) => {
+    if (error) throw error;
+    return result;
+  });
 }

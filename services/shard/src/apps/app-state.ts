@@ -68,6 +68,7 @@ export class AppState {
   forgetConclusions(): void {
     this.facts.clear();
     this.verdicts.clear();
+    this.published = undefined;
   }
 
   close(): void {

@@ -63,7 +63,7 @@ export class AppsWorker implements ClusterWorker {
       onAppChange: (instance) => this.#byInstance.get(instance)?.wake(),
       onApiChange: () => {
         rules.apisChanged();
-        for (const state of this.#apps.values()) state.verdicts.clear();
+        for (const state of this.#apps.values()) state.forgetConclusions();
         this.wakeAll();
       },
     });

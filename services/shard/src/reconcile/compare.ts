@@ -9,12 +9,13 @@ import { ArgoAnnotation, type SyncStatus } from "@flotilla/proto";
 import { describeError, yieldToEventLoop } from "@flotilla/runtime";
 import type { ClusterRules } from "../resources/index.ts";
 import type { Desired, Placed } from "../sources/placed.ts";
+import type { Manifest } from "../sources/rendered.ts";
 import type { LiveSet, Present } from "./live.ts";
 import type { AdmittedPass } from "./pass.ts";
 
 /** The outcome of a diff, valid for one manifest and one version of the live object. */
 export interface Verdict {
-  readonly placed: Placed;
+  readonly manifest: Manifest;
   readonly uid: string;
   readonly resourceVersion: string;
   readonly modified: boolean;
@@ -78,8 +79,9 @@ export async function compare(
 }
 
 function dropOutdatedVerdicts({ app, state }: AdmittedPass): void {
-  const { ignoreDifferences, syncPolicy } = app.spec;
+  const { destination, ignoreDifferences, syncPolicy } = app.spec;
   const basis = JSON.stringify([
+    destination.namespace,
     ignoreDifferences,
     syncPolicy?.syncOptions,
     app.metadata.annotations?.[ArgoAnnotation.compareOptions],
@@ -105,13 +107,13 @@ async function compareDesired(
   if (!present) return { ...base, status: "OutOfSync" };
   const { uid, resourceVersion } = present.live;
   const known = pass.state.verdicts.get(key);
-  if (known?.placed === placed && known.uid === uid && known.resourceVersion === resourceVersion) {
+  if (known?.manifest === manifest && known.uid === uid && known.resourceVersion === resourceVersion) {
     return { ...base, status: known.modified ? "OutOfSync" : "Synced" };
   }
   try {
     const diff = await diffOf(pass, desired, base);
     if (diff.unknownBecause) return { ...base, status: "Unknown", undecided: diff.unknownBecause };
-    pass.state.verdicts.set(key, { placed, uid, resourceVersion, modified: diff.modified });
+    pass.state.verdicts.set(key, { manifest, uid, resourceVersion, modified: diff.modified });
     return { ...base, status: diff.modified ? "OutOfSync" : "Synced", diff };
   } catch (error) {
     pass.job.signal.throwIfAborted();

@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
-import { promisify } from "node:util";
+import { isDeepStrictEqual, promisify } from "node:util";
 import { constants, gzip, gzipSync } from "node:zlib";
-import { diffOneSided, maskSecretStates } from "@flotilla/engine";
 import {
   APP_VIEW_TTL_MS,
-  type KubeObject,
   type ManagedResource,
   managedResourcesKey,
   type ResourceTree,
@@ -12,18 +10,32 @@ import {
   resourceTreeKey,
   type ViewCompression,
 } from "@flotilla/proto";
-import { hasCode, type RedisWrite, yieldToEventLoop } from "@flotilla/runtime";
-import { type Compared, type Comparison, diffOf } from "../reconcile/compare.ts";
+import { hasCode, type RedisClient, type RedisWrite } from "@flotilla/runtime";
+import type { Comparison } from "../reconcile/compare.ts";
 import type { AdmittedPass, Pass } from "../reconcile/pass.ts";
+import { managedResources } from "./managed-resources.ts";
+
+/** Digests of what an app's views are made from. */
+interface Inputs {
+  readonly tree: string;
+  /** The objects and their sync status. */
+  readonly verdicts: string;
+  /** The objects' live versions. */
+  readonly versions: string;
+}
+
+/** Digests of the values as Redis holds them. */
+interface Stored {
+  readonly tree?: string;
+  readonly managed?: string;
+}
 
 /** What Redis was last given for an app, so that nothing is written twice. */
 export interface Published {
-  readonly tree: string;
-  /** Digests of the objects and their sync status, and of their live versions. */
-  readonly verdicts: string;
-  readonly versions: string;
+  readonly inputs: Inputs;
+  readonly stored: Stored;
   readonly managedAtMs: number;
-  /** Each lookup in Git rewrites both values, which renews them and repairs a flush. */
+  /** Each lookup in Git checks both values and renews them, which repairs a flush. */
   readonly renderEndedMs: number;
 }
 
@@ -32,7 +44,6 @@ const REDIFF_MS_PER_OBJECT = 20;
 const RETRY_MS = 10_000;
 /** Above this, compression leaves the event loop. */
 const INLINE_GZIP_BYTES = 256 << 10;
-const SLICE = 50;
 
 export async function encodeView(json: string, compression: ViewCompression): Promise<Buffer | string> {
   if (compression === "none") return json;
@@ -40,8 +51,8 @@ export async function encodeView(json: string, compression: ViewCompression): Pr
   return json.length < INLINE_GZIP_BYTES ? gzipSync(json, options) : promisify(gzip)(json, options);
 }
 
-function digest(text: string): string {
-  return createHash("sha1").update(text).digest("base64");
+function digest(content: Buffer | string): string {
+  return createHash("sha1").update(content).digest("base64");
 }
 
 /** Writes whatever has changed of the tree and the diffs. Redis being away fails nothing: they are written later. */
@@ -56,28 +67,37 @@ export async function publishViews(
   const nowMs = shard.clock.nowMs();
   const treeJson = JSON.stringify(tree);
   const { resources, desired } = comparison;
-  const next: Published = {
+  const inputs: Inputs = {
     tree: digest(treeJson),
     verdicts: digest(
       `${desired?.rendered.digest}${state.verdictBasis}${resources.map(({ key, status }) => key + status).join()}`,
     ),
     versions: digest(resources.map(({ present }) => present?.live.resourceVersion).join()),
-    managedAtMs: nowMs,
-    renderEndedMs: state.latest.endedMs,
   };
+  const times = { managedAtMs: nowMs, renderEndedMs: state.latest.endedMs };
+  const last = state.published;
   const isCurrent =
     !isRequested &&
-    state.published?.renderEndedMs === next.renderEndedMs &&
-    nowMs - state.published.managedAtMs < APP_VIEW_TTL_MS / 4;
-  const before = isCurrent ? state.published : undefined;
-  const isMinor = before?.verdicts === next.verdicts;
-  const dueInMs = isMinor ? before.managedAtMs + resources.length * REDIFF_MS_PER_OBJECT - nowMs : 0;
-  const isChanged = !isMinor || before.versions !== next.versions;
-  if (isChanged && dueInMs > 0) pass.wakeIn(dueInMs, "periodic");
+    last?.renderEndedMs === times.renderEndedMs &&
+    nowMs - last.managedAtMs < APP_VIEW_TTL_MS / 4;
   pass.wakeIn(APP_VIEW_TTL_MS / 2, "periodic");
+  if (!isCurrent && last && isDeepStrictEqual(last.inputs, inputs) && (await renewViews(pass, last.stored))) {
+    if (state.published === last) state.published = { ...last, ...times };
+    return;
+  }
+  const before = isCurrent ? last : undefined;
+  const isMinor = before?.inputs.verdicts === inputs.verdicts;
+  const dueInMs = isMinor ? before.managedAtMs + resources.length * REDIFF_MS_PER_OBJECT - nowMs : 0;
+  const isChanged = !isMinor || before.inputs.versions !== inputs.versions;
+  if (isChanged && dueInMs > 0) pass.wakeIn(dueInMs, "periodic");
   const managed = isChanged && dueInMs <= 0 ? await managedResources(pass, comparison) : undefined;
-  const written = await writeViews(pass, before?.tree === next.tree ? undefined : treeJson, managed);
-  state.published = !written ? undefined : before && !managed ? { ...before, tree: next.tree } : next;
+  const written = await writeViews(pass, before?.inputs.tree === inputs.tree ? undefined : treeJson, managed);
+  const stored = { ...before?.stored, ...written };
+  state.published =
+    written &&
+    (before && !managed
+      ? { ...before, inputs: { ...before.inputs, tree: inputs.tree }, stored }
+      : { inputs, stored, ...times });
 }
 
 /** For an app that could not be compared at all. argocd-server fails a request that finds no value. */
@@ -87,88 +107,63 @@ export async function publishEmptyViews(pass: Pass): Promise<void> {
 }
 
 export function removeViews(pass: Pick<Pass, "shard" | "site" | "state">): void {
-  const { shard, site, state } = pass;
-  if (!site.tenancy.mayWrite()) return;
-  const keys = [resourceTreeKey, managedResourcesKey].map((key) =>
-    key(state.instance, shard.hub.settings.redisCompression),
-  );
+  if (!pass.site.tenancy.mayWrite()) return;
+  const deletions = Object.values(keysOf(pass)).map((key): RedisWrite => ({ kind: "delete", key }));
   // What is left behind expires.
-  shard.redis.write(keys.map((key) => ({ kind: "delete", key }))).catch(() => undefined);
+  pass.shard.redis.write(deletions).catch(() => undefined);
 }
 
+function keysOf({ shard, state }: Pick<Pass, "shard" | "state">): Record<keyof Stored, string> {
+  const compression = shard.hub.settings.redisCompression;
+  return {
+    tree: resourceTreeKey(state.instance, compression),
+    managed: managedResourcesKey(state.instance, compression),
+  };
+}
+
+/** Extends the life of both values. Returns whether they are still the ones that were written. */
+async function renewViews(pass: Pass, stored: Stored): Promise<boolean> {
+  const keys = keysOf(pass);
+  const [tree, managed] =
+    (await tryRedis(pass, (redis) => redis.renew([keys.tree, keys.managed], APP_VIEW_TTL_MS))) ?? [];
+  return !!tree && !!managed && digest(tree) === stored.tree && digest(managed) === stored.managed;
+}
+
+/** Returns the digests of what it wrote, or nothing if Redis is away. */
 async function writeViews(
   pass: Pass,
   tree: string | undefined,
   managed: readonly ManagedResource[] | undefined,
-): Promise<boolean> {
-  const { shard, site, state, settings } = pass;
-  const compression = settings.redisCompression;
-  const set = async (key: string, json: string): Promise<RedisWrite> => ({
-    kind: "set",
-    key,
-    value: await encodeView(json, compression),
-    ttlMs: APP_VIEW_TTL_MS,
-  });
+): Promise<Stored | undefined> {
+  const keys = keysOf(pass);
+  const compression = pass.shard.hub.settings.redisCompression;
   const writes: RedisWrite[] = [];
-  if (managed)
-    writes.push(await set(managedResourcesKey(state.instance, compression), JSON.stringify(managed)));
+  const stored: Partial<Record<keyof Stored, string>> = {};
+  const set = async (view: keyof Stored, json: string): Promise<void> => {
+    const value = await encodeView(json, compression);
+    writes.push({ kind: "set", key: keys[view], value, ttlMs: APP_VIEW_TTL_MS });
+    stored[view] = digest(value);
+  };
+  if (managed) await set("managed", JSON.stringify(managed));
   if (tree) {
-    writes.push(await set(resourceTreeKey(state.instance, compression), tree));
-    writes.push({ kind: "publish", channel: resourceTreeChannel(state.instance), message: "" });
+    await set("tree", tree);
+    writes.push({ kind: "publish", channel: resourceTreeChannel(pass.state.instance), message: "" });
   }
-  if (writes.length === 0) return true;
+  return writes.length === 0 ? stored : tryRedis(pass, (redis) => redis.write(writes).then(() => stored));
+}
+
+async function tryRedis<Value>(
+  pass: Pass,
+  command: (redis: RedisClient) => Promise<Value>,
+): Promise<Value | undefined> {
+  const { shard, site, state } = pass;
   site.tenancy.guard();
   try {
-    await shard.redis.write(writes);
-    return true;
+    return await command(shard.redis);
   } catch (err) {
     if (!hasCode(err, "unavailable")) throw err;
     shard.log.debug({ err, app: state.key }, "cannot write the app's views");
     pass.wakeIn(RETRY_MS, "periodic");
-    return false;
+    return undefined;
   }
-}
-
-async function managedResources(pass: AdmittedPass, comparison: Comparison): Promise<ManagedResource[]> {
-  const managed: ManagedResource[] = [];
-  for (const resource of comparison.resources) {
-    if (managed.length % SLICE === SLICE - 1) await yieldToEventLoop();
-    managed.push(await managedResource(pass, comparison, resource));
-  }
-  return managed;
-}
-
-async function managedResource(
-  pass: AdmittedPass,
-  { desired }: Comparison,
-  resource: Compared,
-): Promise<ManagedResource> {
-  const { address, placed, present, status, isHook } = resource;
-  const target = placed && desired?.target(placed);
-  const live = present?.live.object;
-  const undiffed = diffOneSided(target, live, pass.settings);
-  const isComparable = target && live && status !== undefined && status !== "Unknown";
-  // A diff that fails now is reported by the next comparison.
-  const diff =
-    resource.diff ?? (isComparable ? await diffOf(pass, desired, resource).catch(() => undiffed) : undiffed);
-  const { normalizedLive, predictedLive } = diff;
-  const states = maskSecretStates(
-    { target, live, normalizedLive, predictedLive },
-    pass.settings.sensitiveAnnotations,
-  );
-  const text = (state: KubeObject | undefined): string => JSON.stringify(state ?? null);
-  const normalizedLiveState = text(states.normalizedLive);
-  return {
-    group: address.group || undefined,
-    kind: address.kind,
-    namespace: address.namespace || undefined,
-    name: address.name,
-    hook: isHook || undefined,
-    modified: (status === "OutOfSync" && target !== undefined) || undefined,
-    resourceVersion: present?.live.resourceVersion,
-    targetState: text(states.target),
-    liveState: text(states.live),
-    normalizedLiveState,
-    predictedLiveState: predictedLive === normalizedLive ? normalizedLiveState : text(states.predictedLive),
-  };
 }

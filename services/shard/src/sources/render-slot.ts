@@ -123,7 +123,7 @@ export class RenderSlot {
       const noCache = attempt.hardMs > (this.#answered?.hardMs ?? NEVER);
       const reply = await repo.render({ ...request(), maxRefAgeMs, noCache }, scope.signal);
       if (scope.signal.aborted) return;
-      this.rendered = toRendered(target, reply);
+      this.rendered = toRendered(target, reply, this.rendered);
       this.currentAtMs = attempt.lookupMs;
       this.failure = undefined;
     } catch (error) {

@@ -50,22 +50,36 @@ export function asksToConfirmDeletion(object: KubeObject): boolean {
   return ["Prune", "Delete"].some((option) => syncOption(option, undefined, object) === "confirm");
 }
 
-export function toRendered(target: Omit<Pinned, "revisions">, reply: RenderReply): Rendered {
+/** A manifest that `previous` holds too keeps its identity, and with it the verdict of its last diff. */
+export function toRendered(
+  target: Omit<Pinned, "revisions">,
+  reply: RenderReply,
+  previous?: Rendered,
+): Rendered {
   return {
     pinned: { ...target, revisions: reply.sources.map((source) => source.revision) },
     types: reply.sources.map((source) => source.type),
     digest: reply.digest,
     pathsUnchanged: reply.sources.every((source) => source.changed === false),
-    manifests: reply.manifests.map(toManifest),
+    manifests:
+      previous?.digest === reply.digest ? previous.manifests : toManifests(reply.manifests, previous),
   };
 }
 
-function toManifest(object: KubeObject): Manifest {
+function toManifests(objects: readonly KubeObject[], previous: Rendered | undefined): Manifest[] {
+  const known = new Map(previous?.manifests.map((manifest) => [manifest.json, manifest]));
+  return objects.map((object) => {
+    const json = JSON.stringify(object);
+    return known.get(json) ?? toManifest(object, json);
+  });
+}
+
+function toManifest(object: KubeObject, json: string): Manifest {
   assertWellFormed(object);
   const hook = isHook(object);
   return {
     address: { ...refOf(object), version: splitApiVersion(object.apiVersion).version },
-    json: JSON.stringify(object),
+    json,
     role: isSkipped(object) ? "skipped" : hook ? "hook" : "resource",
     hookTypes: hook ? hookTypes(object) : NO_HOOK_TYPES,
     wave: syncWave(object),
