@@ -5,7 +5,7 @@ import type { World } from "../support/world.ts";
 import { fillClusters } from "./cache/big-clusters.ts";
 import { measureFootprint } from "./cache/footprint.ts";
 import { AppWatch } from "./fleet/app-watch.ts";
-import { appFiles, appName } from "./fleet/workload.ts";
+import { appFiles, appName, appObjects } from "./fleet/workload.ts";
 import {
   type BenchContext,
   defineBenchmark,
@@ -27,6 +27,12 @@ async function createApps(world: World): Promise<string> {
   for (const [index, cluster] of world.clusters.entries())
     await world.apps.create(appName(index), { cluster });
   return revision;
+}
+
+/** Rejects unless each app's objects are there. */
+async function assertDeployed({ clusters }: World): Promise<void> {
+  for (const [index, { objects, namespace }] of clusters.entries())
+    for (const { kind } of appObjects(appName(index), 1)) await objects.get(kind, namespace, appName(index));
 }
 
 /** The shard's cache holds `objects`, and no kind is still being listed. */
@@ -64,6 +70,7 @@ async function measureProduct(
     await apps.allDone(world.clusters.length, revision);
   });
   context.recordCost(product, "first sync", firstSync);
+  await assertDeployed(world);
   if (product !== FLOTILLA) {
     // Argo CD syncs nothing before its cache is full, and its relist is not measured.
     context.recordCost(product, "every object cached", firstSync);

@@ -47,11 +47,17 @@ async function measureProduct(
   const meter = meterFor(product, world);
   const step = async (metric: string, work: () => Promise<void>): Promise<void> => {
     const loadSince = await trackApiLoad(plane);
-    context.recordCost(product, metric, await meter.measure(work));
+    const cost = await meter.measure(work);
+    context.recordCost(product, metric, cost);
     const load = await loadSince();
     context.record(product, `${metric}, API server and etcd`, load.cpuSeconds, "CPU-s");
     context.progress(`  requests: ${load.requests}`);
-    context.record(product, `${metric}, trailing work`, await settle(meter), "CPU-s");
+    context.record(
+      product,
+      `${metric}, with trailing work`,
+      cost.cpuSeconds + (await settle(meter)),
+      "CPU-s",
+    );
     await run.verify();
   };
   await step("cold start", () => startProduct(product, world).then(() => run.allDone()));

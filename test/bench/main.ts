@@ -73,7 +73,8 @@ await runScript(async (progress) => {
     for (let run = 1; run <= flags.runs; run++) {
       const report = (text: string): void => progress(`${title} ${run}/${flags.runs}: ${text}`);
       const sizes = { ...parseFlags(benchmark.flags, [], process.env), ...flags };
-      await benchmark.run(sizes, createContext(PRODUCTS[flags.product], figures, report));
+      const products: readonly Product[] = PRODUCTS[flags.product];
+      await benchmark.run(sizes, createContext(run % 2 ? products : products.toReversed(), figures, report));
       if (flags.json)
         writeFileSync(flags.json, JSON.stringify({ machine: describeMachine(), results }, null, 2));
     }

@@ -54,6 +54,8 @@ function measureSize({ apps, clusters }: Size, { progress, record }: BenchContex
     const commit = await meter.measure(() => run.refreshAll());
     await run.verify();
     await undisturbedView(await fleet);
+    // The last shard is never evicted, but one that is overwhelmed lets its lease run out.
+    assert(!(await fleet).shard.logs().includes("stopped serving the cluster"), "the shard's lease ran out");
     for (const [step, cost] of Object.entries({ "cold start": cold, "commit to every app": commit })) {
       record(subject, step, cost.seconds, "s");
       record(subject, `${step}, for each app`, (cost.cpuSeconds * 1000) / apps, "CPU-ms");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hookKey, lateWrites, repeatedHooks, toWrites, wrongDeletions } from "./checker.ts";
+import { hookKey, lateWrites, repeatedHooks, takenFromStalled, toWrites, wrongDeletions } from "./checker.ts";
 
 const write = (fields) => ({
   atMs: 0,
@@ -48,6 +48,23 @@ test.for([
   ];
   const late = lateWrites([write(fields)], takeovers, [{ shard: "a", fromMs: 9_000, untilMs: 30_000 }]);
   expect([late.withinWindow.length, late.outsideWindow.length]).toEqual(expected);
+});
+
+test.for([
+  ["two objects at once", ["configmaps", "secrets"], [2, 0]],
+  ["an object and then its Application", ["configmaps", "applications"], [1, 1]],
+  ["the Application and then an object", ["applications", "configmaps"], [1, 1]],
+])("a former owner that writes %s as its stall ends", ([, resources, expected]) => {
+  const writes = resources.map((resource) => write({ resource, name: "app-1", atMs: 30_100 }));
+  const stall = { shard: "a", fromMs: 9_000, untilMs: 30_000 };
+  const late = lateWrites(writes, [{ atMs: 20_000, shard: "b", cluster: "c" }], [stall]);
+  expect([late.withinWindow.length, late.outsideWindow.length]).toEqual(expected);
+});
+
+test("a cluster counts as taken from a stalled shard only if that shard had it", () => {
+  const takeovers = ["a", "b", "c"].map((shard, at) => ({ atMs: at * 10, shard, cluster: "c" }));
+  const stalled = (shard) => takenFromStalled(takeovers, [{ shard, fromMs: 15, untilMs: 25 }]);
+  expect([stalled("a"), stalled("b")]).toEqual([0, 1]);
 });
 
 test("a hook may run again only after a failed attempt", () => {

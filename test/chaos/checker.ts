@@ -59,8 +59,9 @@ export function wrongDeletions(writes: readonly Write[], removedAtMs: ReadonlyMa
 }
 
 /**
- * Writes that landed while another shard, or none, served the cluster. Kubernetes has no fencing tokens, so
- * those that a stall of their shard held back from before the takeover are within the documented window.
+ * A shard's writes that landed while another shard, or none, served the cluster. Kubernetes has no fencing
+ * tokens, so those that a stall of their shard held back from before the takeover are within the documented
+ * window. A job waits for each patch of its Application, so a write before or after one began after the stall.
  */
 export function lateWrites(
   writes: readonly Write[],
@@ -69,21 +70,38 @@ export function lateWrites(
 ): { withinWindow: string[]; outsideWindow: string[] } {
   const ordered = takeovers.toSorted((a, b) => a.atMs - b.atMs);
   const result = { withinWindow: [] as string[], outsideWindow: [] as string[] };
-  for (const write of writes.filter(({ cluster }) => cluster)) {
+  const excused = new Map<string, Write>();
+  for (const write of writes.filter(({ cluster, writer }) => cluster && !writer.startsWith("flotilla"))) {
     const owner = ordered.findLast(({ cluster, atMs }) => cluster === write.cluster && atMs <= write.atMs);
     if (owner?.shard === write.writer) continue;
-    const heldBack = stalls.some(
+    const stall = stalls.find(
       ({ shard, fromMs, untilMs }) =>
         shard === write.writer &&
         fromMs < (owner?.atMs ?? 0) &&
         untilMs <= write.atMs &&
         write.atMs <= untilMs + RELEASE_MS,
     );
+    const job = `${write.writer} ${stall?.untilMs} ${/^app-\d+/.exec(write.name)?.[0]}`;
+    const earlier = excused.get(job);
+    const heldBack =
+      stall && !(earlier && [earlier, write].some(({ resource }) => resource === "applications"));
+    if (heldBack) excused.set(job, write);
     (heldBack ? result.withinWindow : result.outsideWindow).push(
       `${describe(write)}, while ${owner?.shard ?? "nobody"} served ${write.cluster}`,
     );
   }
   return result;
+}
+
+/** How often a cluster was taken from a shard while it was stalled. Only then can a write be late. */
+export function takenFromStalled(takeovers: readonly Takeover[], stalls: readonly Stall[]): number {
+  const ordered = takeovers.toSorted((a, b) => a.atMs - b.atMs);
+  return ordered.filter(({ cluster, atMs, shard: next }, index) => {
+    const former = ordered.slice(0, index).findLast((one) => one.cluster === cluster)?.shard;
+    return stalls.some(
+      ({ shard, fromMs, untilMs }) => shard === former && shard !== next && fromMs < atMs && atMs < untilMs,
+    );
+  }).length;
 }
 
 /** The part of a hook Job's name that says for which app and commit it runs. */

@@ -1,7 +1,10 @@
+import assert from "node:assert/strict";
 import type { ApiRequest, Daemon, FaultProxy, TcpProxy } from "@flotilla/sandbox";
 import type { World } from "../support/world.ts";
 
 type Mend = () => unknown;
+
+export const DROP_DELETIONS = "drop deletion events";
 
 export interface Fault {
   readonly target: string;
@@ -13,7 +16,12 @@ export interface Fault {
 
 /** Ends the process in some way, and starts it again when mended. */
 function ending(daemon: Daemon, name: string, end: () => Promise<void>): Fault {
-  return { target: daemon.name, name, strike: () => end().then(() => () => daemon.start()) };
+  const strike = async (): Promise<Mend> => {
+    assert(daemon.running, `${daemon.name} ended by itself (${daemon.exitStatus})`);
+    await end();
+    return () => daemon.start();
+  };
+  return { target: daemon.name, name, strike };
 }
 
 export function crashes(daemon: Daemon): Fault[] {
@@ -39,7 +47,7 @@ export function partition(target: string, peer: "NATS" | "Redis" | "the hub", li
 export function apiFaults(target: string, proxy: FaultProxy): Fault[] {
   const isWrite = ({ method }: ApiRequest): boolean => method !== "GET";
   const faults: Record<string, () => unknown> = {
-    "drop deletion events": () => proxy.dropEvents(({ type }) => type === "DELETED"),
+    [DROP_DELETIONS]: () => proxy.dropEvents(({ type }) => type === "DELETED"),
     "silence watches": () => proxy.silenceWatches(),
     "expire watches": () => proxy.expireWatches(),
     "expire watches and hang lists": () => [proxy.hang({ verb: "list" }), proxy.expireWatches()],

@@ -8,7 +8,15 @@ import { type AuditEvent, cacheFolder, SANDBOX_USER_AGENT, waitFor } from "@flot
 import { type FreshStack, onFreshStack } from "../bench/support/index.ts";
 import { runScript } from "../support/script.ts";
 import type { World } from "../support/world.ts";
-import { lateWrites, repeatedHooks, type Stall, toWrites, wrongDeletions } from "./checker.ts";
+import {
+  lateWrites,
+  repeatedHooks,
+  type Stall,
+  takenFromStalled,
+  toWrites,
+  wrongDeletions,
+} from "./checker.ts";
+import { DROP_DELETIONS, type Fault } from "./faults.ts";
 import { startChaosFleet } from "./fleet.ts";
 import { type MemoryTrend, readTakeovers, watchFailedAttempts, watchMemory } from "./observers.ts";
 import { Random } from "./random.ts";
@@ -29,13 +37,27 @@ const SETTINGS = { "timeout.reconciliation": "15s", "timeout.reconciliation.jitt
 /** Before this, a process is still warming up and its memory says nothing of leaks. */
 const MEMORY_VERDICT_MINUTES = 10;
 const ALLOWED_GROWTH = 1.15;
+const GHOST_LIMIT_MS = 120_000;
 
 type Progress = (text: string) => void;
 /** What went wrong, by the promise that it breaks. */
 type Verdicts = Record<string, readonly string[]>;
 
-async function inflict({ fault, atMs, durationMs }: PlannedFault, progress: Progress): Promise<Stall[]> {
-  await sleep(atMs);
+/** A fault waits for the last one on its target to be mended, however slowly that goes. */
+async function inflictAll(plan: readonly PlannedFault[], progress: Progress): Promise<Stall[]> {
+  const last = new Map<string, Promise<unknown>>();
+  const inflicted = plan.map((planned) => {
+    const { target } = planned.fault;
+    const stalls = Promise.all([sleep(planned.atMs), last.get(target)]).then(() =>
+      inflict(planned, progress),
+    );
+    last.set(target, stalls);
+    return stalls;
+  });
+  return (await Promise.all(inflicted)).flat();
+}
+
+async function inflict({ fault, durationMs }: PlannedFault, progress: Progress): Promise<Stall[]> {
   progress(
     `${new Date().toISOString().slice(11, 19)} ${fault.target}: ${fault.name}, for ${Math.round(durationMs / 1000)} s`,
   );
@@ -61,6 +83,20 @@ function eventually(what: string, assertion: () => Promise<void>, timeoutMs: num
     () => [],
     (error: unknown) => [describeError(error)],
   );
+}
+
+/** Kills and relists erase the ghosts of a run by chance. So every pod is replaced unheard, with no other fault. */
+async function ghostsAfterLostEvents(
+  workload: Workload,
+  faults: readonly Fault[],
+  patienceMs: number,
+): Promise<string[]> {
+  for (const fault of faults) if (fault.name === DROP_DELETIONS) await fault.strike();
+  await workload.commit(workload.apps);
+  return [
+    ...(await eventually("the last rollout", () => workload.assertConverged(), patienceMs)),
+    ...(await eventually("every tree to be true again", () => workload.assertTreesTrue(), GHOST_LIMIT_MS)),
+  ];
 }
 
 function growing(trends: readonly MemoryTrend[]): string[] {
@@ -105,7 +141,7 @@ async function runChaos(
   const plan = planFaults(fleet.faults, new Random(`${flags.seed}/faults`), lengthMs);
   const memory = watchMemory(fleet.survivors, AbortSignal.timeout(lengthMs));
   const [stalls] = await Promise.all([
-    Promise.all(plan.map((planned) => inflict(planned, progress))),
+    inflictAll(plan, progress),
     keepChanging(workload, new Random(`${flags.seed}/changes`), lengthMs),
   ]);
 
@@ -116,16 +152,15 @@ async function runChaos(
     flags.patienceMs,
   );
   progress("Waiting for the trees...");
-  const ghosts = await eventually(
-    "every tree to be true",
-    () => workload.assertTreesTrue(),
-    flags.patienceMs,
-  );
+  const ghosts = await eventually("every tree to be true", () => workload.assertTreesTrue(), GHOST_LIMIT_MS);
+  progress("Replacing every pod while deletion events are dropped...");
+  ghosts.push(...(await ghostsAfterLostEvents(workload, fleet.faults, flags.patienceMs)));
   progress("Reading the audit log...");
   const events = await plane.auditEvents(isFlotillas);
   const writes = toWrites(events, (namespace, name) => workload.clusterOf(namespace, name));
   const takeovers = readTakeovers(fleet.services);
-  const late = lateWrites(writes, takeovers, stalls.flat());
+  const late = lateWrites(writes, takeovers, stalls);
+  const forced = takenFromStalled(takeovers, stalls);
   const hooks = writes.filter(({ created, resource }) => created && resource === "jobs").length;
   const deletions = writes.filter(({ verb, resource }) => verb === "delete" && resource !== "jobs").length;
 
@@ -133,7 +168,7 @@ async function runChaos(
     `\nSeed ${flags.seed}: ${plan.length} faults, ${workload.counts.commits} commits, ${workload.counts.handEdits} hand edits.`,
   );
   console.log(
-    `Flotilla made ${writes.length} writes, ${deletions} prunes and ${hooks} hook runs, and took clusters ${takeovers.length} times.`,
+    `Flotilla made ${writes.length} writes, ${deletions} prunes and ${hooks} hook runs, and took clusters ${takeovers.length} times, ${forced} of them from a stalled shard.`,
   );
   console.log(
     [`${late.withinWindow.length} late writes fell within the documented window.`, ...late.withinWindow].join(
@@ -144,8 +179,8 @@ async function runChaos(
     console.log(`${name}, MiB by quarter: ${quartersMiB.map(Math.round).join(", ")}`);
   console.log(`The logs are in ${await keepEvidence(world, events, flags.seed)}.\n`);
   return {
-    "the audit log shows prunes and hooks":
-      deletions > 0 && hooks > 0 ? [] : ["so the checks below prove nothing"],
+    "there were prunes, hooks and takeovers from a stalled shard":
+      deletions > 0 && hooks > 0 && forced > 0 ? [] : ["so the checks below prove nothing"],
     "no service ends by itself": fleet.services.filter(({ running }) => !running).map(({ name }) => name),
     "every app converges to its last commit": behind,
     "nothing that Git holds is deleted": wrongDeletions(writes, workload.removedAtMs),

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { isKubeError } from "@flotilla/kube";
 import { ArgoAnnotation, type KubeObject } from "@flotilla/proto";
+import { ApplicationSets } from "../support/application-sets.ts";
 import { AUTOMATED, describeApp, isInState } from "../support/applications.ts";
 import { configMap, deployment, job } from "../support/manifests.ts";
 import type { World, WorldCluster } from "../support/world.ts";
 import type { Random } from "./random.ts";
 
 const RETRY = { limit: -1, backoff: { duration: "2s", factor: 2, maxDuration: "10s" } };
+const SYNC_POLICY = { ...AUTOMATED, retry: RETRY };
 const TREE_KINDS = ["Deployment", "ReplicaSet", "Pod", "ConfigMap", "Job"];
 
 interface App {
@@ -51,11 +53,13 @@ export class Workload {
     }));
   }
 
+  /** Half of the apps are written by hand, and half are generated. */
   async create(): Promise<void> {
-    await this.#commit(this.apps);
-    for (const { name, cluster } of this.apps) {
-      await this.#world.apps.create(name, { cluster, syncPolicy: { ...AUTOMATED, retry: RETRY } });
-    }
+    const half = this.apps.length >> 1;
+    await this.#generate(this.apps.slice(half));
+    await this.commit(this.apps);
+    for (const { name, cluster } of this.apps.slice(0, half))
+      await this.#world.apps.create(name, { cluster, syncPolicy: SYNC_POLICY });
   }
 
   /** The cluster to which an Application, or an object in a destination namespace, belongs. */
@@ -68,7 +72,7 @@ export class Workload {
   async change(random: Random): Promise<void> {
     const app = random.pick(this.apps);
     const { objects, namespace } = app.cluster;
-    const commit = (): Promise<void> => this.#commit([app]);
+    const commit = (): Promise<void> => this.commit([app]);
     const byHand = async (edit: Promise<unknown>): Promise<void> => {
       this.counts.handEdits++;
       await edit.catch((error: unknown) => assert(isKubeError(error, "NotFound"), error as Error));
@@ -84,7 +88,9 @@ export class Workload {
   /** Throws unless every app says that it is at the last commit, and the clusters bear that out. */
   async assertConverged(): Promise<void> {
     const state = { sync: "Synced", health: "Healthy", revision: this.#revision } as const;
-    const behind = (await this.#world.apps.list()).filter((app) => app.operation || !isInState(app, state));
+    const stored = await this.#world.apps.list();
+    assert.equal(stored.length, this.apps.length, "an Application is missing");
+    const behind = stored.filter((app) => app.operation || !isInState(app, state));
     assert.equal(behind.map(describeApp).join("\n"), "");
     for (const { name, version, cluster } of this.apps) {
       const maps = await cluster.objects.list("ConfigMap", cluster.namespace);
@@ -122,11 +128,39 @@ export class Workload {
     }
   }
 
-  async #commit(apps: readonly App[]): Promise<void> {
+  /** Commits a new version of each. */
+  async commit(apps: readonly App[]): Promise<void> {
     for (const app of apps) this.removedAtMs.set(`${app.name}-v${app.version++}`, Date.now());
     this.#revision = await this.#world.repo.commit(
       Object.fromEntries(apps.map((app) => [`${app.name}/all.yaml`, manifests(app)])),
     );
     this.counts.commits++;
+  }
+
+  /** By a matrix of clusters and files in Git. Its brake is off, so that it hides no wrong deletion. */
+  async #generate(apps: readonly App[]): Promise<void> {
+    const { repo } = this.#world;
+    const files = apps.map(({ name, cluster }) => [
+      `placement/${cluster.name}/${name}.json`,
+      JSON.stringify({ number: name.replace("app-", ""), namespace: cluster.namespace }),
+    ]);
+    await repo.commit(Object.fromEntries(files));
+    const git = {
+      repoURL: repo.url,
+      revision: "main",
+      files: [{ path: "placement/{{.name}}/*.json" }],
+      requeueAfterSeconds: 5,
+    };
+    const matrix = { generators: [{ clusters: {} }, { git }] };
+    await new ApplicationSets(this.#world).apply("app", [{ matrix }], {
+      appName: "{{.number}}",
+      appSpec: {
+        source: { repoURL: repo.url, targetRevision: "main", path: "app-{{.number}}" },
+        destination: { server: "{{.server}}", namespace: "{{.namespace}}" },
+        syncPolicy: SYNC_POLICY,
+      },
+      annotations: { "flotilla/deletion-brake": "off" },
+      spec: { syncPolicy: undefined },
+    });
   }
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ArgoAnnotation, type KubeObject } from "@flotilla/proto";
+import { ArgoAnnotation, type KubeObject, type ManagedResource, managedResourcesKey } from "@flotilla/proto";
 import { waitFor } from "@flotilla/sandbox";
 import type { World, WorldCluster } from "../../support/world.ts";
 import { inParallel } from "../support/parallel.ts";
@@ -87,12 +87,22 @@ export class FleetRun {
   /** Throws unless the clusters hold exactly what Git says, and the UIs can show it. */
   async verify(): Promise<void> {
     for (const cluster of this.#world.clusters) await this.#verifyCluster(cluster);
-    for (const index of new Set([0, this.apps >> 1, this.apps - 1])) {
-      await waitFor(`the tree of ${appName(index)} to hold its objects`, async () => {
-        const nodes = (await this.#world.tree(appName(index)))?.nodes ?? [];
-        return KINDS.every((kind) => nodes.some((node) => node.kind === kind && node.uid));
-      });
-    }
+    for (const index of new Set([0, this.apps >> 1, this.apps - 1]))
+      await waitFor(`the tree and diff of ${appName(index)} to be current`, () =>
+        this.#areViewsCurrent(index),
+      );
+  }
+
+  async #areViewsCurrent(index: number): Promise<boolean> {
+    const name = appName(index);
+    const nodes = (await this.#world.tree(name))?.nodes ?? [];
+    const diffs = await this.#world.view<ManagedResource[]>(managedResourcesKey(name, "gzip"));
+    const { targetState, liveState } = diffs?.find(({ kind }) => kind === "Deployment") ?? {};
+    const image = `"image":"${imageAt(this.#versions[index] ?? 0)}"`;
+    return (
+      KINDS.every((kind) => nodes.some((node) => node.kind === kind && node.uid)) &&
+      [targetState, liveState].every((state) => state?.includes(image))
+    );
   }
 
   async #verifyCluster(cluster: WorldCluster): Promise<void> {
