@@ -3,11 +3,40 @@ import { formatDuration } from "@flotilla/proto";
 import type { Cancel, Clock } from "./clock.ts";
 import { TimeoutError } from "./errors.ts";
 
+/** Node searches a signal's listeners on each addition and removal, and one signal can own thousands of waits. */
+class AbortListeners extends Set<() => void> {
+  handleEvent(): void {
+    for (const listener of this) {
+      this.delete(listener);
+      try {
+        listener();
+      } catch (error) {
+        // As an EventTarget does, so that the others still run.
+        process.nextTick(() => {
+          throw error;
+        });
+      }
+    }
+  }
+}
+
+const abortListeners = new WeakMap<AbortSignal, AbortListeners>();
+
 /** Calls `listener` when `signal` aborts, or at once if it already has. */
 export function onAbort(signal: AbortSignal, listener: () => void): Cancel {
-  if (signal.aborted) listener();
-  else signal.addEventListener("abort", listener, { once: true });
-  return () => signal.removeEventListener("abort", listener);
+  if (signal.aborted) {
+    listener();
+    return () => {};
+  }
+  const listeners = abortListeners.get(signal) ?? new AbortListeners();
+  if (listeners.size === 0) {
+    abortListeners.set(signal, listeners);
+    signal.addEventListener("abort", listeners, { once: true });
+  }
+  listeners.add(listener);
+  return () => {
+    if (listeners.delete(listener) && listeners.size === 0) signal.removeEventListener("abort", listeners);
+  };
 }
 
 /** A signal inside others. Call `release` or `abort` when its work ends, or the parents keep it alive. */

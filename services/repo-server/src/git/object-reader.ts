@@ -29,7 +29,7 @@ export class ObjectReader {
   #cancelTimer: Cancel | undefined;
 
   constructor(
-    private readonly directory: string,
+    readonly directory: string,
     private readonly clock: Clock,
     /** Called when the repository turns out to be damaged. */
     private readonly onDamage: () => void,

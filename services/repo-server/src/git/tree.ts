@@ -18,6 +18,8 @@ export class ObjectCache {
     maxSize: 100_000,
     sizeCalculation: ({ size }) => size + 2,
   });
+  /** Trees on their way from a repository's copy. */
+  readonly reading = new Map<string, Promise<Listing>>();
   readonly blobs = new LRUCache<string, string>({
     maxSize: 4 * 1024 * 1024,
     sizeCalculation: ({ length }) => length + 128,
@@ -85,6 +87,15 @@ function gitFile(source: TreeSource, id: string, path: string, executable: boole
 async function listingOf(source: TreeSource, id: string): Promise<Listing> {
   const kept = source.cache.listings.get(id);
   if (kept) return kept;
+  // After a commit, every app of a repository asks for the same root tree at once.
+  const key = `${source.objects.directory} ${id}`;
+  const { reading } = source.cache;
+  const listing = reading.get(key) ?? readListing(source, id).finally(() => reading.delete(key));
+  reading.set(key, listing);
+  return listing;
+}
+
+async function readListing(source: TreeSource, id: string): Promise<Listing> {
   const listing = parseTree(
     (await source.objects.content(id, MAX_TREE_BYTES)) ?? fileTooLarge(`the Git tree ${id}`, MAX_TREE_BYTES),
   );
