@@ -42,6 +42,8 @@ export function stock(host: CodeHost): void {
       labels: ["preview"],
     },
     { number: 3, branch: "chore", target: "release/1.0" },
+    { number: 4, branch: "Задача/обновить-счёт", target: "修复/ログイン-한글" },
+    { number: 5, branch: "Ελλάδα—Größe's🚀ok", target: "مرحبا/שלום-Việt" },
   ];
   host.plugin = ({ input }) => [
     { name: "a", size: 1000000, nested: { list: [1, "two"], on: false }, echo: input.parameters.word },
@@ -241,14 +243,14 @@ export function cases(repoURL: string, api: string): Record<string, Case> {
         filters: [{ pathsExist: ["k8s/"], pathsDoNotExist: ["skip"] }],
       },
     }),
-    pulls: everyParameter(3, { pullRequest: { github: githubPulls, values: { x: "{{ .number }}" } } }),
+    pulls: everyParameter(5, { pullRequest: { github: githubPulls, values: { x: "{{ .number }}" } } }),
     "pulls-flat": flat(1, "{{number}}", "branch_slug head_short_sha labels author", {
       pullRequest: {
         github: { ...githubPulls, labels: ["preview"] },
         filters: [{ branchMatch: "^fix" }, { targetBranchMatch: "^release" }],
       },
     }),
-    "merge-requests": everyParameter(3, { pullRequest: { gitlab: { project: "acme/shop", api, tokenRef } } }),
+    "merge-requests": everyParameter(5, { pullRequest: { gitlab: { project: "acme/shop", api, tokenRef } } }),
     "merge-requests-flat": flat(1, "{{number}}", "title", {
       pullRequest: { gitlab: { project: "acme/shop", api, tokenRef, labels: ["preview", "x"] } },
     }),

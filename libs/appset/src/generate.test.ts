@@ -163,6 +163,16 @@ test("a decision resource that has not decided is a failure, and an empty decisi
   expect(await decide({ clusters: [] })).toMatchObject({ kind: "complete", apps: [] });
 });
 
+test.each([
+  ["GitHub", github()],
+  ["GitLab", { scmProvider: { gitlab: { group: "acme", api, tokenRef } } }],
+])("on %s, a missing default branch is a failure unless the repository is empty", async (_, generator) => {
+  host.repositories.push({ name: "empty", branches: {} });
+  expect((await run(generator)).apps).toHaveLength(3);
+  host.intercept = (url) => (url.pathname.endsWith("/branches/main") ? { status: 404 } : undefined);
+  expect(await run(generator)).toMatchObject(failure("answered 404, but the repository is not empty"));
+});
+
 describe.each([
   ["GitHub repositories", github()],
   ["GitLab projects", { scmProvider: { gitlab: { group: "acme", api, tokenRef } } }],

@@ -2,6 +2,7 @@ import { NIL_LIST } from "@flotilla/gotemplate";
 import * as z from "zod";
 import { displayUrl } from "../http/responses.ts";
 import { encodePath, type RestApi } from "./api.ts";
+import { defaultBranchOf } from "./default-branch.ts";
 import type { PullRequestHost, RepositoryHost } from "./host.ts";
 
 /** github.com serves its API from a host of its own, and GitHub Enterprise Server under `/api/v3`. */
@@ -49,9 +50,7 @@ export function githubRepositories(
     async branches({ organization, name, defaultBranch }) {
       const path = `${repoPath(organization, name)}/branches`;
       if (spec.allBranches) return api.all(branchSchema, api.url(path));
-      // A repository without commits names a default branch that does not exist.
-      const branch = await api.find(branchSchema, api.url(`${path}/${encodeURIComponent(defaultBranch)}`));
-      return branch ? [branch] : [];
+      return defaultBranchOf(api, branchSchema, path, defaultBranch);
     },
     hasPath: ({ organization, name }, ref, path) =>
       api.exists(api.url(`${repoPath(organization, name)}/contents/${encodePath(path)}`, { ref })),

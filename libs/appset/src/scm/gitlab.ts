@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { GeneratorSpec } from "../generators/context.ts";
 import { displayUrl } from "../http/responses.ts";
 import type { RestApi } from "./api.ts";
+import { defaultBranchOf } from "./default-branch.ts";
 import type { PullRequestHost, RepositoryHost } from "./host.ts";
 
 export function gitlabBase(api: string | undefined): string {
@@ -47,8 +48,7 @@ export function gitlabRepositories(
       if (!defaultBranch) return [];
       const path = `/projects/${id}/repository/branches`;
       if (allBranches) return api.all(branchSchema, api.url(path));
-      const branch = await api.find(branchSchema, api.url(`${path}/${encodeURIComponent(defaultBranch)}`));
-      return branch ? [branch] : [];
+      return defaultBranchOf(api, branchSchema, path, defaultBranch);
     },
     async hasPath({ id }, ref, path) {
       if (await api.exists(api.url(`/projects/${id}/repository/files/${encodeURIComponent(path)}`, { ref })))
