@@ -13,7 +13,7 @@ import { type Cancel, describeError, Listeners, type Logger } from "@flotilla/ru
 import { isRunningArgoController, WORKLOAD_KINDS, type Workload } from "./argo-controllers.ts";
 import { ClusterSet, type ParsedCluster, parseClusterSecret } from "./clusters.ts";
 import type { HubFlags } from "./flags.ts";
-import { parseRepositorySecret, RepositorySet } from "./repositories.ts";
+import { type MalformedRepository, parseRepositorySecret, RepositorySet } from "./repositories.ts";
 import { type RawSecret, secretType } from "./secret.ts";
 import { ConfigMapName, parseSettings } from "./settings/parse.ts";
 import type { Data } from "./settings/reader.ts";
@@ -32,7 +32,8 @@ export type ResolvedProject =
 
 type HubSecret =
   | { readonly kind: "cluster"; readonly value: ParsedCluster }
-  | { readonly kind: "repository" | "repo-creds"; readonly value: RepoCredentials };
+  | { readonly kind: "repository" | "repo-creds"; readonly value: RepoCredentials }
+  | { readonly kind: "malformed"; readonly value: MalformedRepository };
 
 type Source = Pick<Reflector, "synced" | "status" | "whenSynced">;
 const CONFIG_MAPS: readonly string[] = Object.values(ConfigMapName);
@@ -59,6 +60,7 @@ export class Hub {
   readonly #changes = new Listeners<HubChange>();
   readonly #pending = new Set<HubChange>();
   readonly #projects = new Map<string, ResolvedProject>();
+  readonly #settingsData = new Map<string, Data>();
   readonly #log: Logger;
   readonly #loaded: Promise<void>;
   #isSynced = false;
@@ -187,8 +189,13 @@ export class Hub {
     try {
       return { kind, value: parseRepositorySecret(secret) };
     } catch (error) {
-      this.#log.error(`${kind} Secret ${secret.metadata.name} is malformed: ${describeError(error)}`);
-      return undefined;
+      const message = `${kind} Secret ${secret.metadata.name} is malformed: ${describeError(error)}`;
+      this.#log.error(message);
+      // Read leniently, as the URL's own encoding may be the fault.
+      const url = Buffer.from(secret.data?.url ?? "", "base64")
+        .toString()
+        .trim();
+      return { kind: "malformed", value: { url, message } };
     }
   }
 
@@ -211,7 +218,7 @@ export class Hub {
 
   #rebuildSettings(changes: Set<HubChange>): void {
     const dataOf = (name: string): Data | undefined => this.#configMaps.get(`${this.namespace}/${name}`);
-    const { settings, problems } = parseSettings(dataOf);
+    const { settings, problems } = parseSettings((name) => this.#lastSeen(name, dataOf(name)));
     this.settingsProblem = problems.length > 0 ? `invalid settings: ${problems.join("; ")}` : undefined;
     if (this.settingsProblem) this.#log.error(this.settingsProblem);
     const isUsable = !this.settingsProblem || this.settings === DEFAULT_SETTINGS;
@@ -227,6 +234,16 @@ export class Hub {
     if (isDeepStrictEqual(trust, this.trust)) return;
     this.trust = trust;
     changes.add("repositories");
+  }
+
+  /** A deleted ConfigMap may have held an exclusion or a policy against deleting, and is often about to return. */
+  #lastSeen(name: string, data: Data | undefined): Data | undefined {
+    if (data) this.#settingsData.set(name, data);
+    else if (this.#settingsData.has(name))
+      this.#log.warn(
+        `ConfigMap ${name} was deleted; its settings hold until it returns or this process ends`,
+      );
+    return this.#settingsData.get(name);
   }
 
   #rebuildClusters(): void {
@@ -247,6 +264,7 @@ export class Hub {
     this.repositories = new RepositorySet(
       secrets.flatMap((one) => (one.kind === "repository" ? [one.value] : [])),
       secrets.flatMap((one) => (one.kind === "repo-creds" ? [one.value] : [])),
+      secrets.flatMap((one) => (one.kind === "malformed" ? [one.value] : [])),
     );
   }
 

@@ -46,6 +46,9 @@ export function parseRepositorySecret(secret: RawSecret): RepoCredentials {
   return { url, ...Object.fromEntries(fields.filter(([, value]) => value)) };
 }
 
+/** A Secret that could not be read, and so gives no credentials. */
+export type MalformedRepository = { readonly url: string; readonly message: string };
+
 /** The repository Secrets and credential templates at one moment. */
 export class RepositorySet {
   readonly #byUrl = new Map<string, RepoCredentials[]>();
@@ -53,6 +56,7 @@ export class RepositorySet {
   constructor(
     readonly repositories: readonly RepoCredentials[],
     readonly templates: readonly RepoCredentials[],
+    private readonly malformed: readonly MalformedRepository[] = [],
   ) {
     for (const repository of repositories) {
       const url = normalizeRepoUrl(repository.url);
@@ -65,6 +69,12 @@ export class RepositorySet {
     const candidates = this.#byUrl.get(normalizeRepoUrl(repoUrl)) ?? [];
     const own = candidates.find((one) => one.project === project) ?? candidates.find((one) => !one.project);
     return this.#complete(repoUrl, own);
+  }
+
+  /** What is wrong with a Secret that was meant for this URL. */
+  problemFor(repoUrl: string): string | undefined {
+    const url = normalizeRepoUrl(repoUrl);
+    return this.malformed.find((one) => one.url && isUnder(url, one.url))?.message;
   }
 
   /** The Helm and OCI repositories that a project's charts may take dependencies from. */

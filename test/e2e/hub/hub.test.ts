@@ -29,6 +29,17 @@ test("a setting that cannot be read is named, and the last good settings stay", 
   expect(hub.settingsProblem).toBeUndefined();
 });
 
+test("the settings of a deleted ConfigMap hold until it returns", async () => {
+  const world = await worldForTest({ settings: { "timeout.reconciliation": "30s" } });
+  const { hub } = await follow(world);
+  await world.objects.delete("ConfigMap", world.namespace, "argocd-cm");
+  await world.configure({ installationID: "later" }, "flotilla-cm");
+  await waitFor("a later change", () => hub.settings.installationId === "later");
+  expect(hub.settings.reconciliationMs).toBe(30_000);
+  await world.configure({ "timeout.reconciliation": "1m" });
+  await waitFor("the new ConfigMap", () => hub.settings.reconciliationMs === 60_000);
+});
+
 test("Applications of other namespaces come and go with application.namespaces", async () => {
   const world = await worldForTest();
   const team = world.unique("team");
