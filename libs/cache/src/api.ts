@@ -59,6 +59,8 @@ export interface ViewRequest {
 export interface LiveObject extends VersionedRef {
   readonly uid: string;
   readonly resourceVersion: string;
+  /** The object as text. A relist can replace it at the same resourceVersion, so this is what tells a change. */
+  readonly json: string;
   /** With `managedFields`, at the desired version. Parsed on first use; each view has its own copy. */
   readonly object: KubeObject;
 }

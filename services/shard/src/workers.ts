@@ -8,6 +8,7 @@ import type { ShardContext, Workers } from "./ownership/worker.ts";
 import { EventRecorder } from "./report/events.ts";
 import { AppMetrics, countRedisCalls } from "./report/metrics.ts";
 import { daemonSetPolicyOf, ResourceRules, resourceFlags } from "./resources/index.ts";
+import { RenderGate } from "./sources/render-gate.ts";
 
 export const workerFlags = { ...appFlags, ...resourceFlags, ...cacheFlags };
 
@@ -23,6 +24,7 @@ export function createWorkers(flags: FlagValues<typeof workerFlags>, context: Sh
     hub,
     redis,
     repo: createRepoClient({ bus, clock }),
+    renders: new RenderGate(),
     rules: new ResourceRules({ settings: () => hub.settings, clock, flags }),
     daemonSetPolicy: daemonSetPolicyOf(flags),
     events: new EventRecorder(flags.events, context),

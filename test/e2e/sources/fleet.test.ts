@@ -1,3 +1,4 @@
+import { secretManifest } from "@flotilla/sandbox";
 import { expect, it } from "vitest";
 import { configMap, startGitServer, waitFor, worldForTest } from "../../support/index.ts";
 
@@ -30,4 +31,19 @@ it("keeps deploying beside a Git server that hangs, and deletes nothing when a s
     ({ metadata }) => metadata.name,
   );
   expect(names).toEqual(expect.arrayContaining(stuck));
+});
+
+it("names a malformed repository Secret on the app, and deploys once it is mended", async () => {
+  const world = await worldForTest();
+  const { namespace, objects } = world;
+  const login = { username: "deploy", password: "right" };
+  const repo = await world.git.createRepository("private", login);
+  await repo.commit({ "web/a.yaml": configMap("web") });
+  const fields = { url: repo.url, ...login, insecure: "perhaps" };
+  await objects.create(secretManifest("repository", { name: "private", namespace }, fields));
+  await world.apps.create("web", { source: { repoURL: repo.url } });
+  await world.flotilla.startFleet();
+  await world.apps.waitFor("web", { condition: /repository Secret private is malformed: .*perhaps/ });
+  await objects.patch("Secret", namespace, "private", { stringData: { insecure: "false" } });
+  expect((await world.apps.waitFor("web")).status.conditions).toBeUndefined();
 });

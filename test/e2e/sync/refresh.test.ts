@@ -1,7 +1,7 @@
 import { APP_VIEW_TTL_MS, managedResourcesKey, resourceTreeKey } from "@flotilla/proto";
 import { Redis } from "ioredis";
 import { afterAll, expect, test } from "vitest";
-import { configMap, worldForFile } from "../../support/index.ts";
+import { configMap, waitFor, worldForFile } from "../../support/index.ts";
 import { Scenario } from "../../support/scenario.ts";
 
 const world = await worldForFile();
@@ -34,6 +34,21 @@ test.each([
     expect(await world.view(key)).toEqual(written);
     expect(await redis.pttl(key)).toBeGreaterThan(APP_VIEW_TTL_MS / 2);
   }
+});
+
+test("a changed setting reaches the diff of an app at rest", async () => {
+  await atRest("masked", [
+    {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { name: "masked", annotations: { note: "private-words" } },
+    },
+  ]);
+  const showsNote = async () =>
+    JSON.stringify(await world.view(managedResourcesKey("masked", "gzip"))).includes("private-words");
+  expect(await showsNote()).toBe(true);
+  await world.configure({ "resource.sensitive.mask.annotations": "note" });
+  await waitFor("the annotation to be masked", async () => !(await showsNote()));
 });
 
 test("a commit changes the status and the diff of only the manifests that it touches", async () => {

@@ -1,12 +1,19 @@
 import { detail, fullRef } from "@flotilla/control";
-import { type ApiApp, type ApiTree, type Application, apiAppPath, resourceKey } from "@flotilla/proto";
+import {
+  type ApiApp,
+  type ApiTree,
+  type Application,
+  apiAppPath,
+  resourceKey,
+  shortRevision,
+} from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
 import { shownName } from "../hub/names.ts";
 import { isData, note, present, sections } from "../output/print.ts";
 import { fields, table } from "../output/table.ts";
-import { ago, oneLine, shortRevision, shortRevisions } from "../output/text.ts";
+import { ago, oneLine, shortRevisions } from "../output/text.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
 import { getFresh, type RefreshFirst } from "./refresh.ts";
 

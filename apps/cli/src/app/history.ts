@@ -1,5 +1,5 @@
-import { initiatorOf, revisionsOf } from "@flotilla/control";
-import { type HistoryEntry, sourcesOf } from "@flotilla/proto";
+import { initiatorOf } from "@flotilla/control";
+import { type HistoryEntry, revisionsOf, sourcesOf } from "@flotilla/proto";
 import { withHub } from "../hub/connect.ts";
 import { getApp } from "../hub/select.ts";
 import { note, present } from "../output/print.ts";

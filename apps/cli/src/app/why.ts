@@ -1,5 +1,5 @@
 import { appBlockers, summarize } from "@flotilla/control";
-import { type ApiWhy, apiAppPath } from "@flotilla/proto";
+import { type ApiWhy, apiAppPath, shortRevision } from "@flotilla/proto";
 import { aboutApp } from "../coordinator/apps.ts";
 import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
@@ -8,7 +8,7 @@ import { getApp } from "../hub/select.ts";
 import { paint } from "../output/colour.ts";
 import { note, present, sections } from "../output/print.ts";
 import { fields } from "../output/table.ts";
-import { ago, count, duration, oneLine, shortRevision } from "../output/text.ts";
+import { ago, count, duration, oneLine } from "../output/text.ts";
 import { deadline } from "../program/deadline.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
 

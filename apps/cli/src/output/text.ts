@@ -1,3 +1,4 @@
+import { shortRevision } from "@flotilla/proto";
 /** Replaces control characters, so that text from a cluster or a repository cannot drive the terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\t]/gu, "\uFFFD");
@@ -15,11 +16,6 @@ export function count(amount: number, noun: string): string {
 export function some(items: readonly string[], limit = 3): string {
   const more = items.length - limit;
   return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
-/** A commit is cut to seven digits. Tags and chart versions stay whole. */
-export function shortRevision(revision: string): string {
-  return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(revision) ? revision.slice(0, 7) : revision;
 }
 
 export function duration(ms: number): string {

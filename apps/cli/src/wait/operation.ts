@@ -1,5 +1,11 @@
-import { isFinished, revisionsOf } from "@flotilla/control";
-import type { Application, Operation, OperationState, ResourceResult } from "@flotilla/proto";
+import { isFinished } from "@flotilla/control";
+import {
+  type Application,
+  type Operation,
+  type OperationState,
+  type ResourceResult,
+  revisionsOf,
+} from "@flotilla/proto";
 import type { ProgressRow } from "../output/progress.ts";
 import { count, resourceLabel, shortRevisions, some } from "../output/text.ts";
 

@@ -1,9 +1,16 @@
-import { type ApiApp, type ApiDiff, type ApiTree, type ApiWhy, apiAppPath } from "@flotilla/proto";
+import {
+  type ApiApp,
+  type ApiDiff,
+  type ApiTree,
+  type ApiWhy,
+  apiAppPath,
+  shortRevision,
+} from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { get, getPages } from "../api/client.ts";
 import { usePolled } from "../api/use-polled.ts";
 import { Badge } from "../ui/badge.tsx";
-import { ago, shortRevision } from "../ui/format.ts";
+import { ago } from "../ui/format.ts";
 import { appUrl, clusterAppsUrl, Link, useLocation, useTitle } from "../ui/router.tsx";
 import { Fact, Loaded, Notice } from "../ui/states.tsx";
 import { AppActions, HeldDeletion } from "./actions.tsx";

@@ -1,7 +1,7 @@
-import type { ApiApp } from "@flotilla/proto";
+import { type ApiApp, shortRevision } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { Badge } from "../ui/badge.tsx";
-import { ago, shortRevision } from "../ui/format.ts";
+import { ago } from "../ui/format.ts";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 

@@ -1,8 +1,8 @@
-import type { ApiAppSummary } from "@flotilla/proto";
+import { type ApiAppSummary, shortRevision } from "@flotilla/proto";
 import { memo, type ReactElement, useEffect, useMemo, useRef } from "react";
 import { type AppMap, appKey } from "../api/app-list.ts";
 import { Badge } from "../ui/badge.tsx";
-import { count, formatNumber, shortRevision } from "../ui/format.ts";
+import { count, formatNumber } from "../ui/format.ts";
 import { appUrl, Link, setQuery, useLocation, useTitle } from "../ui/router.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";

@@ -19,8 +19,3 @@ export function ago(time: string): string {
   const seconds = Math.round((Date.now() - Date.parse(time)) / 1000);
   return seconds < 2 ? "just now" : `${formatDuration(seconds * 1000)} ago`;
 }
-
-/** Cuts a commit SHA, and leaves a tag or chart version whole. */
-export function shortRevision(revision: string): string {
-  return /^[0-9a-f]{40,}$/.test(revision) ? revision.slice(0, 7) : revision;
-}

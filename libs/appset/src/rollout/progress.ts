@@ -3,6 +3,7 @@ import {
   type Application,
   type ApplicationSetStatus,
   type ApplicationSpec,
+  revisionsOf,
   sourcesOf,
 } from "@flotilla/proto";
 import type { PlannedApp } from "../plan/plan.ts";
@@ -17,11 +18,6 @@ const MESSAGES: Readonly<Record<Phase, string>> = {
   Progressing: "Syncing, or not healthy yet",
   Healthy: "Synced and healthy at the target revision",
 };
-
-export function revisionsOf(holder: { revision?: string; revisions?: string[] } | undefined): string[] {
-  if (holder?.revisions?.length) return holder.revisions;
-  return holder?.revision ? [holder.revision] : [];
-}
 
 function comparedPart(spec: Pick<ApplicationSpec, "source" | "sources" | "destination">): unknown {
   return canonical({ sources: [...sourcesOf(spec)], destination: spec.destination });

@@ -4,10 +4,11 @@ import {
   kubeTime,
   normalizeRepoUrl,
   type Operation,
+  revisionsOf,
   sourcesOf,
 } from "@flotilla/proto";
 import type { PlannedApp } from "../plan/plan.ts";
-import { type AppProgress, enter, isCompared, isOperating, observe, revisionsOf } from "./progress.ts";
+import { type AppProgress, enter, isCompared, isOperating, observe } from "./progress.ts";
 import { type Step, stepNumber } from "./steps.ts";
 
 /** An Application is not asked to refresh again sooner than this after it was compared. */

@@ -22,6 +22,7 @@ export function toLiveObject(entry: Entry, version: string): LiveObject | undefi
     name: entry.name,
     uid: entry.uid,
     resourceVersion: String(entry.version),
+    json,
     get object(): KubeObject {
       object ??= JSON.parse(json) as KubeObject;
       return object;
@@ -37,6 +38,7 @@ export function fromObject(object: KubeObject): LiveObject {
     version: splitApiVersion(object.apiVersion).version,
     uid,
     resourceVersion,
+    json: JSON.stringify(object),
     object,
   };
 }

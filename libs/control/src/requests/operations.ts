@@ -1,12 +1,12 @@
 import {
   type ApiSyncRequest,
   type Application,
+  isAutomated,
   type Operation,
   type RetryStrategy,
   type SyncOperation,
   sourcesOf,
 } from "@flotilla/proto";
-import { isAutomated } from "../views/reading.ts";
 import { refuse } from "./refused.ts";
 
 export interface SyncRequest extends ApiSyncRequest {

@@ -1,7 +1,7 @@
-import { type ApiBlocker, type Application, ArgoAnnotation } from "@flotilla/proto";
+import { type ApiBlocker, type Application, ArgoAnnotation, isAutomated } from "@flotilla/proto";
 import { waitingFor } from "./detail.ts";
 import { heldDeletion } from "./held-deletion.ts";
-import { errorConditions, isAutomated } from "./reading.ts";
+import { errorConditions } from "./reading.ts";
 
 /** What holds an app back, as far as the Application itself tells. */
 export function appBlockers(app: Application): ApiBlocker[] {

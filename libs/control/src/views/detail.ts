@@ -1,6 +1,6 @@
-import { type ApiApp, type Application, type OperationState, sourcesOf } from "@flotilla/proto";
+import { type ApiApp, type Application, type OperationState, revisionsOf, sourcesOf } from "@flotilla/proto";
 import { heldDeletion } from "./held-deletion.ts";
-import { activeOperation, fullRef, initiatorOf, revisionsOf } from "./reading.ts";
+import { activeOperation, fullRef, initiatorOf } from "./reading.ts";
 import { summarize } from "./summary.ts";
 
 export function detail(app: Application, cluster?: { name: string; shard?: string }): ApiApp {

@@ -6,11 +6,6 @@ import type {
   ResourceRef,
 } from "@flotilla/proto";
 
-export function isAutomated({ spec }: Pick<Application, "spec">): boolean {
-  const automated = spec.syncPolicy?.automated;
-  return automated !== undefined && automated.enabled !== false;
-}
-
 export function isFinished(state: Pick<OperationState, "phase">): boolean {
   return state.phase !== "Running" && state.phase !== "Terminating";
 }
@@ -23,11 +18,6 @@ export function activeOperation(app: Application): OperationState | undefined {
 
 export function initiatorOf({ initiatedBy }: Pick<Operation, "initiatedBy">): string {
   return initiatedBy?.automated ? "automated" : initiatedBy?.username || "unknown user";
-}
-
-export function revisionsOf(holder: { revision?: string; revisions?: string[] } | undefined): string[] {
-  if (holder?.revisions?.length) return holder.revisions;
-  return holder?.revision ? [holder.revision] : [];
 }
 
 export function errorConditions(app: Application): ApplicationCondition[] {

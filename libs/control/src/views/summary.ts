@@ -1,6 +1,6 @@
-import type { ApiAppSummary, Application } from "@flotilla/proto";
+import { type ApiAppSummary, type Application, isAutomated, revisionsOf } from "@flotilla/proto";
 import { heldDeletion } from "./held-deletion.ts";
-import { activeOperation, errorConditions, isAutomated, revisionsOf } from "./reading.ts";
+import { activeOperation, errorConditions } from "./reading.ts";
 
 const MAX_PROBLEM_LENGTH = 200;
 

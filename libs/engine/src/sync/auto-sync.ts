@@ -1,4 +1,11 @@
-import type { Application, Operation, OperationState, ResourceStatus, SyncOperation } from "@flotilla/proto";
+import {
+  type Application,
+  isAutomated,
+  type Operation,
+  type OperationState,
+  type ResourceStatus,
+  type SyncOperation,
+} from "@flotilla/proto";
 import {
   isSamePinned,
   isSameRecord,
@@ -34,11 +41,6 @@ export type AutoSyncDecision =
   | { readonly kind: "refuse"; readonly message: string }
   | { readonly kind: "later"; readonly atMs: number }
   | { readonly kind: "sync"; readonly operation: Operation };
-
-export function isAutomated(app: Application): boolean {
-  const automated = app.spec.syncPolicy?.automated;
-  return automated !== undefined && automated.enabled !== false;
-}
 
 /** The operation that automation starts for `compared`. */
 export function automatedOperation(app: Application, compared: Pinned, extra: SyncOperation = {}): Operation {

@@ -57,7 +57,6 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   /** Objects given to `observe` while a list runs. They may be newer than it. */
   #observedDuringList: Raw[] | undefined;
   readonly #changes = new Listeners<ReflectorChange<Item>>();
-  readonly #health = new Listeners<ReflectorStatus>();
   readonly #loop: ListWatch<Raw>;
   /** Callers waiting for a list that has not started yet. */
   #waiting: (() => void)[] = [];
@@ -124,11 +123,6 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   /** Listeners run synchronously, also for each item of the first list. */
   onChange(listener: (change: ReflectorChange<Item>) => void): Cancel {
     return this.#changes.add(listener);
-  }
-
-  /** Runs when the copy becomes fresh, stops being fresh, or fails for another reason. */
-  onStatus(listener: (status: ReflectorStatus) => void): Cancel {
-    return this.#health.add(listener);
   }
 
   /** Resolves after the first list and its change callbacks. Rejects only when `signal` aborts. */
@@ -251,10 +245,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       log?.warn({ err: problem.error, kind: this.type.kind }, "cannot follow a kind; retrying");
     } else {
       [this.#problem, this.#contactMs] = [undefined, nowMs];
-      if (!before) return;
-      if (before.message) log?.info({ kind: this.type.kind }, "following a kind again");
+      if (before?.message) log?.info({ kind: this.type.kind }, "following a kind again");
     }
-    this.#health.emit(this.status());
   }
 }
 

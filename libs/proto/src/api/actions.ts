@@ -4,7 +4,6 @@ import * as z from "zod";
 // Each answers 202 with `apiAcceptedSchema`. Unknown fields are refused: a mistyped `dryRun` must not sync.
 
 export const apiRefreshRequestSchema = z.strictObject({ hard: z.boolean().optional() });
-export type ApiRefreshRequest = z.infer<typeof apiRefreshRequestSchema>;
 
 export const apiSyncRequestSchema = z.strictObject({
   revision: z.string().min(1).optional(),
@@ -29,7 +28,6 @@ export type ApiSyncRequest = z.input<typeof apiSyncRequestSchema>;
 export const apiApproveRequestSchema = z.strictObject({
   id: z.string().min(1).describe("The `heldDeletion.id` that was reviewed. Another set answers 409."),
 });
-export type ApiApproveRequest = z.infer<typeof apiApproveRequestSchema>;
 
 export const apiAcceptedSchema = z.object({ message: z.string() });
 export type ApiAccepted = z.infer<typeof apiAcceptedSchema>;

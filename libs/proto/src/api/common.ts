@@ -45,4 +45,3 @@ export const apiResourceRefSchema = z.object({
   namespace: z.string(),
   name: z.string(),
 });
-export type ApiResourceRef = z.infer<typeof apiResourceRefSchema>;

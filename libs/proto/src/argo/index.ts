@@ -8,6 +8,7 @@ export * from "./names.ts";
 export * from "./object.ts";
 export * from "./project.ts";
 export type { SecretRef } from "./providers.ts";
+export * from "./reading.ts";
 export * from "./repo-url.ts";
 export type * from "./secrets.ts";
 export * from "./selector.ts";
@@ -15,7 +16,6 @@ export * from "./settings.ts";
 export {
   type ApplicationSource,
   applicationSourceSchema,
-  type DirectorySource,
   type HelmSource,
   type KustomizeSource,
 } from "./source.ts";

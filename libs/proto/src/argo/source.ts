@@ -96,6 +96,5 @@ export const sourceFields = {
 };
 
 export type ApplicationSource = z.infer<typeof applicationSourceSchema>;
-export type DirectorySource = z.infer<typeof directory>;
 export type HelmSource = z.infer<typeof helm>;
 export type KustomizeSource = z.infer<typeof kustomize>;

@@ -15,7 +15,6 @@ export const SHARD_STATES = [
 export type ShardState = (typeof SHARD_STATES)[number];
 
 export const CLUSTER_STATES = ["owned", "moving", "unassigned", "quarantined"] as const;
-export type ClusterState = (typeof CLUSTER_STATES)[number];
 
 export const shardViewSchema = z.object({
   id: z.string(),

@@ -49,7 +49,6 @@ type Interest = {
 };
 
 const CONNECT_BACKOFF = { initialMs: 50, maxMs: 1_000 };
-const DEFAULT_MAX_PAYLOAD_BYTES = 1024 * 1024;
 
 /**
  * A connection to NATS that is made, and made again, in the background. Subscriptions can be opened
@@ -79,11 +78,6 @@ export class Bus {
   /** What is wrong, or nothing while connected. Fits a readiness check. */
   problem(): string | undefined {
     return this.#link ? undefined : `NATS is unavailable: ${this.#lastError}`;
-  }
-
-  /** The server's limit on one message, headers included. */
-  get maxPayloadBytes(): number {
-    return this.#connection?.info?.max_payload ?? DEFAULT_MAX_PAYLOAD_BYTES;
   }
 
   /** Resolves at once while connected. */

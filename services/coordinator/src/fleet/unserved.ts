@@ -1,5 +1,5 @@
 import { isKubeError, Kinds } from "@flotilla/kube";
-import { type Application, ArgoAnnotation, type FleetView } from "@flotilla/proto";
+import { type Application, type FleetView, skipsReconcile } from "@flotilla/proto";
 import { type Job, KeyedQueue, type LaneControl, type Outcome, onAbort } from "@flotilla/runtime";
 import type { CoordinatorContext } from "../context.ts";
 import { UnownedClusters } from "./unowned.ts";
@@ -7,10 +7,6 @@ import { type Unserved, unservedPatch } from "./unserved-patch.ts";
 
 /** An app and its cluster's Secret are often created together, and their watches are not in step. */
 const SETTLE_MS = 1_500;
-
-function isSkipped(annotations: Readonly<Record<string, string>> = {}): boolean {
-  return /^(true|t|1)$/i.test(annotations[ArgoAnnotation.skipReconcile] ?? "");
-}
 
 /** Speaks for the apps that no shard serves: those with no such cluster, and those whose cluster has no owner. */
 export class UnservedApps {
@@ -69,11 +65,11 @@ export class UnservedApps {
   }
 
   #isUnserved({ metadata, spec }: Application): boolean {
-    if (this.#role === "standby" || isSkipped(metadata.annotations)) return false;
+    if (this.#role === "standby" || skipsReconcile(metadata.annotations)) return false;
     const resolved = this.#context.hub.clusters.resolve(spec?.destination ?? {});
     if (resolved.kind !== "cluster") return true;
     const { server, annotations } = resolved.cluster;
-    return this.#unowned.message(server) !== undefined && !isSkipped(annotations);
+    return this.#unowned.message(server) !== undefined && !skipsReconcile(annotations);
   }
 
   #why({ spec }: Application): Unserved {

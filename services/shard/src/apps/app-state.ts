@@ -21,11 +21,15 @@ export class AppState {
   /** From 0 to 1. Spreads the routine work of many apps over time. */
   readonly jitter = Math.random();
 
-  /** By resource key. Each is valid for one version of one live object. */
+  /** What was concluded in an earlier epoch is void, also where a pass stores it after that epoch has ended. */
+  epoch = 0;
+  /** By resource key. */
   facts = new Map<string, LiveFacts>();
   verdicts = new Map<string, Verdict>();
   /** What the verdicts depend on besides the two objects. */
   verdictBasis = "";
+  /** How many verdicts have been reached, so that the views can tell when there is a new one. */
+  diffCount = 0;
   session: SyncSession | undefined;
   published: Published | undefined;
   orphanCount = 0;
@@ -59,16 +63,18 @@ export class AppState {
     this.pinned = new RenderSlot(shard, owner);
   }
 
+  /** A refresh or an operation waits for an answer. */
+  get isRequested(): boolean {
+    return this.refreshSeenMs !== undefined || this.app.operation !== undefined;
+  }
+
   wake(priority: Priority = "change"): void {
-    const requested = this.refreshSeenMs !== undefined || this.app.operation !== undefined;
-    this.site.tenancy.queue.add(this.key, requested ? "requested" : priority);
+    this.site.tenancy.queue.add(this.key, this.isRequested ? "requested" : priority);
   }
 
   /** After a change that can alter how live objects are read or compared. */
   forgetConclusions(): void {
-    this.facts.clear();
-    this.verdicts.clear();
-    this.published = undefined;
+    this.epoch++;
   }
 
   close(): void {

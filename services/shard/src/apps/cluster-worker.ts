@@ -7,6 +7,7 @@ import {
   ArgoAnnotation,
   type Cluster,
   qualifiedName,
+  skipsReconcile,
 } from "@flotilla/proto";
 import { describeError, every, hasCode, type Job, type Outcome, onAbort } from "@flotilla/runtime";
 import type { ClusterTenancy, ClusterWorker, ShardContext, WorkerStatus } from "../ownership/worker.ts";
@@ -28,10 +29,6 @@ export interface WorkerParts {
 }
 
 const DONE: Outcome = { kind: "done" };
-
-function isSkipped({ annotations }: { readonly annotations?: Readonly<Record<string, string>> }): boolean {
-  return /^(true|t|1)$/i.test(annotations?.[ArgoAnnotation.skipReconcile] ?? "");
-}
 
 /** Serves the Applications of one cluster. */
 export class AppsWorker implements ClusterWorker {
@@ -240,9 +237,9 @@ export class AppsWorker implements ClusterWorker {
   #standstill({ app }: AppState): AppState["blocker"] {
     const block = this.shard.hub.writeBlock();
     if (block) return { code: "write-block", message: block };
-    const holder = isSkipped(app.metadata)
+    const holder = skipsReconcile(app.metadata.annotations)
       ? "the app"
-      : isSkipped(this.#site.cluster)
+      : skipsReconcile(this.#site.cluster.annotations)
         ? "its cluster's Secret"
         : undefined;
     return (

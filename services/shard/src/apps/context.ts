@@ -9,6 +9,7 @@ import type { EventRecorder } from "../report/events.ts";
 import type { AppMetrics } from "../report/metrics.ts";
 import type { TreeDetails } from "../report/tree.ts";
 import type { ClusterRules, ResourceRules } from "../resources/index.ts";
+import type { RenderGate } from "../sources/render-gate.ts";
 import type { AppFlags } from "./flags.ts";
 
 /** What all the apps of a shard share. */
@@ -18,6 +19,7 @@ export interface Shard {
   readonly log: Logger;
   readonly hub: Hub;
   readonly repo: RepoClient;
+  readonly renders: RenderGate;
   readonly redis: RedisClient;
   readonly rules: ResourceRules;
   readonly daemonSetPolicy: DaemonSetPolicy;

@@ -10,15 +10,16 @@ import { describeError, yieldToEventLoop } from "@flotilla/runtime";
 import type { ClusterRules } from "../resources/index.ts";
 import type { Desired, Placed } from "../sources/placed.ts";
 import type { Manifest } from "../sources/rendered.ts";
-import type { LiveSet, Present } from "./live.ts";
+import type { LiveFacts, LiveSet, Present } from "./live.ts";
 import type { AdmittedPass } from "./pass.ts";
 
 /** The outcome of a diff, valid for one manifest and one version of the live object. */
 export interface Verdict {
   readonly manifest: Manifest;
-  readonly uid: string;
-  readonly resourceVersion: string;
+  readonly facts: LiveFacts;
   readonly modified: boolean;
+  /** When the last lookup before the diff ended. */
+  readonly lookupMs: number;
 }
 
 export interface Compared {
@@ -50,6 +51,11 @@ export interface Comparison {
 
 /** Diffs between turns of the event loop. */
 const SLICE = 50;
+/**
+ * A cluster's schemas can change without an event, so a lookup repeats old diffs: each that found drift,
+ * and the others once they are this old.
+ */
+const MATCH_LIFETIME_MS = 10 * 60_000;
 
 export async function compare(
   pass: AdmittedPass,
@@ -105,15 +111,17 @@ async function compareDesired(
   if (manifest.role === "skipped") return { ...base, status: undefined };
   if (denied || (!present && live.observe(address).kind === "unknown")) return { ...base, status: "Unknown" };
   if (!present) return { ...base, status: "OutOfSync" };
-  const { uid, resourceVersion } = present.live;
+  const { facts } = present;
+  const lookupMs = pass.state.latest.endedMs;
   const known = pass.state.verdicts.get(key);
-  if (known?.manifest === manifest && known.uid === uid && known.resourceVersion === resourceVersion) {
+  if (known?.manifest === manifest && known.facts === facts && !isDue(known, lookupMs)) {
     return { ...base, status: known.modified ? "OutOfSync" : "Synced" };
   }
   try {
     const diff = await diffOf(pass, desired, base);
     if (diff.unknownBecause) return { ...base, status: "Unknown", undecided: diff.unknownBecause };
-    pass.state.verdicts.set(key, { manifest, uid, resourceVersion, modified: diff.modified });
+    pass.state.verdicts.set(key, { manifest, facts, modified: diff.modified, lookupMs });
+    pass.state.diffCount++;
     return { ...base, status: diff.modified ? "OutOfSync" : "Synced", diff };
   } catch (error) {
     pass.job.signal.throwIfAborted();
@@ -121,6 +129,10 @@ async function compareDesired(
     errors.push(`Failed to compare ${key}: ${reason}`);
     return { ...base, status: "Unknown" };
   }
+}
+
+function isDue(verdict: Verdict, lookupMs: number): boolean {
+  return lookupMs > verdict.lookupMs + (verdict.modified ? 0 : MATCH_LIFETIME_MS);
 }
 
 export async function diffOf(

@@ -17,8 +17,9 @@ import type { AdmittedPass } from "./pass.ts";
 
 /** What a reconcile needs to know of a live object, so that an unchanged one is never parsed again. */
 export interface LiveFacts {
-  readonly uid: string;
-  readonly resourceVersion: string;
+  /** They hold for this body, in this epoch of the app. */
+  readonly json: string;
+  readonly epoch: number;
   /** The app that tracks it. */
   readonly owner: string | undefined;
   readonly isCopy: boolean;
@@ -86,10 +87,7 @@ export async function readLive(pass: AdmittedPass, refs: readonly VersionedRef[]
   for (const live of objects) {
     const key = resourceKey(live);
     const known = state.facts.get(key);
-    const facts =
-      known?.uid === live.uid && known.resourceVersion === live.resourceVersion
-        ? known
-        : await learn(pass, live);
+    const facts = known?.epoch === pass.epoch && known.json === live.json ? known : await learn(pass, live);
     const health = daemonSets.assess(live) ?? facts.health;
     present.set(key, {
       key,
@@ -117,12 +115,12 @@ export function recordedKinds({ status }: AdmittedPass["saved"]): GroupKind[] {
 }
 
 async function learn(
-  { shard, settings, job }: AdmittedPass,
-  { uid, resourceVersion, object }: LiveObject,
+  { shard, settings, job, epoch }: AdmittedPass,
+  { json, object }: LiveObject,
 ): Promise<LiveFacts> {
   return {
-    uid,
-    resourceVersion,
+    json,
+    epoch,
     owner: trackedInstance(object, settings),
     isCopy: isTrackingCopy(object, settings),
     hasOwners: (object.metadata.ownerReferences?.length ?? 0) > 0,

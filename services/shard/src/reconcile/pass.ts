@@ -19,6 +19,8 @@ export class Pass {
   /** The Application as the hub last had it. */
   saved: Application;
   readonly settings: Settings;
+  /** The app's epoch when `settings` were read. */
+  epoch: number;
   /** Objects to follow besides the spec's: an operation's, or delete hooks. */
   alsoWatched: readonly VersionedRef[] = [];
   /** Tells a failure of the hub from one of the cluster. */
@@ -38,6 +40,7 @@ export class Pass {
     this.saved = state.app;
     this.app = draftOf(state.app);
     this.settings = shard.hub.settings;
+    this.epoch = state.epoch;
   }
 
   setAnnotation(name: string, value: string | undefined): void {

@@ -1,5 +1,5 @@
-import { type Finding, isAutomated, isSameRecord, isUnfinished, withHookFinalizers } from "@flotilla/engine";
-import { ArgoAnnotation, type OperationState, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { type Finding, isSameRecord, isUnfinished, withHookFinalizers } from "@flotilla/engine";
+import { ArgoAnnotation, isAutomated, type OperationState, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { publishEmptyViews, publishViews } from "../report/views.ts";
 import { latestDesired, type Sourced } from "../sources/desired.ts";
@@ -146,6 +146,7 @@ async function verifyIfAsked(pass: AdmittedPass): Promise<Finding[]> {
   const isHard = app.metadata.annotations?.[ArgoAnnotation.refresh] === "hard";
   if (!isHard || state.verifiedForMs === state.refreshSeenMs) return [];
   state.forgetConclusions();
+  pass.epoch++;
   try {
     await job.waitFor("cluster", site.cache.verify(state.instance, job.signal));
     return [];

@@ -29,9 +29,13 @@ async function managedResource(
   const live = present?.live.object;
   const undiffed = diffOneSided(target, live, pass.settings);
   const isComparable = target && live && status !== undefined && status !== "Unknown";
-  // A diff that fails now is reported by the next comparison.
+  // Without its verdict, the next comparison repeats a diff that fails now, and reports it.
+  const giveUp = (): typeof undiffed => {
+    pass.state.verdicts.delete(resource.key);
+    return undiffed;
+  };
   const diff =
-    resource.diff ?? (isComparable ? await diffOf(pass, desired, resource).catch(() => undiffed) : undiffed);
+    resource.diff ?? (isComparable ? await diffOf(pass, desired, resource).catch(giveUp) : undiffed);
   const { normalizedLive, predictedLive } = diff;
   const states = maskSecretStates(
     { target, live, normalizedLive, predictedLive },

@@ -1,7 +1,8 @@
-import { isAutomated, withoutCredentials } from "@flotilla/engine";
+import { withoutCredentials } from "@flotilla/engine";
 import type { RequestReport } from "@flotilla/kube";
 import {
   type Application,
+  isAutomated,
   normalizeRepoUrl,
   type OperationState,
   PRUNE_HELD_ANNOTATION,

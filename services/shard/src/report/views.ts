@@ -20,7 +20,7 @@ interface Inputs {
   readonly tree: string;
   /** The objects and their sync status. */
   readonly verdicts: string;
-  /** The objects' live versions. */
+  /** The objects' live versions and diffs. */
   readonly versions: string;
 }
 
@@ -70,9 +70,11 @@ export async function publishViews(
   const inputs: Inputs = {
     tree: digest(treeJson),
     verdicts: digest(
-      `${desired?.rendered.digest}${state.verdictBasis}${resources.map(({ key, status }) => key + status).join()}`,
+      `${pass.epoch} ${desired?.rendered.digest}${state.verdictBasis}${resources.map(({ key, status }) => key + status).join()}`,
     ),
-    versions: digest(resources.map(({ present }) => present?.live.resourceVersion).join()),
+    versions: digest(
+      [state.diffCount, ...resources.map(({ present }) => present?.live.resourceVersion)].join(),
+    ),
   };
   const times = { managedAtMs: nowMs, renderEndedMs: state.latest.endedMs };
   const last = state.published;

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import {
-  isAutomated,
   isSamePinned,
   isSameRecord,
   isUnfinished,
@@ -8,7 +7,7 @@ import {
   type Pinned,
   readPinned,
 } from "@flotilla/engine";
-import { ArgoAnnotation, type KubeObject, type OperationState } from "@flotilla/proto";
+import { ArgoAnnotation, isAutomated, type KubeObject, type OperationState } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import type { AdmittedPass } from "../reconcile/pass.ts";
 import { type Desired, place } from "./placed.ts";

@@ -1,5 +1,6 @@
 import { FakeClock, RepoError } from "@flotilla/runtime";
 import { expect, it } from "vitest";
+import { RenderGate } from "./render-gate.ts";
 import { RenderSlot } from "./render-slot.ts";
 
 function setUp() {
@@ -10,7 +11,7 @@ function setUp() {
       new Promise((resolve, reject) => calls.push({ request, signal, resolve, reject })),
   };
   const app = { key: "hub/web", signal: new AbortController().signal, wakes: 0, wake: () => app.wakes++ };
-  const slot = new RenderSlot({ clock, repo, log: { warn() {} } }, app);
+  const slot = new RenderSlot({ clock, repo, renders: new RenderGate(), log: { warn() {} } }, app);
   slot.demand(0);
   const ensure = (inputs = "a") => slot.ensure({ inputs, target: { sources: [{}] }, request: () => ({}) });
   const answer = (revision) => {

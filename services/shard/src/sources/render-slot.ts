@@ -8,7 +8,11 @@ export interface RenderJob {
   /** Equal for two jobs exactly when one's answer will do for the other. */
   readonly inputs: string;
   readonly target: Pinned;
+  /** Renders of one lane wait for each other. */
+  readonly lane: string;
   readonly request: () => Omit<RenderRequest, "maxRefAgeMs" | "noCache">;
+  /** A likely cause, to add to the message if a repository cannot be read. */
+  readonly hint?: () => string | undefined;
 }
 
 export interface RenderFailure {
@@ -55,7 +59,7 @@ export class RenderSlot {
   #waiter: (() => void) | undefined;
 
   constructor(
-    private readonly shard: Pick<Shard, "clock" | "repo" | "log">,
+    private readonly shard: Pick<Shard, "clock" | "repo" | "renders" | "log">,
     private readonly app: { readonly key: string; readonly signal: AbortSignal; wake(): void },
   ) {}
 
@@ -113,15 +117,16 @@ export class RenderSlot {
     return attempt.lookupMs >= this.#wanted.lookupMs && attempt.hardMs >= this.#wanted.hardMs;
   }
 
-  async #run({ inputs, target, request }: RenderJob): Promise<void> {
-    const { clock, repo } = this.shard;
+  async #run({ inputs, target, lane, request, hint }: RenderJob): Promise<void> {
+    const { clock, repo, renders } = this.shard;
     const attempt = { ...this.#wanted, inputs };
     const scope = childScope(this.app.signal);
     this.#running = { attempt, scope };
-    const maxRefAgeMs = clock.nowMs() - attempt.lookupMs;
     try {
       const noCache = attempt.hardMs > (this.#answered?.hardMs ?? NEVER);
-      const reply = await repo.render({ ...request(), maxRefAgeMs, noCache }, scope.signal);
+      const reply = await renders.run(lane, scope.signal, () =>
+        repo.render({ ...request(), maxRefAgeMs: clock.nowMs() - attempt.lookupMs, noCache }, scope.signal),
+      );
       if (scope.signal.aborted) return;
       this.rendered = toRendered(target, reply, this.rendered);
       this.currentAtMs = attempt.lookupMs;
@@ -129,7 +134,7 @@ export class RenderSlot {
     } catch (error) {
       if (scope.signal.aborted) return;
       if (!this.failure) this.shard.log.warn({ app: this.app.key, err: error }, "cannot render the app");
-      this.failure = this.#describe(error);
+      this.failure = this.#describe(error, hint?.());
     } finally {
       scope.release();
     }
@@ -141,10 +146,10 @@ export class RenderSlot {
     if (!waiter || !this.settled) this.app.wake();
   }
 
-  #describe(error: unknown): RenderFailure {
+  #describe(error: unknown, hint: string | undefined): RenderFailure {
     const code = error instanceof RepoError ? error.code : "invalid";
     return {
-      message: describeError(error),
+      message: describeError(error) + (hint && code === "repository" ? ` (${hint})` : ""),
       transient: TRANSIENT.includes(code),
       unanswered: code === "unavailable",
       sinceMs: this.failure?.sinceMs ?? this.shard.clock.nowMs(),

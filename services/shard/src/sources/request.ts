@@ -23,6 +23,9 @@ export function renderJob(pass: AdmittedPass, target: Pinned): RenderJob {
       denial,
     ]),
     target,
+    // What a person waits for does not queue behind a repository's routine lookups.
+    lane: `${state.isRequested} ${target.sources.map(({ repoURL }) => repoURL).join(" ")}`,
+    hint: () => target.sources.map(({ repoURL }) => shard.hub.repositories.problemFor(repoURL)).find(Boolean),
     request() {
       if (denial) throw new RepoError("invalid", denial);
       const deployed = generatePaths ? lastAttempted(app)?.revisions : undefined;

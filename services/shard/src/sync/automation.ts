@@ -1,5 +1,5 @@
-import { decideAutoSync, type Finding, isAutomated } from "@flotilla/engine";
-import type { Operation } from "@flotilla/proto";
+import { decideAutoSync, type Finding } from "@flotilla/engine";
+import { isAutomated, type Operation } from "@flotilla/proto";
 import type { Assessment } from "../reconcile/assess.ts";
 import type { Compared } from "../reconcile/compare.ts";
 import type { AdmittedPass } from "../reconcile/pass.ts";

@@ -4,7 +4,6 @@ import {
   emptySyncResult,
   endAttempt,
   historyAfter,
-  isAutomated,
   isSamePinned,
   isUnfinished,
   nextAttempt,
@@ -18,6 +17,7 @@ import {
 import { isKubeError } from "@flotilla/kube";
 import {
   formatDuration,
+  isAutomated,
   kubeTime,
   type Operation,
   type OperationState,

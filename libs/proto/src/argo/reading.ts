@@ -1,0 +1,22 @@
+import type { Application } from "./application.ts";
+import { ArgoAnnotation } from "./names.ts";
+
+export function isAutomated({ spec }: Pick<Application, "spec">): boolean {
+  const automated = spec.syncPolicy?.automated;
+  return automated !== undefined && automated.enabled !== false;
+}
+
+/** Of an Application's annotations, or a cluster Secret's. */
+export function skipsReconcile(annotations: Readonly<Record<string, string>> = {}): boolean {
+  return /^(true|t|1)$/i.test(annotations[ArgoAnnotation.skipReconcile] ?? "");
+}
+
+export function revisionsOf(holder: { revision?: string; revisions?: string[] } | undefined): string[] {
+  if (holder?.revisions?.length) return holder.revisions;
+  return holder?.revision ? [holder.revision] : [];
+}
+
+/** A commit is cut to seven digits. Tags and chart versions stay whole. */
+export function shortRevision(revision: string): string {
+  return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(revision) ? revision.slice(0, 7) : revision;
+}
