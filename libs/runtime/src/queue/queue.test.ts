@@ -76,6 +76,35 @@ describe("order", () => {
     expect(started).toContain("app");
   });
 
+  test("a crowd of lanes starts sixteen extra jobs at a time, and hanging ones soon stop counting", async () => {
+    const { clock, queue, open, started } = setUp();
+    for (let lane = 0; lane < 40; lane++) open(`${lane}`, never).add(`${lane}`);
+    await clock.advance(1_999);
+    expect(started).toHaveLength(17);
+    let hasSung = false;
+    const sing = async () => {
+      hasSung = true;
+      return DONE;
+    };
+    queue.openLane("canary", sing, { canary: true }).add("canary");
+    await clock.advance(0);
+    expect(hasSung).toBe(true);
+    await clock.advance(1);
+    expect(started).toHaveLength(33);
+    await clock.advance(2_000);
+    expect(started).toHaveLength(40);
+  });
+
+  test("requests and periodic work together do not starve a change", async () => {
+    const { clock, open, started } = setUp();
+    const lane = open("c");
+    for (let key = 0; key < 20; key++)
+      for (const kind of ["requested", "periodic"]) lane.add(kind + key, kind);
+    lane.add("change");
+    await clock.advance(0);
+    expect(started.indexOf("change")).toBe(4);
+  });
+
   test("jobs that need no I/O still let timers run", async () => {
     const queue = new KeyedQueue({ clock: systemClock, workers: 1, jobDeadlineMs: 60_000 });
     const lane = queue.openLane("c", async ({ key }) => {

@@ -1,5 +1,5 @@
 import type { BackoffPolicy } from "../backoff.ts";
-import type { Clock } from "../clock.ts";
+import type { Cancel, Clock } from "../clock.ts";
 import { type LaneHost, QueueLane } from "./lane.ts";
 import type { RunningJob } from "./running-job.ts";
 import {
@@ -30,10 +30,18 @@ export type QueueOptions = {
   readonly onSettled?: (job: SettledJob) => void;
 };
 
-/** Every so many starts the least urgent work goes first, so that a busy queue cannot starve it. */
-const LEAST_URGENT_TURN = 10;
+/** In each round of starts, each lesser priority goes first once, so that a busy queue starves none. */
+const ROUND = 10;
+const TURNS: Readonly<Record<number, readonly Priority[]>> = {
+  5: ["change", "requested", "periodic"],
+  0: ["periodic", "change", "requested"],
+};
+/**
+ * Jobs beyond the workers, at once. One that lasts stops counting, so hanging lanes only delay the rest. Without
+ * this limit, hundreds of busy lanes would all run together, and each job would be slow enough to time out.
+ */
+const EXTRA = { jobs: 16, countsForMs: 2_000 };
 const SLICE_MS = 20;
-const LEAST_URGENT_FIRST = PRIORITIES.toReversed();
 
 /** Runs keyed work: urgent keys first, lanes in turn, and the keys of a lane in order of arrival. */
 export class KeyedQueue {
@@ -43,6 +51,8 @@ export class KeyedQueue {
   readonly #lanes = new Set<QueueLane>();
   /** Lanes that may have ready keys, the one served longest ago first. */
   readonly #turns = new Set<QueueLane>();
+  /** Running jobs that count against `EXTRA`. */
+  readonly #extra = new Set<RunningJob>();
   #running = 0;
   #started = 0;
   #dispatching = false;
@@ -59,7 +69,7 @@ export class KeyedQueue {
     };
   }
 
-  /** The jobs of a `canary` lane only test the workers: that they end is not progress. */
+  /** The jobs of a `canary` lane only test the workers: they never wait for room, and that they end is not progress. */
   openLane(name: string, run: RunJob, { canary = false } = {}): LaneControl {
     const lane = new QueueLane(name, run, this.#host);
     if (!canary) this.#lanes.add(lane);
@@ -108,8 +118,7 @@ export class KeyedQueue {
   }
 
   #startNext(): boolean {
-    const order = (this.#started + 1) % LEAST_URGENT_TURN === 0 ? LEAST_URGENT_FIRST : PRIORITIES;
-    for (const priority of order) {
+    for (const priority of TURNS[(this.#started + 1) % ROUND] ?? PRIORITIES) {
       const lane = this.#nextLane(priority);
       const job = lane?.start(priority);
       if (!lane || !job) continue;
@@ -126,16 +135,30 @@ export class KeyedQueue {
     const { workers, workersPerLane = workers } = this.#options;
     for (const lane of this.#turns) {
       if (!lane.waiting) this.#turns.delete(lane);
-      const hasRoom = lane.running === 0 || (lane.running < workersPerLane && this.#running < workers);
+      const hasRoom =
+        this.#running < workers
+          ? lane.running < workersPerLane
+          : lane.running === 0 && (this.#extra.size < EXTRA.jobs || !this.#lanes.has(lane));
       if (hasRoom && lane.canStart(priority)) return lane;
     }
     return undefined;
   }
 
+  #countAsExtra(lane: QueueLane, job: RunningJob): Cancel {
+    const release = (): void => {
+      cancelTimer();
+      if (this.#extra.delete(job)) this.#wake(lane);
+    };
+    const cancelTimer = this.#options.clock.setTimer(EXTRA.countsForMs, release);
+    this.#extra.add(job);
+    return release;
+  }
+
   async #execute(lane: QueueLane, job: RunningJob): Promise<void> {
-    const { clock, jobDeadlineMs, onSettled } = this.#options;
-    this.#running++;
+    const { clock, workers, jobDeadlineMs, onSettled } = this.#options;
+    const release = this.#running++ >= workers ? this.#countAsExtra(lane, job) : undefined;
     const settlement = await job.execute(lane.run, jobDeadlineMs);
+    release?.();
     this.#running--;
     const answered = settlement.kind !== "timeout" && settlement.kind !== "cancelled";
     if (answered && this.#lanes.has(lane)) this.#progressAtMs = clock.nowMs();
