@@ -1,6 +1,7 @@
 import type { ApiFleet } from "@flotilla/proto";
 import {
   createService,
+  MemoryContainer,
   type RunOptions,
   type RunResult,
   run,
@@ -77,6 +78,13 @@ export class FlotillaProcesses {
     const { kubeconfig, namespace } = this.#world;
     return runFlotilla([...args, "--kubeconfig", kubeconfig, "--namespace", namespace], options);
   }
+}
+
+/** Whether services can be started with `memoryLimitMiB`. If not, this says that those tests are skipped, and why. */
+export async function canLimitMemory(): Promise<boolean> {
+  const problem = await MemoryContainer.problem();
+  if (problem) console.warn(`Skipping the tests that need a container's memory limit: ${problem}`);
+  return problem === undefined;
 }
 
 export async function runFlotilla(

@@ -12,6 +12,7 @@ export * from "./locations.ts";
 export { SIMULATE_ANNOTATION, type Simulation } from "./node/pod-status.ts";
 export { nodeManifest } from "./node/simulator.ts";
 export * from "./process/daemon.ts";
+export * from "./process/memory-container.ts";
 export * from "./process/ports.ts";
 export * from "./process/private-network.ts";
 export { scratchFolder } from "./process/reaper.ts";

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { productRoot } from "../locations.ts";
+import { type CgroupMemory, MemoryContainer } from "../process/memory-container.ts";
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { killOnExit, scratchFolder } from "../process/reaper.ts";
 import { waitFor } from "../process/wait-for.ts";
-import { Server } from "../servers/server.ts";
+import { Server, type ServerSpec } from "../servers/server.ts";
 import { parseMetrics, type Sample, sumSamples } from "./metrics.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -23,6 +24,11 @@ export interface ServiceOptions {
   /** Flags besides those of the command-line contract. */
   readonly args?: readonly string[];
   readonly env?: NodeJS.ProcessEnv;
+  /**
+   * Runs it in a container with this memory limit, which is then its default `--memory-budget`. `pid`, signals
+   * and logs work as they do outside one, and `cgroupMemory` gives the peak and the OOM kills.
+   */
+  readonly memoryLimitMiB?: number;
 }
 
 export function flotillaCommand(): string {
@@ -55,6 +61,11 @@ export class Service extends Server {
     return this;
   }
 
+  /** What the kernel has counted since the latest start. It can still be read once the service has ended. */
+  cgroupMemory(): CgroupMemory {
+    throw new Error(`${this.name} has no cgroup of its own: start it with memoryLimitMiB`);
+  }
+
   async #text(path: string, init?: RequestInit): Promise<string> {
     const response = await this.fetch(path, init);
     const text = await response.text();
@@ -63,12 +74,38 @@ export class Service extends Server {
   }
 }
 
+/** The process that is started is podman, and the service is not its child. */
+class ContainedService extends Service {
+  readonly #container: MemoryContainer;
+
+  constructor(spec: ServerSpec, container: MemoryContainer) {
+    super({ ...spec, ...container.enter(spec.command, spec.args) });
+    this.#container = container;
+  }
+
+  override get pid(): number {
+    return this.#container.pid ?? super.pid;
+  }
+
+  override async start(): Promise<this> {
+    if (this.running) return super.start();
+    this.#container.reset();
+    await super.start();
+    void this.exited.then(killOnExit(this.pid));
+    return this;
+  }
+
+  override cgroupMemory(): CgroupMemory {
+    return this.#container.memory();
+  }
+}
+
 /** One `bin/flotilla` service, not yet started. `start` returns once it listens, which is before it is ready. */
 export async function createService(role: ServiceRole, options: ServiceOptions): Promise<Service> {
   const { name, kubeconfig, namespace, nats, redis, command = flotillaCommand(), args = [], env } = options;
   const port = options.port ?? (await freePort());
   const folder = scratchFolder(role);
-  return new Service({
+  const spec: ServerSpec = {
     name,
     scheme: "http",
     port,
@@ -83,5 +120,7 @@ export async function createService(role: ServiceRole, options: ServiceOptions):
     ],
     // What a killed service leaves in its temporary folder goes with the rest.
     env: { TMPDIR: folder, ...env },
-  });
+  };
+  if (options.memoryLimitMiB === undefined) return new Service(spec);
+  return new ContainedService(spec, new MemoryContainer(options.memoryLimitMiB, folder));
 }
