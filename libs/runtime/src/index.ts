@@ -1,4 +1,5 @@
 export * from "./async/background.ts";
+export * from "./async/byte-budget.ts";
 export * from "./async/keyed-limiter.ts";
 export * from "./async/lanes.ts";
 export * from "./async/listeners.ts";

@@ -11,6 +11,10 @@ const clusterReportSchema = z.object({
   cacheAgeMs: z.number().optional(),
   apps: z.number(),
   objects: z.number(),
+  /** The memory that the cluster's objects, manifests and apps take on a shard that has room for all of them. */
+  bytes: z.number().optional(),
+  /** The most memory that one reconcile of one of its apps takes besides. */
+  workBytes: z.number().optional(),
   queueDepth: z.number(),
   oldestReadyMs: z.number(),
   completed: z.number(),
@@ -32,6 +36,8 @@ const shardReportSchema = z.object({
   completed: z.number(),
   memoryBytes: z.number(),
   memoryBudgetBytes: z.number().optional(),
+  /** The part of the budget that is left for clusters: for the sum of their `bytes`, and their largest `workBytes`. */
+  roomBytes: z.number().optional(),
   /** Near its memory budget, so it is given clusters only if every shard is. */
   full: z.boolean().optional(),
   /** By server. */
