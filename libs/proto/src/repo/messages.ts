@@ -79,6 +79,9 @@ export type RenderRequest = RepoAccess & {
   readonly noCache?: boolean;
 };
 
+/** Manifests over this size are left out of the reply. An older repo-server sends them all the same. */
+export type LimitedRenderRequest = RenderRequest & { readonly maxManifestBytes?: number };
+
 export type RenderedSource = {
   /** A commit SHA, a chart version or an OCI digest. */
   readonly revision: string;
@@ -102,6 +105,9 @@ export type RenderReply = {
   /** Of all sources in order, lists flattened, duplicates kept, not yet tracked. The caller may change them. */
   readonly manifests: KubeObject[];
 };
+
+/** The answer to a `LimitedRenderRequest` whose manifests are too large for it. */
+export type MeasuredRender = Omit<RenderReply, "manifests"> & { readonly manifestBytes: number };
 
 export type RevisionRequest = RepoAccess & RenderSource;
 export type RevisionReply = { readonly revision: string };
@@ -139,7 +145,7 @@ export type FilesReply = {
 };
 
 export type RepoMethods = {
-  render: { request: RenderRequest; reply: RenderReply };
+  render: { request: LimitedRenderRequest; reply: RenderReply };
   resolveRevision: { request: RevisionRequest; reply: RevisionReply };
   listDirectories: { request: DirectoriesRequest; reply: DirectoriesReply };
   readFiles: { request: FilesRequest; reply: FilesReply };

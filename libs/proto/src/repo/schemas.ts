@@ -67,6 +67,7 @@ export function repoRequestSchemas(): RepoRequestSchemas {
       helmCredentialTemplates: listOf(credentials),
       generatePaths: text,
       noCache: flag,
+      maxManifestBytes: z.number().nonnegative().optional(),
     }),
     resolveRevision: access.extend(source.shape),
     listDirectories: git.extend({ includeHidden: flag }),

@@ -3,6 +3,8 @@ import {
   type DirectoriesRequest,
   type FilesReply,
   type FilesRequest,
+  type LimitedRenderRequest,
+  type MeasuredRender,
   REPO_CHUNK_BYTES,
   REPO_HOLD_MS,
   REPO_SUBJECT,
@@ -30,6 +32,8 @@ import { type RepoStep, type RepoStepAnswer, repoStepProcedure } from "./step.ts
  */
 export interface RepoClient {
   render(request: RenderRequest, signal: AbortSignal): Promise<RenderReply>;
+  /** The same call, which tells only the size and digest of manifests that are over the request's limit. */
+  renderWithin(request: LimitedRenderRequest, signal: AbortSignal): Promise<RenderReply | MeasuredRender>;
   resolveRevision(request: RevisionRequest, signal: AbortSignal): Promise<RevisionReply>;
   listDirectories(request: DirectoriesRequest, signal: AbortSignal): Promise<DirectoriesReply>;
   readFiles(request: FilesRequest, signal: AbortSignal): Promise<FilesReply>;
@@ -50,6 +54,7 @@ const RETRY = { initialMs: 20, maxMs: 250 };
 export function createRepoClient(options: RepoClientOptions): RepoClient {
   return {
     render: (request, signal) => call(options, "render", request, signal),
+    renderWithin: (request, signal) => call(options, "render", request, signal),
     resolveRevision: (request, signal) => call(options, "resolveRevision", request, signal),
     listDirectories: (request, signal) => call(options, "listDirectories", request, signal),
     readFiles: (request, signal) => call(options, "readFiles", request, signal),

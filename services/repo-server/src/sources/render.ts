@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ApplicationSource, RenderedSource, RenderRequest } from "@flotilla/proto";
+import type { ApplicationSource, LimitedRenderRequest, RenderedSource, RenderRequest } from "@flotilla/proto";
 import { type Lender, planRender, type RenderContext } from "@flotilla/render";
 import { describeError, RepoError } from "@flotilla/runtime";
 import { type Basis, chooseBases, hasChanged } from "./carry-over.ts";
@@ -8,8 +8,8 @@ import { BUILD, rendererId } from "./renderer-id.ts";
 
 type Rendered = { readonly summary: RenderedSource; readonly manifests?: Buffer };
 
-/** Resolves to a `RenderReply` as JSON. Cached manifests go into it as they are, without being parsed. */
-export async function renderApplication(session: Session, request: RenderRequest): Promise<Buffer> {
+/** Resolves to a `RenderReply` or a `MeasuredRender`, as JSON. Cached manifests go into it without being parsed. */
+export async function renderApplication(session: Session, request: LimitedRenderRequest): Promise<Buffer> {
   await forEachSource(request.sources, async ({ source }) => checkPurpose(source, request.sources.length));
   const bases = await chooseBases(session, request, await openAll(session, request));
   const lenders = lendersOf(bases.map(({ basis }) => basis));
@@ -18,12 +18,15 @@ export async function renderApplication(session: Session, request: RenderRequest
   const items = rendered.flatMap(({ manifests }) =>
     manifests && manifests.length > 2 ? manifests.subarray(1, -1) : [],
   );
-  const list = Buffer.concat(items.flatMap((item, index) => (index === 0 ? item : [Buffer.from(","), item])));
-  const digest = createHash("sha256").update(list).digest("hex");
+  const list = items.flatMap((item, index) => (index === 0 ? item : [Buffer.from(","), item]));
+  const digest = list.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
   const sources = rendered.map(({ summary }) => summary);
   const renderer = rendererId(session.toolbox);
+  const manifestBytes = list.reduce((sum, { length }) => sum + length, 0);
+  if (manifestBytes > (request.maxManifestBytes ?? Number.POSITIVE_INFINITY))
+    return Buffer.from(JSON.stringify({ sources, digest, renderer, manifestBytes }));
   const head = JSON.stringify({ sources, digest, renderer }).slice(0, -1);
-  return Buffer.concat([Buffer.from(`${head},"manifests":[`), list, Buffer.from("]}")]);
+  return Buffer.concat([Buffer.from(`${head},"manifests":[`), ...list, Buffer.from("]}")]);
 }
 
 /** A source that has lost its path must not count as rendering nothing, or its objects would be pruned. */
