@@ -4,8 +4,8 @@ import { type Service, waitFor } from "@flotilla/sandbox";
 import type { World } from "../support/world.ts";
 import { fillClusters } from "./cache/big-clusters.ts";
 import { measureFootprint } from "./cache/footprint.ts";
-import { AppWatch } from "./fleet/app-watch.ts";
 import { appFiles, appName, appObjects } from "./fleet/workload.ts";
+import { AppWatch } from "./support/app-watch.ts";
 import {
   ARGO_CD,
   type BenchContext,

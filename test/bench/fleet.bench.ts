@@ -1,40 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { kubeTime } from "@flotilla/proto";
 import { flag, splitList } from "@flotilla/runtime";
 import type { World } from "../support/world.ts";
 import { FleetRun } from "./fleet/fleet-run.ts";
 import { appName, appObjects, VARIANTS, type Variant } from "./fleet/workload.ts";
 import {
   type BenchContext,
+  bareSync,
   defineBenchmark,
   type FreshStack,
-  formatNumber,
   inParallel,
-  type Meter,
   median,
-  meterFor,
   onFreshStack,
   type Product,
+  Steps,
   startProduct,
-  trackApiLoad,
 } from "./support/index.ts";
-
-const QUIET_CORES = 0.1;
-const QUIET_PATIENCE_SECONDS = 60;
 
 function parseVariants(text: string): Variant[] {
   return splitList(text).map(flag.choice("", VARIANTS, "directory").parse);
-}
-
-/** Lets one step's trailing work end, so that the next is not charged for it. Returns the CPU that it took. */
-async function settle(meter: Meter): Promise<number> {
-  let trailing = 0;
-  for (let waited = 0; waited < QUIET_PATIENCE_SECONDS; waited++) {
-    const { cpuSeconds } = await meter.measure(() => sleep(1000));
-    if (cpuSeconds < QUIET_CORES) break;
-    trailing += cpuSeconds;
-  }
-  return trailing;
 }
 
 async function measureProduct(
@@ -44,20 +26,9 @@ async function measureProduct(
   handEdits: number,
   context: BenchContext,
 ): Promise<void> {
-  const meter = meterFor(product, world);
+  const steps = new Steps(product, world, [plane], context);
   const step = async (metric: string, work: () => Promise<void>): Promise<void> => {
-    const loadSince = await trackApiLoad(plane);
-    const cost = await meter.measure(work);
-    context.recordCost(product, metric, cost);
-    const load = await loadSince();
-    context.record(product, `${metric}, API server and etcd`, load.cpuSeconds, "CPU-s");
-    context.progress(`  requests: ${load.requests}`);
-    context.record(
-      product,
-      `${metric}, with trailing work`,
-      cost.cpuSeconds + (await settle(meter)),
-      "CPU-s",
-    );
+    await steps.measure(metric, work);
     await run.verify();
   };
   await step("cold start", () => startProduct(product, world).then(() => run.allDone()));
@@ -69,15 +40,12 @@ async function measureProduct(
   const reverts: number[] = [];
   for (let index = 0; index < Math.min(handEdits, run.apps); index++) {
     reverts.push(await run.handEdit(run.apps - 1 - index));
-    await settle(meter);
+    await steps.settle();
   }
   await run.allDone();
   await run.verify();
   context.record(product, "hand edit reverted", median(reverts), "s");
-  context.record(product, "peak memory", meter.peakMiB, "MiB");
-  context.progress(
-    `  peaks: ${[...meter.peakByProcess].map(([name, peak]) => `${name} ${formatNumber(peak)}`).join(", ")}`,
-  );
+  steps.recordPeak();
 }
 
 /** The writes of a cold start and nothing else: five creations and four patches of the Application, for each app. */
@@ -86,13 +54,9 @@ async function bareClientSeconds(world: World, run: FleetRun): Promise<number> {
   await inParallel(run.apps, 20, async (index) => {
     const { objects, namespace } = run.clusterOf(index);
     const name = appName(index);
-    const operation = { sync: { revision: "main" } };
-    const operationState = { operation, phase: "Running", startedAt: kubeTime(Date.now()) };
-    await world.apps.patch(name, { operation, status: { sync: { status: "OutOfSync" } } });
-    await world.apps.patch(name, { status: { operationState } });
-    for (const object of appObjects(name, 1)) await objects.create(object, namespace);
-    await world.apps.patch(name, { operation: null, status: { operationState: { phase: "Succeeded" } } });
-    await world.apps.patch(name, { status: { sync: { status: "Synced" } } });
+    await bareSync(world, name, async () => {
+      for (const object of appObjects(name, 1)) await objects.create(object, namespace);
+    });
   });
   return (performance.now() - startMs) / 1000;
 }

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { ArgoAnnotation, type KubeObject, type ManagedResource, managedResourcesKey } from "@flotilla/proto";
 import { waitFor } from "@flotilla/sandbox";
 import type { World, WorldCluster } from "../../support/world.ts";
+import { AppWatch } from "../support/app-watch.ts";
 import { inParallel } from "../support/parallel.ts";
-import { AppWatch } from "./app-watch.ts";
 import { appFiles, appName, appObjects, imageAt, type Variant } from "./workload.ts";
 
 const WIDTH = 20;

@@ -10,9 +10,9 @@ export interface ApiLoad {
   readonly requests: string;
 }
 
-async function requestCounts({ objects }: ControlPlane): Promise<Map<string, number>> {
-  const { body } = await objects.client.send({ path: "/metrics" });
-  const totals = body.toString().match(/^apiserver_request_total.*/gm) ?? [];
+async function requestCounts(planes: readonly ControlPlane[]): Promise<Map<string, number>> {
+  const answers = await Promise.all(planes.map(({ objects }) => objects.client.send({ path: "/metrics" })));
+  const totals = answers.flatMap(({ body }) => body.toString().match(/^apiserver_request_total.*/gm) ?? []);
   const counts = new Map<string, number>();
   for (const { labels, value } of parseMetrics(totals.join("\n"))) {
     const key = [labels.verb, labels.resource || labels.subresource, labels.dry_run && "dry run", labels.code]
@@ -23,14 +23,17 @@ async function requestCounts({ objects }: ControlPlane): Promise<Map<string, num
   return counts;
 }
 
-/** Returns a function that tells what the API server has been asked to do since this call. */
-export async function trackApiLoad(plane: ControlPlane): Promise<() => Promise<ApiLoad>> {
-  const cpu = (): number => usageOf(plane.apiServer.pid).cpuSeconds + usageOf(plane.etcd.pid).cpuSeconds;
-  const countsBefore = await requestCounts(plane);
+/** Returns a function that tells what the API servers have been asked to do since this call. */
+export async function trackApiLoad(...planes: readonly ControlPlane[]): Promise<() => Promise<ApiLoad>> {
+  const cpu = (): number =>
+    planes
+      .flatMap(({ apiServer, etcd }) => [apiServer, etcd])
+      .reduce((sum, { pid }) => sum + usageOf(pid).cpuSeconds, 0);
+  const countsBefore = await requestCounts(planes);
   const cpuBefore = cpu();
   return async () => {
     const cpuSeconds = cpu() - cpuBefore;
-    const requests = [...(await requestCounts(plane))]
+    const requests = [...(await requestCounts(planes))]
       .map(([key, count]) => ({ key, count: count - (countsBefore.get(key) ?? 0) }))
       .filter(({ count }) => count > 0)
       .sort((a, b) => b.count - a.count)
