@@ -2,7 +2,7 @@ export { Lanes } from "@flotilla/runtime";
 export { digestOf } from "./digest.ts";
 export { formatBytes, type RenderLimits, renderLimitFlags } from "./limits.ts";
 export { type LocalRender, renderLocal } from "./local.ts";
-export type { Lender, RenderContext, RenderPlan } from "./plan.ts";
+export type { Lender, RenderContext, RenderPlan, Sharing } from "./plan.ts";
 export { type Access, authorizationOf, hostOf, redact, withCredentialsFromUrl } from "./remote/access.ts";
 export { installationToken, signAppToken } from "./remote/app-token.ts";
 export { Artifacts } from "./remote/artifacts.ts";

@@ -28,6 +28,13 @@ export type RenderContext = Lender &
     };
   };
 
+export type Sharing = {
+  /** Equal for the apps of one project that give the tool the same inputs. */
+  readonly key: string;
+  /** Whether the inputs of the plan's last run name no use of chance or time. False before it has run. */
+  looksRepeatable(): Promise<boolean>;
+};
+
 /**
  * A render whose inputs are known, and which has not run. A tool is shown only those inputs,
  * so plans with equal keys give equal manifests.
@@ -35,6 +42,8 @@ export type RenderContext = Lender &
 export type RenderPlan = {
   readonly type: SourceType;
   readonly key: string;
+  /** Set where `key` names the app, and another app's render might serve as well. */
+  readonly sharing?: Sharing;
   /**
    * Resolves to the manifests as a JSON array. Rejects with a `RepoError`, or with the reason of `signal`,
    * which kills this plan's tools for good and takes them out of the queue.

@@ -11,6 +11,7 @@ import type { Located } from "../tree/resolve.ts";
 import { buildDependencies, isMissingDependency } from "./build.ts";
 import { addChart, type Chart, readChart } from "./chart.ts";
 import { followsRange, hasNothingVendored, readDependencies } from "./dependencies.ts";
+import { looksRepeatable } from "./repeatable.ts";
 import { checkSchemas, withholdFileErrors } from "./schemas.ts";
 import { readValues } from "./values.ts";
 
@@ -36,8 +37,11 @@ export async function planHelm(context: RenderContext, folder: Located<Directory
     for (const [path, file] of values.files) workspace.addFile(path, file);
     return workspace;
   };
+  // Only a run finds out whether dependencies are built, and so which files Helm is given.
+  let lastRun: Workspace | undefined;
   const template = async (content: Chart): Promise<string> => {
     const workspace = workspaceOf(content);
+    lastRun = workspace;
     if (!helm.skipSchemaValidation) await checkSchemas(workspace.files(), limits);
     for (const { url, path } of values.downloads)
       workspace.addFile(path, memoryFile(await network.download(url), url));
@@ -48,13 +52,19 @@ export async function planHelm(context: RenderContext, folder: Located<Directory
 
   const { local } = dependencies;
   const isKnown = values.downloads.length === 0 && !followsRange(chart, dependencies);
-  // Charts make up passwords, so two apps never share a render, even with equal inputs.
-  const owner = [context.app.instance, context.app.project];
   const files = [workspaceOf(chart).identity(), local instanceof Workspace && local.identity()];
-  const inputs = [owner, args, files, values.downloads, isKnown || unknownInputs(context)];
+  const inputs = digestOf([toolbox.fingerprint("helm"), args, files, values.downloads]);
+  const { app, source } = context;
+  const sharing = {
+    // A dependency may need the credentials of the project or of the repository.
+    key: digestOf([inputs, app.project, source.repoURL, helm.passCredentials]),
+    looksRepeatable: async () => lastRun !== undefined && looksRepeatable(lastRun.files(), args),
+  };
   return {
     type: "Helm",
-    key: digestOf([toolbox.fingerprint("helm"), inputs]),
+    // Charts make up passwords, so each app has a key of its own, even with equal inputs.
+    key: digestOf([inputs, app.instance, app.project, isKnown || unknownInputs(context)]),
+    sharing: isKnown ? sharing : undefined,
     async run() {
       const output = hasNothingVendored(chart, dependencies)
         ? await buildAndTemplate()

@@ -5,6 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { RepoServerSettings } from "../flags.ts";
 import type { RepoMetrics } from "../metrics.ts";
 import { Seal } from "./seal.ts";
+import { SharedRenders } from "./shared-renders.ts";
 
 type Settings = Pick<RepoServerSettings, "renderCacheKey" | "renderCacheTtlMs" | "renderCacheMemory">;
 type Dependencies = {
@@ -25,18 +26,25 @@ export class RenderCache {
   readonly #memory: LRUCache<string, string>;
   readonly #loads = new SingleFlight<string, Buffer>();
   readonly #seal: Seal;
+  readonly #shared: SharedRenders;
   #redisPausedUntilMs = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly settings: Settings,
     private readonly dependencies: Dependencies,
   ) {
+    const ttl = Math.ceil(settings.renderCacheTtlMs);
     this.#seal = new Seal(settings.renderCacheKey);
     this.#memory = new LRUCache({
       maxSize: Math.max(settings.renderCacheMemory, 1),
       sizeCalculation: (packed) => packed.length + ENTRY_OVERHEAD_BYTES,
-      ttl: Math.ceil(settings.renderCacheTtlMs),
+      ttl,
     });
+    const store = {
+      get: (key: string) => this.#recall(`shared ${key}`),
+      set: (key: string, packed: Buffer) => this.#remember(`shared ${key}`, packed),
+    };
+    this.#shared = new SharedRenders(store, ttl);
   }
 
   /** The render stops once the `signal` of every caller that shares it has aborted. */
@@ -50,13 +58,37 @@ export class RenderCache {
     const cached = noCache ? undefined : await this.#find(plan);
     if (cached) return inflateRawSync(cached);
     signal.throwIfAborted();
-    this.dependencies.metrics.renders.inc({ type: plan.type });
-    const manifests = await plan.run(signal);
-    const packed = deflateRawSync(manifests, { level: 1 });
-    this.#memory.set(plan.key, packed.toString("latin1"));
+    let manifests: Buffer | undefined;
+    const render = async (): Promise<Buffer> => {
+      this.dependencies.metrics.renders.inc({ type: plan.type });
+      manifests = await plan.run(signal);
+      return deflateRawSync(manifests, { level: 1 });
+    };
+    const packed = await this.#renderOrShare(plan, noCache, render, signal);
+    // A shared render is kept as the app's own too, so that no other app's hard refresh changes it.
+    this.#remember(plan.key, packed);
     const [name, sealed] = [this.#seal.name(plan.key), this.#seal.close(plan.key, packed)];
     void this.#tryRedis((redis) => redis.set(name, sealed, this.settings.renderCacheTtlMs));
-    return manifests;
+    return manifests ?? inflateRawSync(packed);
+  }
+
+  #renderOrShare(
+    { sharing }: RenderPlan,
+    noCache: boolean,
+    render: () => Promise<Buffer>,
+    signal: AbortSignal,
+  ): Promise<Buffer> {
+    if (!sharing) return render();
+    return noCache ? this.#shared.renderAnew(sharing, render) : this.#shared.obtain(sharing, render, signal);
+  }
+
+  #remember(key: string, packed: Buffer): void {
+    this.#memory.set(key, packed.toString("latin1"));
+  }
+
+  #recall(key: string): Buffer | undefined {
+    const packed = this.#memory.get(key);
+    return packed === undefined ? undefined : Buffer.from(packed, "latin1");
   }
 
   /**
@@ -64,11 +96,11 @@ export class RenderCache {
    * give the same answer, and see each other's hard refreshes.
    */
   async #find({ key, type }: RenderPlan): Promise<Buffer | undefined> {
-    const remembered = this.#memory.get(key);
+    const remembered = this.#recall(key);
     const shared = remembered && type === "Directory" ? undefined : await this.#findInRedis(key);
-    if (shared) this.#memory.set(key, shared.toString("latin1"));
+    if (shared) this.#remember(key, shared);
     this.dependencies.metrics.cacheLookups.inc({ result: shared ? "redis" : remembered ? "memory" : "miss" });
-    return shared ?? (remembered ? Buffer.from(remembered, "latin1") : undefined);
+    return shared ?? remembered;
   }
 
   async #findInRedis(key: string): Promise<Buffer | undefined> {
