@@ -42,6 +42,12 @@ export class SimulatedFleet {
   readonly down = new Set<string>();
   /** Clusters that crash the shard that loads them. */
   readonly poisoned = new Set<string>();
+  /** By server. A cluster that is not listed takes no memory. */
+  readonly sizes = new Map<string, { readonly bytes: number; readonly workBytes: number }>();
+  /** By shard id. A shard that is not listed is of a release that reports no sizes. */
+  readonly rooms = new Map<string, number>();
+  /** How long a new owner takes to render a cluster's apps, and so to learn its size. */
+  renderMs = 5_000;
   readonly moves: Move[] = [];
   readonly violations: string[] = [];
   readonly lastWrites = new Map<string, Write>();

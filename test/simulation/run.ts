@@ -1,6 +1,7 @@
 import { Holdings } from "@flotilla/ownership";
 import { FAULTS } from "./faults.ts";
 import { type FleetOptions, SimulatedFleet } from "./fleet.ts";
+import { Random } from "./random.ts";
 
 /** Each can be switched off, to show that the simulation notices. */
 export const SAFEGUARDS = ["lease-check", "wipe-wait", "fence-wait"] as const;
@@ -29,6 +30,7 @@ export async function simulate({ seed, trace, without }: RunOptions): Promise<Ru
   const restore = without === "lease-check" ? removeLeaseCheck() : undefined;
   try {
     populate(fleet);
+    giveSizes(fleet, new Random(-seed));
     const calmAtMs = scheduleFaults(fleet);
     await fleet.timeline.advance(calmAtMs);
     const orphans = await settle(fleet, calmAtMs);
@@ -48,6 +50,15 @@ function populate(fleet: SimulatedFleet): void {
   for (let count = random.integer(1, 2); count > 0; count--) {
     timeline.after(random.between(0, 2_000), () => fleet.startCoordinator());
   }
+}
+
+/** Shards of mixed budgets and releases, so that moves for memory run into the faults too. */
+function giveSizes(fleet: SimulatedFleet, random: Random): void {
+  const MIB = 2 ** 20;
+  for (const server of fleet.clusters.keys())
+    fleet.sizes.set(server, { bytes: random.integer(1, 100) * MIB, workBytes: random.integer(0, 20) * MIB });
+  for (const id of ["shard-1", "shard-2", "shard-3"])
+    if (random.chance(0.8)) fleet.rooms.set(id, random.integer(100, 600) * MIB);
 }
 
 /** Returns when the last fault ends. */

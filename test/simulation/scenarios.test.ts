@@ -111,6 +111,61 @@ describe("placement", () => {
   });
 });
 
+describe("memory", () => {
+  const MIB = 2 ** 20;
+
+  test("a cluster that outgrows its preferred shard moves, and a new leader does not move it back", async () => {
+    const { fleet, run, held } = await settledFleet({ coordinators: 2 });
+    const [server] = held("s1");
+    fleet.setCluster(server, { preferredShard: "s1" });
+    fleet.rooms.set("s1", 100 * MIB).set("s2", 400 * MIB);
+    fleet.sizes.set(server, { bytes: 70 * MIB, workBytes: 10 * MIB });
+    await run(5);
+    expect(fleet.view().shards[0]).toMatchObject({ needBytes: 80 * MIB, roomBytes: 100 * MIB });
+    expect(fleet.view().clusters.find(({ name }) => name === server)).toMatchObject({
+      bytes: 70 * MIB,
+      workBytes: 10 * MIB,
+      weight: 291,
+    });
+    await run(25);
+    expect(fleet.owners()[server]).toBe("s2");
+    fleet.renderMs = 120_000;
+    fleet.leader.process.alive = false;
+    await run(900);
+    expect(fleet.moves.filter((move) => move.server === server)).toMatchObject([
+      { to: "s2", reason: "rebalance", detail: "s1 needed 80 MiB of its 100 MiB of room" },
+    ]);
+  });
+
+  test("a cluster that its owner cannot reach goes to a peer with room, or else to one that gets through", async () => {
+    for (const [cutOff, expected] of [
+      [["s1"], "s3"],
+      [["s1", "s3"], "s2"],
+    ]) {
+      const { fleet, run, held } = await settledFleet({ shards: 3 });
+      const [server] = held("s1");
+      fleet.rooms
+        .set("s1", 400 * MIB)
+        .set("s2", 50 * MIB)
+        .set("s3", 400 * MIB);
+      fleet.sizes.set(server, { bytes: 70 * MIB, workBytes: 0 });
+      await run(3);
+      for (const shard of fleet.shards) if (cutOff.includes(shard.id)) shard.cutOff.add(server);
+      await run(120);
+      expect(fleet.moves.filter((move) => move.server === server)).toMatchObject([{ to: expected }]);
+    }
+  });
+
+  test("the view gives no sizes for a shard that reports none", async () => {
+    const { shards, clusters } = (await settledFleet()).fleet.view();
+    expect([shards[0].needBytes, shards[0].roomBytes, clusters[0].bytes]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+});
+
 describe("failover", () => {
   test("a frozen shard loses its clusters, and comes back with none that it may write to", async () => {
     const { fleet, run, first, held, reasons, stateOf } = await settledFleet();

@@ -64,6 +64,7 @@ export class SimulatedShard {
       hubWrites: this.hubWritesHang && this.busy ? false : this.#triedHubWrite(),
       completed: 0,
       memoryBytes: 0,
+      roomBytes: this.#fleet.rooms.get(this.id),
       full: this.full,
       reach: Object.fromEntries(probed.map((server) => [server, this.reaches(server)])),
     };
@@ -76,6 +77,7 @@ class SimulatedWork implements AssignmentWork {
   readonly #fleet: SimulatedFleet;
   #loaded = false;
   #paused = true;
+  #resumedAtMs: number | undefined;
   #job: { writesLeft: number } | undefined;
   #waiters: (() => void)[] = [];
 
@@ -88,6 +90,7 @@ class SimulatedWork implements AssignmentWork {
 
   resume(): void {
     this.#paused = false;
+    this.#resumedAtMs ??= this.#fleet.timeline.nowMs;
     this.#shard.process.deliver(0, () => this.#startJob());
   }
 
@@ -112,7 +115,23 @@ class SimulatedWork implements AssignmentWork {
   report(): ClusterReport {
     const cache = this.#loaded ? "fresh" : "loading";
     const running = Number(this.#job !== undefined);
-    return { cache, apps: 1, objects: 0, queueDepth: 0, oldestReadyMs: 0, completed: 0, running };
+    return {
+      cache,
+      apps: 1,
+      objects: 0,
+      queueDepth: 0,
+      oldestReadyMs: 0,
+      completed: 0,
+      running,
+      ...this.#size(),
+    };
+  }
+
+  #size(): Pick<ClusterReport, "bytes" | "workBytes"> {
+    const { rooms, sizes, renderMs, timeline } = this.#fleet;
+    if (!rooms.has(this.#shard.id)) return {};
+    const rendered = this.#loaded && timeline.nowMs - (this.#resumedAtMs ?? Infinity) >= renderMs;
+    return (rendered ? sizes.get(this.#server) : undefined) ?? { bytes: 0, workBytes: 0 };
   }
 
   #load(): void {

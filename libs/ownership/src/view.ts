@@ -12,6 +12,7 @@ import { isSetAside } from "./decide/quarantine.ts";
 import { assessShards, isLive, type Shard, type Standing, weightOf } from "./decide/shards.ts";
 import { firstPlan, type Policy, type WantedCluster } from "./decide/types.ts";
 import type { FleetSnapshot } from "./leader/coordinator.ts";
+import { NO_SIZE, needOf, reportedSize } from "./placement/size.ts";
 
 /** What was measured of a shard over time, which no single report holds. */
 export type ShardTrend = Pick<ShardView, "throughputPerSecond" | "queueDepthHistory">;
@@ -69,6 +70,7 @@ function describeShard(
   const { report } = shard.record;
   // A cluster that is only being warmed has keys queued, but they are not this shard's work yet.
   const served = Object.values(report.clusters).filter(({ epoch }) => epoch !== undefined);
+  const sizes = Object.values(report.clusters).map((cluster) => reportedSize(cluster) ?? NO_SIZE);
   const doubled = [...shards.values()].some(
     ({ id, standing }) => id === shard.id && standing === "duplicate",
   );
@@ -84,6 +86,8 @@ function describeShard(
     weight: clusters.reduce((sum, { weight }) => sum + weight, 0),
     memoryBytes: report.memoryBytes,
     memoryBudgetBytes: report.memoryBudgetBytes,
+    needBytes: report.roomBytes === undefined ? undefined : needOf(sizes),
+    roomBytes: report.roomBytes,
     clusters: clusters.map(({ name }) => name),
   };
 }
@@ -139,6 +143,8 @@ function describeCluster(
     cacheAgeMs: report?.cacheAgeMs === undefined ? undefined : report.cacheAgeMs + reportAgeMs,
     apps,
     objects: report?.objects ?? 0,
+    bytes: report?.bytes,
+    workBytes: report?.workBytes,
     queueDepth: report?.queueDepth ?? 0,
     weight: weightOf(apps, report),
   };

@@ -49,8 +49,7 @@ export function assignClusters(round: Round): void {
   for (const [server, assignment] of round.assignments) {
     const next = round.shard(assignment.next);
     if (next?.standing === "working" && !assignment.owner) round.grant(server, next);
-    else if (!next && needsShard(round, server, assignment))
-      homeless.push({ server, weight: round.weight(server) });
+    else if (!next && needsShard(round, server, assignment)) homeless.push(round.weighted(server));
   }
   if (homeless.length === 0) return;
   for (const [server, shardId] of choose(round, homeless)) {
@@ -69,23 +68,28 @@ function needsShard(round: Round, server: string, { owner, quarantine, reason }:
   );
 }
 
-/** A preferred shard comes first, then a restarted owner that has room, then the ring. */
+/** A preferred shard comes first, then a restarted owner that is not too heavy, then the ring. Each must have room. */
 function choose(round: Round, homeless: readonly Weighted[]): Map<string, string> {
   const loads = round.loads();
+  const rooms = round.rooms();
   const added = homeless.reduce((sum, { weight }) => sum + weight, 0);
   const ceiling = LOAD_CEILING * (meanLoad(loads) + added / loads.size);
   const chosen = new Map<string, string>();
-  for (const { server, weight } of homeless) {
+  for (const { server, weight, size } of homeless) {
     const { lastShard, strikes } = round.assignments.get(server) ?? {};
     // Clusters under suspicion are not kept together, or the next failure would not tell them apart.
-    const fits = !strikes && (loads.get(lastShard ?? "") ?? Infinity) + weight <= ceiling;
+    const mayReturn = !strikes && (loads.get(lastShard ?? "") ?? Infinity) + weight <= ceiling;
     const preferred = preferredShard(round.seen.clusters.get(server)?.preferredShard, loads.keys());
-    const shardId = preferred ?? (fits ? lastShard : undefined);
-    if (shardId !== undefined) chosen.set(server, shardId);
+    const shardId = [preferred, mayReturn ? lastShard : undefined].find(
+      (id) => id !== undefined && rooms.fits(id, size),
+    );
+    if (shardId === undefined) continue;
+    chosen.set(server, shardId);
     addLoad(loads, shardId, weight);
+    rooms.take(shardId, size);
   }
   const rest = homeless.filter(({ server }) => !chosen.has(server));
-  return new Map([...chosen, ...place(rest, loads)]);
+  return new Map([...chosen, ...place(rest, loads, rooms)]);
 }
 
 function direct(round: Round, server: string, to: Shard): void {

@@ -2,6 +2,7 @@ import type { Plan } from "@flotilla/proto";
 import { assignClusters, recover, trackClusters } from "./assign.ts";
 import { evictShards, forgetShards } from "./evict.ts";
 import { advanceHandoffs } from "./handoff.ts";
+import { measureClusters } from "./measure.ts";
 import { reviewQuarantine } from "./quarantine.ts";
 import { probeHubWrites, probeUnreachable } from "./reach.ts";
 import { rebalance } from "./rebalance.ts";
@@ -14,6 +15,7 @@ import type { Decision, Memory, Observation, Policy } from "./types.ts";
  */
 export function decide(plan: Plan, memory: Memory, seen: Observation, policy: Policy): Decision {
   const round = new Round(plan, memory, seen, policy);
+  measureClusters(round);
   evictShards(round);
   advanceHandoffs(round);
   trackClusters(round);

@@ -1,6 +1,6 @@
 import type { Assignment, MoveReason } from "@flotilla/proto";
 import { doublingDelayMs } from "@flotilla/runtime/pure";
-import { lightest } from "../placement/place.ts";
+import { lightestWithRoom } from "../placement/place.ts";
 import type { Round } from "./round.ts";
 import type { Shard } from "./shards.ts";
 
@@ -74,9 +74,9 @@ function acquit(round: Round, server: string, { reason }: Assignment): void {
   round.update(server, { strikes: undefined, quarantine: undefined, reason: kept });
 }
 
-/** The lightest shard is chosen, as it has the least to lose. */
+/** The lightest shard with room is chosen, as it has the least to lose. */
 function retry(round: Round, server: string): void {
-  const shard = round.working.get(lightest(round.loads()) ?? "");
+  const shard = round.working.get(lightestWithRoom(round.loads(), round.rooms(), round.size(server)) ?? "");
   const quarantine = round.assignments.get(server)?.quarantine;
   if (!shard || !quarantine) return;
   round.update(server, { reason: "quarantine-retry", quarantine: { ...quarantine, due: undefined } });

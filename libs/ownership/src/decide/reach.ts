@@ -1,3 +1,4 @@
+import { CROWDED, type Rooms } from "../placement/rooms.ts";
 import { REST_MS } from "./handoff.ts";
 import type { Round } from "./round.ts";
 import type { Shard } from "./shards.ts";
@@ -9,12 +10,14 @@ const PROBER_TURN_MS = 30_000;
 
 /** Has a peer try each cluster that its owner cannot reach, and moves the cluster if the peer gets through. */
 export function probeUnreachable(round: Round): void {
+  let rooms: Rooms | undefined;
   for (const [server, { owner: ownerLease, next, releaseFrom, prober, quarantine }] of round.assignments) {
     const owner = round.shard(ownerLease);
     const settled = owner?.standing === "working" && !next && releaseFrom === undefined && !quarantine;
-    if (settled && owner.record.report.reach[server] === false)
-      consultPeer(round, server, owner, round.shard(prober));
-    else if (prober) round.update(server, { prober: undefined });
+    if (settled && owner.record.report.reach[server] === false) {
+      rooms ??= round.rooms();
+      consultPeer(round, server, owner, round.shard(prober), rooms);
+    } else if (prober) round.update(server, { prober: undefined });
   }
 }
 
@@ -26,16 +29,28 @@ export function probeHubWrites(round: Round): void {
   round.amend({ tryHubWrites: failing || undefined });
 }
 
-function consultPeer(round: Round, server: string, owner: Shard, prober: Shard | undefined): void {
+function consultPeer(
+  round: Round,
+  server: string,
+  owner: Shard,
+  prober: Shard | undefined,
+  rooms: Rooms,
+): void {
+  const size = round.size(server);
   const unreachableMs = round.heldForMs(`unreachable ${server} ${owner.leaseId}`);
-  if (prober?.standing === "working" && prober.record.report.reach[server]) {
+  const hasRoom = ({ id }: Shard): boolean => rooms.hasClearRoom(id, size, CROWDED);
+  const turn = Math.floor(unreachableMs / PROBER_TURN_MS);
+  const peers = [...round.working.values()].filter((shard) => shard !== owner);
+  const roomy = peers.filter(hasRoom);
+  // A peer without room is used only once each peer with room has had its turn.
+  const eligible = turn < roomy.length ? roomy : peers;
+  if (prober && eligible.includes(prober) && prober.record.report.reach[server]) {
     if (round.heldForMs(`reachable ${server} ${prober.leaseId}`) < CONFIRM_MS) return;
     round.startMove(server, prober, "unreachable", `${owner.id} could not reach it, and ${prober.id} could`);
+    rooms.take(prober.id, size);
     round.restingUntil.set(server, round.seen.nowMs + REST_MS);
     return;
   }
-  const peers = [...round.working.values()].filter((shard) => shard !== owner);
   // Starting from the server's length spreads the clusters of a cut-off shard over more than one peer.
-  const turn = server.length + Math.floor(unreachableMs / PROBER_TURN_MS);
-  round.update(server, { prober: peers[turn % peers.length]?.leaseId });
+  round.update(server, { prober: eligible[(server.length + turn) % eligible.length]?.leaseId });
 }

@@ -1,7 +1,9 @@
-import type { Assignment, Move, MoveReason, Plan } from "@flotilla/proto";
-import { addLoad, type Loads } from "../placement/place.ts";
-import { assessShards, type Shard, weightOf } from "./shards.ts";
-import type { Decision, Memory, Observation, Policy } from "./types.ts";
+import type { Assignment, ClusterReport, Move, MoveReason, Plan } from "@flotilla/proto";
+import { addLoad, type Loads, type Weighted } from "../placement/place.ts";
+import { type Room, Rooms } from "../placement/rooms.ts";
+import { guessedSize, type Size } from "../placement/size.ts";
+import { assessShards, roomOf, type Shard, weightOf } from "./shards.ts";
+import type { Decision, FullMark, KnownSize, Memory, Observation, Policy } from "./types.ts";
 
 const KEPT_MOVES = 200;
 const MINUTE_MS = 60_000;
@@ -19,6 +21,10 @@ export class Round {
   readonly remove = new Set<string>();
   readonly restingUntil: Map<string, number>;
   readonly moveStarts: number[];
+  /** By server. */
+  readonly sizes: Map<string, KnownSize>;
+  /** By lease id. */
+  readonly fullMarks: Map<string, FullMark>;
   readonly #before: Plan;
   readonly #sinceBefore: ReadonlyMap<string, number>;
   readonly #since = new Map<string, number>();
@@ -36,6 +42,8 @@ export class Round {
     this.assignments = new Map(Object.entries(plan.assignments));
     this.restingUntil = new Map([...memory.restingUntil].filter(([, untilMs]) => untilMs > seen.nowMs));
     this.moveStarts = memory.moveStarts.filter((atMs) => seen.nowMs - atMs < MINUTE_MS);
+    this.sizes = new Map([...(memory.sizes ?? [])].filter(([server]) => seen.clusters.has(server)));
+    this.fullMarks = new Map([...(memory.fullMarks ?? [])].filter(([, { untilMs }]) => untilMs > seen.nowMs));
     this.#before = plan;
     this.#plan = plan;
     this.#sinceBefore = memory.since;
@@ -44,6 +52,11 @@ export class Round {
   /** The plan so far, apart from its assignments and moves. */
   get plan(): Omit<Plan, "assignments" | "moves"> {
     return this.#plan;
+  }
+
+  /** The latest moves, this round's included, newest first. */
+  get latestMoves(): Move[] {
+    return [...this.#moves.toReversed(), ...this.#before.moves].slice(0, KEPT_MOVES);
   }
 
   get nextSequence(): number {
@@ -55,8 +68,43 @@ export class Round {
   }
 
   weight(server: string): number {
-    const report = this.shard(this.assignments.get(server)?.owner)?.record.report.clusters[server];
-    return weightOf(this.seen.clusters.get(server)?.apps ?? 0, report);
+    return weightOf(this.#apps(server), this.#report(server), this.sizes.get(server)?.size);
+  }
+
+  size(server: string): Size {
+    return (
+      this.sizes.get(server)?.size ?? guessedSize(this.#apps(server), this.#report(server)?.objects ?? 0)
+    );
+  }
+
+  weighted(server: string): Weighted {
+    return { server, weight: this.weight(server), size: this.size(server) };
+  }
+
+  #apps(server: string): number {
+    return this.seen.clusters.get(server)?.apps ?? 0;
+  }
+
+  #report(server: string): ClusterReport | undefined {
+    return this.shard(this.assignments.get(server)?.owner)?.record.report.clusters[server];
+  }
+
+  /** The rooms of the working shards. A cluster that is moving takes room on both of its shards. */
+  rooms(): Rooms {
+    const byShard = new Map<string, Room>();
+    for (const [shardId, shard] of this.working) {
+      const fullAtBytes = this.fullMarks.get(shard.leaseId)?.needBytes;
+      const { full, roomBytes } = shard.record.report;
+      // Without reported sizes the mark is a guess, so the shard is not trusted with more while the mark stands.
+      const suspect = roomBytes === undefined && fullAtBytes !== undefined;
+      byShard.set(shardId, { roomBytes: roomOf(shard), fullAtBytes, full: full || suspect });
+    }
+    const rooms = new Rooms(byShard);
+    for (const [server, { owner, next }] of this.assignments) {
+      for (const shard of [this.shard(owner), this.shard(next)])
+        if (shard?.standing === "working") rooms.take(shard.id, this.size(server));
+    }
+    return rooms;
   }
 
   /** The loads of the working shards that have memory to spare, once the moves under way are done. */
@@ -141,12 +189,18 @@ export class Round {
           ...this.#plan,
           sequence: this.nextSequence,
           assignments: Object.fromEntries(this.assignments),
-          moves: [...this.#moves.toReversed(), ...this.#before.moves].slice(0, KEPT_MOVES),
+          moves: this.latestMoves,
         }
       : this.#before;
     return {
       plan,
-      memory: { since: this.#since, restingUntil: this.restingUntil, moveStarts: this.moveStarts },
+      memory: {
+        since: this.#since,
+        restingUntil: this.restingUntil,
+        moveStarts: this.moveStarts,
+        sizes: this.sizes,
+        fullMarks: this.fullMarks,
+      },
       moves: this.#moves,
       revoke: [...this.revoke],
       remove: [...this.remove],

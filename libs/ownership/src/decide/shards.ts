@@ -1,7 +1,11 @@
 import type { ClusterReport, LeaseRecord, Plan } from "@flotilla/proto";
 import { clusterWeight } from "../placement/place.ts";
+import { reportedSize, type Size } from "../placement/size.ts";
 import { fenceMs, silenceMs } from "../timing.ts";
 import type { Observation, Policy } from "./types.ts";
+
+/** A release that reports no room keeps several copies of each manifest, so little of its budget is counted on. */
+const ASSUMED_ROOM_SHARE = 0.25;
 
 /** Only a `working` shard is given clusters. */
 export type Standing =
@@ -76,6 +80,14 @@ export function isWarm(report: ClusterReport | undefined): boolean {
   return report?.cache === "fresh" || report?.cache === "stale";
 }
 
-export function weightOf(apps: number, report: ClusterReport | undefined): number {
-  return clusterWeight(apps, report?.objects ?? 0);
+export function weightOf(
+  apps: number,
+  report: ClusterReport | undefined,
+  size: Size | undefined = reportedSize(report),
+): number {
+  return clusterWeight(apps, report?.objects ?? 0, size?.bulkBytes);
+}
+
+export function roomOf({ record: { report } }: Shard): number {
+  return report.roomBytes ?? ASSUMED_ROOM_SHARE * (report.memoryBudgetBytes ?? Infinity);
 }

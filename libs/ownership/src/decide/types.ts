@@ -1,10 +1,11 @@
 import type { LeaseRecord, Move, Plan } from "@flotilla/proto";
+import type { Size } from "../placement/size.ts";
 import { DEFAULT_TIMING, type LeaseTiming } from "../timing.ts";
 
 export type Policy = LeaseTiming & {
   /** How long a shard may finish nothing, or go without the hub, before it loses its clusters. */
   readonly stuckAfterMs: number;
-  /** Limits on the moves that only improve balance or honour a preference. */
+  /** Limits on the moves by choice: for memory, for balance, or to honour a preference. */
   readonly maxConcurrentMoves: number;
   readonly movesPerMinute: number;
   /** How long a planned move waits for the new owner's cache. */
@@ -48,7 +49,18 @@ export type Observation = {
   readonly leases: ReadonlyMap<string, SeenLease>;
 };
 
-/** What a leader carries from one decision to the next. Losing it only makes waits start again. */
+export type KnownSize = {
+  readonly size: Size;
+  /** The lease and epoch under which it was last reported. */
+  readonly grant: string;
+  /** The size under the former owner, while the present one may not have seen all of the cluster. */
+  readonly inherited?: Size;
+};
+
+/** The need at which a shard had to give a cluster away because it was full. */
+export type FullMark = { readonly needBytes: number; readonly untilMs: number };
+
+/** What a leader carries from one decision to the next. If it is lost, waits start again and sizes are learnt again. */
 export type Memory = {
   /** Since when each watched condition has held. */
   readonly since: ReadonlyMap<string, number>;
@@ -56,6 +68,10 @@ export type Memory = {
   readonly restingUntil: ReadonlyMap<string, number>;
   /** When each optional move of the last minute began. */
   readonly moveStarts: readonly number[];
+  /** By server. */
+  readonly sizes?: ReadonlyMap<string, KnownSize>;
+  /** By lease id. */
+  readonly fullMarks?: ReadonlyMap<string, FullMark>;
 };
 
 export const NO_MEMORY: Memory = { since: new Map(), restingUntil: new Map(), moveStarts: [] };

@@ -28,6 +28,11 @@ export const shardViewSchema = z.object({
   weight: z.number(),
   memoryBytes: z.number(),
   memoryBudgetBytes: z.number().optional(),
+  needBytes: z
+    .number()
+    .optional()
+    .describe("The sum of its clusters' `bytes`, plus their largest `workBytes`. It may exceed `roomBytes`."),
+  roomBytes: z.number().optional().describe("The part of its memory budget that is left for clusters."),
   clusters: z.array(z.string()).describe("The names of the clusters that it owns."),
   queueDepthHistory: z.array(z.number()).describe("One sample each `historyStepMs`, oldest first."),
 });
@@ -45,6 +50,8 @@ export const clusterViewSchema = z.object({
   cacheAgeMs: z.number().optional().describe("How long ago its owner last heard from it."),
   apps: z.number(),
   objects: z.number().describe("Objects in its cache."),
+  bytes: z.number().optional().describe("The memory that it wants at rest, as its owner last estimated."),
+  workBytes: z.number().optional().describe("The memory that its largest reconcile takes besides."),
   queueDepth: z.number(),
   weight: z.number(),
 });

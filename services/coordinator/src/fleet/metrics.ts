@@ -1,5 +1,6 @@
 import {
   CLUSTER_STATES,
+  type ClusterView,
   type FleetView,
   MOVE_REASONS,
   type Move,
@@ -19,6 +20,15 @@ function perShard(help: string, read: (shard: ShardView) => number | undefined):
   };
 }
 
+function perCluster(help: string, read: (cluster: ClusterView) => number | undefined): Reading {
+  return {
+    help,
+    labels: ["cluster", "server"],
+    read: ({ clusters }) =>
+      clusters.map((cluster) => [{ cluster: cluster.name, server: cluster.server }, read(cluster)]),
+  };
+}
+
 const GAUGES: Readonly<Record<string, Reading>> = {
   flotilla_shard_queue_depth: perShard("Applications ready and waiting for a worker.", (s) => s.queueDepth),
   flotilla_shard_oldest_ready_seconds: perShard(
@@ -35,6 +45,11 @@ const GAUGES: Readonly<Record<string, Reading>> = {
   ),
   flotilla_shard_memory_bytes: perShard("Resident memory.", (s) => s.memoryBytes),
   flotilla_shard_memory_budget_bytes: perShard("The memory budget.", (s) => s.memoryBudgetBytes),
+  flotilla_shard_need_bytes: perShard("The memory that its clusters want.", (s) => s.needBytes),
+  flotilla_shard_room_bytes: perShard(
+    "The part of the budget that is left for clusters.",
+    (s) => s.roomBytes,
+  ),
   flotilla_shard_clusters: perShard("Clusters owned.", (s) => s.clusters.length),
   flotilla_shard_weight: perShard("The weight of the clusters owned.", (s) => s.weight),
   flotilla_shard_state: {
@@ -60,15 +75,11 @@ const GAUGES: Readonly<Record<string, Reading>> = {
         1,
       ]),
   },
-  flotilla_cluster_contact_age_seconds: {
-    help: "Time since the cluster's owner last heard from it.",
-    labels: ["cluster", "server"],
-    read: ({ clusters }) =>
-      clusters.map(({ name, server, cacheAgeMs }) => [
-        { cluster: name, server },
-        cacheAgeMs && cacheAgeMs / 1000,
-      ]),
-  },
+  flotilla_cluster_contact_age_seconds: perCluster(
+    "Time since the cluster's owner last heard from it.",
+    (c) => c.cacheAgeMs && c.cacheAgeMs / 1000,
+  ),
+  flotilla_cluster_bytes: perCluster("The memory that the cluster wants at rest.", (c) => c.bytes),
 };
 
 export type FleetReadings = { view(): FleetView; leading(): boolean };
