@@ -1,5 +1,6 @@
 import type { Catalog, KubeClient, ServedType } from "@flotilla/kube";
 import type { CacheState, Cluster, KubeObject, ResourceRef, Settings } from "@flotilla/proto";
+import type { Body } from "@flotilla/runtime";
 
 export interface GroupKind {
   readonly group: string;
@@ -56,14 +57,18 @@ export interface ViewRequest {
   readonly everyKind?: boolean;
   /** The namespace to look for orphans in. */
   readonly orphansIn?: string;
+  /** Leaves bodies that were dropped to save memory as they are, in place of fetching them again. */
+  readonly acceptsDropped?: boolean;
 }
 
 export interface LiveObject extends VersionedRef {
   readonly uid: string;
   readonly resourceVersion: string;
-  /** The object as text. A relist can replace it at the same resourceVersion, so this is what tells a change. */
+  /** A relist can replace it at the same resourceVersion, so its digest is what tells a change. */
+  readonly body: Body;
+  /** The body's text. */
   readonly json: string;
-  /** With `managedFields`, at the desired version. Parsed on first use; each view has its own copy. */
+  /** With `managedFields`, at the desired version. It is parsed on first use, and must not be changed. */
   readonly object: KubeObject;
 }
 
@@ -136,6 +141,8 @@ export interface CacheStatus {
   readonly isConnected: boolean;
   readonly objects: number;
   readonly kinds: number;
+  /** Roughly the memory of the objects' records, without their bodies. */
+  readonly bytes: number;
   /** Since the cluster was last heard from. */
   readonly ageMs: number;
   /** Rises with each page that is read: the sign of life of a long list. */

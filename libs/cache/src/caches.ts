@@ -1,13 +1,16 @@
-import { onAbort, type ServiceContext } from "@flotilla/runtime";
+import { Bodies, onAbort, type ServiceContext } from "@flotilla/runtime";
 import type { ClusterCache, ClusterCacheOptions } from "./api.ts";
 import { ListGate } from "./budget/list-gate.ts";
 import { MemoryBudget, type MemoryGauge, processGauge } from "./budget/memory-budget.ts";
-import { shedWhenCritical } from "./budget/shedding.ts";
+import { dropBodiesWhenShort, shedWhenCritical } from "./budget/shedding.ts";
 import type { CacheFlags } from "./flags.ts";
 import { LiveCluster, type ShardResources } from "./live-cluster.ts";
 import { registerMetrics } from "./metrics.ts";
 
-export type CachesContext = Pick<ServiceContext, "clock" | "log" | "metrics" | "signal">;
+export type CachesContext = Pick<ServiceContext, "clock" | "log" | "metrics" | "signal"> & {
+  /** Where large bodies are kept. By default they have no limit of their own, and go only when memory is short. */
+  readonly bodies?: Bodies;
+};
 
 /** What a shard's cluster caches share: the list semaphore, the memory budget and the metrics. */
 export class Caches {
@@ -21,6 +24,7 @@ export class Caches {
     gauge: MemoryGauge = processGauge(flags.memoryBudget),
   ) {
     const { clock, log, signal } = context;
+    const bodies = context.bodies ?? new Bodies({ clock, limitBytes: () => Number.POSITIVE_INFINITY });
     const memory = new MemoryBudget(gauge, clock);
     const permits = flags.listSemaphore;
     const gate = new ListGate({
@@ -31,10 +35,18 @@ export class Caches {
     });
     const metrics = registerMetrics(context.metrics, { gate, memory, permits, clusters: this.#clusters });
     this.memory = memory;
-    this.#resources = { flags, log, gate, memory, metrics };
+    this.#resources = { flags, log, gate, memory, bodies, metrics };
+    dropBodiesWhenShort(memory, clock, signal, bodies, () => {
+      for (const cluster of this.#clusters) cluster.forgetUnaskedBodies();
+    });
     shedWhenCritical(memory, clock, signal, () =>
       [...this.#clusters].flatMap((cluster) => cluster.loadedFeeds()),
     );
+  }
+
+  /** Roughly the memory of the records of all clusters' objects, without their bodies. */
+  get bytes(): number {
+    return [...this.#clusters].reduce((sum, cluster) => sum + cluster.status().bytes, 0);
   }
 
   /** Starts caching a cluster, in the background. */

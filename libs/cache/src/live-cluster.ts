@@ -7,7 +7,7 @@ import {
   type Settings,
   splitApiVersion,
 } from "@flotilla/proto";
-import { type Clock, every, Listeners, type Logger, onAbort } from "@flotilla/runtime";
+import { type Bodies, type Clock, every, Listeners, type Logger, onAbort } from "@flotilla/runtime";
 import type {
   AppView,
   CacheStatus,
@@ -31,7 +31,8 @@ import { Starter } from "./feed/starter.ts";
 import type { CacheFlags } from "./flags.ts";
 import { isKindExcluded } from "./kind-filter.ts";
 import type { CacheMetrics } from "./metrics.ts";
-import { Intake } from "./store/intake.ts";
+import { ENTRY_BYTES } from "./store/entry.ts";
+import { type BodyKeeper, Intake } from "./store/intake.ts";
 import { Store } from "./store/store.ts";
 import { effectsOf } from "./update-effects.ts";
 import { Hydrator } from "./view/hydrator.ts";
@@ -43,6 +44,7 @@ export interface ShardResources {
   readonly log: Logger;
   readonly gate: ListGate;
   readonly memory: MemoryBudget;
+  readonly bodies: Bodies;
   readonly metrics: CacheMetrics;
 }
 
@@ -211,6 +213,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       isConnected,
       objects: store.size,
       kinds: feeds.kindCount,
+      bytes: store.size * ENTRY_BYTES,
       ageMs: this.#clock.nowMs() - this.#contactMs,
       pagesRead: reader.pagesRead,
       syncedAtMs: this.#syncedAtMs,
@@ -232,17 +235,31 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     return [...this.#parts.feeds.all()].filter((feed) => feed.isLoaded);
   }
 
+  forgetUnaskedBodies(): void {
+    this.#parts.intake.forgetUnaskedBodies();
+  }
+
   #assemble(): ViewContext {
     const { client, signal, rules } = this.options;
     const store = new Store();
     const interests = new Interests(store, this.#clock, signal, (app, change) =>
       this.options.onAppChange(app, change),
     );
-    const intake = new Intake(store, rules, {
-      changed: (entry, { isUpdate, writer }) => interests.entryChanged(entry, isUpdate, writer),
-      ruleFailed: (err, { kind }) => this.#log.error({ err, kind }, "cannot interpret an object"),
-    });
-    const reader = new Reader({ ...this.shard, client, intake });
+    const bodies: BodyKeeper = {
+      keep: (object) => this.shard.bodies.keep(object),
+      hasRoom: () => this.shard.bodies.hasRoom && this.shard.memory.pressure().level === "normal",
+      isViewer: (app) => interests.apps.has(app),
+    };
+    const intake = new Intake(
+      store,
+      rules,
+      {
+        changed: (entry, { isUpdate, writer }) => interests.entryChanged(entry, isUpdate, writer),
+        ruleFailed: (err, { kind }) => this.#log.error({ err, kind }, "cannot interpret an object"),
+      },
+      bodies,
+    );
+    const reader = new Reader({ ...this.shard, client, intake, bodies });
     const feeds = new FeedSet(store, {
       ...this.shard,
       client,
@@ -260,11 +277,12 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     return {
       store,
       intake,
+      bodies,
       reader,
       feeds,
       apis,
       interests,
-      hydrator: new Hydrator(store, reader, signal),
+      hydrator: new Hydrator(store, reader, bodies.hasRoom, signal),
       coverage: () => ({ cluster: this.#cluster, settings: this.#settings }),
       failing: () => this.#currentOverview().failing,
       waitUntil: (isDone, untilMs, waitSignal) => this.#waitUntil(isDone, untilMs, waitSignal),

@@ -1,14 +1,18 @@
-import { Caches, cacheFlags } from "@flotilla/cache";
+import { Caches, cacheFlags, processGauge } from "@flotilla/cache";
 import { createRepoClient, type FlagValues, onAbort } from "@flotilla/runtime";
 import { AppsController } from "./apps/controller.ts";
 import { appFlags } from "./apps/flags.ts";
 import { AppRouter } from "./apps/router.ts";
 import type { Shared } from "./apps/shared.ts";
+import { AppBudget } from "./memory/app-budget.ts";
+import { listPageBytes } from "./memory/estimate.ts";
 import type { Controllers, ShardContext } from "./ownership/assignment.ts";
 import { EventRecorder } from "./report/events.ts";
+import { registerMemoryMetrics } from "./report/memory-metrics.ts";
 import { AppMetrics, countRedisCalls } from "./report/metrics.ts";
 import { registerShadowMetrics } from "./report/shadow-metrics.ts";
 import { daemonSetPolicyOf, ResourceRules, resourceFlags } from "./resources/index.ts";
+import { ManifestStore } from "./sources/manifest-store.ts";
 import { Renderer } from "./sources/renderer.ts";
 
 export const controllerFlags = { ...appFlags, ...resourceFlags, ...cacheFlags };
@@ -20,7 +24,16 @@ export function createControllers(
 ): Controllers {
   const { clock, log, hub, bus, redis, signal, shardId, newClient } = context;
   const router = new AppRouter(hub, { log, signal });
-  const caches = new Caches(flags, context);
+  const gauge = processGauge(flags.memoryBudget);
+  const budget: AppBudget = new AppBudget({
+    clock,
+    budgetBytes: gauge.budgetBytes,
+    level: () => caches.memory.pressure().level,
+    cacheBytes: () => caches.bytes,
+  });
+  const { bodies, roomBytes } = budget;
+  const pageBytes = Math.min(flags.listPageBytes, listPageBytes(roomBytes, flags.listSemaphore));
+  const caches = new Caches({ ...flags, listPageBytes: pageBytes }, { ...context, bodies }, gauge);
   const shared: Shared = {
     clock,
     log,
@@ -29,9 +42,11 @@ export function createControllers(
     newClient,
     policy: { ...flags, daemonSets: daemonSetPolicyOf(flags) },
     applyConcurrency: flags.applyConcurrency,
+    budget,
+    manifests: new ManifestStore(bodies),
     caches,
     renderer: new Renderer(hub, createRepoClient({ bus, clock }), clock),
-    rules: new ResourceRules({ settings: () => hub.settings, clock, flags }),
+    rules: new ResourceRules({ settings: () => hub.settings, clock, flags, bodies }),
     events: new EventRecorder(flags.events, context),
     metrics: new AppMetrics(context.metrics, flags, () =>
       [...router.controllers.values()].flatMap((controller) => [...controller.served()]),
@@ -41,6 +56,7 @@ export function createControllers(
   registerShadowMetrics(context.metrics, () =>
     [...router.controllers.values()].flatMap((controller) => controller.shadowed() ?? []),
   );
+  registerMemoryMetrics(context.metrics, budget);
   countRedisCalls(context.metrics, redis, shardId);
   redis.connects.add(() => {
     for (const controller of router.controllers.values()) controller.viewsLost();
@@ -54,6 +70,7 @@ export function createControllers(
       return {
         memoryBytes: process.memoryUsage.rss(),
         memoryBudgetBytes: caches.memory.budgetBytes,
+        roomBytes: Math.round(roomBytes),
         full: level !== "normal",
       };
     },

@@ -72,9 +72,10 @@ class Author {
     }
     const tracksByLabel = random.chance(this.#hasAliases ? 0.7 : 0.15);
     const timing = { watchMs: this.#one([1, 5, 5, 80]), renderMs: this.#one([5, 20, 20, 400]) };
+    const dropsBodiesEveryMs = random.chance(0.2) ? this.#one([70, 900, 4_000]) : undefined;
     return JSON.parse(
       JSON.stringify(
-        { tracksByLabel, hasAliases: this.#hasAliases, ...timing, apps, steps },
+        { tracksByLabel, hasAliases: this.#hasAliases, ...timing, dropsBodiesEveryMs, apps, steps },
         (_key, value) => (value === false || value === 0 ? undefined : value),
       ),
     );

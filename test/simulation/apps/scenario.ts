@@ -93,6 +93,8 @@ export interface Setup {
   /** How long a watch event takes to arrive. A request takes 2 ms each way. */
   readonly watchMs?: number;
   readonly renderMs?: number;
+  /** How often a shard drops the text of every manifest and live object that no reconcile holds. */
+  readonly dropsBodiesEveryMs?: number;
 }
 
 /** All that decides a run. The same scenario always gives the same run. */

@@ -9,6 +9,7 @@ function shardWith(otherMiB, kinds) {
   const state = { otherMiB, garbageMiB: 0, shed: [] };
   const loaded = () => Object.entries(kinds).filter(([name]) => !state.shed.includes(name));
   const gauge = {
+    budgetBytes: 100 << 20,
     ratio: () => loaded().reduce((sum, [, MiB]) => sum + MiB, state.otherMiB + state.garbageMiB) / 100,
     collectGarbage: () => Object.assign(state, { garbageMiB: 0 }),
   };
@@ -30,6 +31,7 @@ test.each([
   [47, { used: 30, large: 10, small: 5 }, ["large"]],
   [65, { used: 30, large: 10, small: 5 }, ["large", "small"]],
   [65, { usedSmall: 5, usedLarge: 30, small: 1 }, ["small", "usedLarge"]],
+  [90, { used: 8, small: 1 }, ["small"]],
   [99, { used: 0.1, tiny: 0.1 }, []],
 ])("beside %i MiB of other memory, of %j these go: %j", async (otherMiB, kinds, expected) => {
   const { clock, state } = shardWith(otherMiB, kinds);

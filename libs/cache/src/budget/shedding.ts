@@ -1,4 +1,4 @@
-import { type Clock, every } from "@flotilla/runtime";
+import { type Bodies, type Clock, every } from "@flotilla/runtime";
 import type { MemoryBudget, MemoryPressure } from "./memory-budget.ts";
 
 /** A loaded kind that can give its memory back. */
@@ -15,6 +15,28 @@ const SETTLE_MS = 1000;
 const SHED_USED_RATIO = 0.97;
 /** Giving up a smaller kind would free next to nothing. */
 const MIN_SHED_BYTES = 256 << 10;
+/** Kinds in use are given up only where the cache holds this share of the budget, and so is what fills it. */
+const CULPRIT_SHARE = 0.25;
+/** Looking for bodies that nobody has asked for visits every app. */
+const FORGET_INTERVAL_MS = 5000;
+
+/** Bodies can be fetched again, so they go before any kind does. Start this before `shedWhenCritical`. */
+export function dropBodiesWhenShort(
+  memory: MemoryBudget,
+  clock: Clock,
+  signal: AbortSignal,
+  bodies: Pick<Bodies, "shrinkTo">,
+  forgetUnasked: () => void,
+): void {
+  let forgotAtMs = Number.NEGATIVE_INFINITY;
+  every(clock, CHECK_MS, signal, () => {
+    const { level } = memory.pressure();
+    if (level === "critical") bodies.shrinkTo(0);
+    if (level === "normal" || clock.nowMs() < forgotAtMs + FORGET_INTERVAL_MS) return;
+    forgotAtMs = clock.nowMs();
+    forgetUnasked();
+  });
+}
 
 /** Lists stop at the budget by themselves. This is for growth by watch: the largest kind goes, unused ones first. */
 export function shedWhenCritical(
@@ -30,7 +52,7 @@ export function shedWhenCritical(
     // Weighing visits every entry, so it is repeated early only when kinds in use come into question.
     const isWorse = isDire(pressure) && !last.wasDire && !last.isSettling;
     if (clock.nowMs() < last.atMs + SETTLE_MS && !isWorse) return;
-    const kind = firstToGo(loadedKinds());
+    const kind = firstToGo(loadedKinds(), memory.budgetBytes);
     const goes = kind !== undefined && mustGo(kind, pressure) && mustGo(kind, memory.confirmedPressure());
     if (goes) kind.shed();
     last = { atMs: clock.nowMs(), isSettling: goes, wasDire: isDire(pressure) };
@@ -45,10 +67,11 @@ function mustGo({ isWanted }: Sheddable, pressure: MemoryPressure): boolean {
   return isWanted ? isDire(pressure) : pressure.level === "critical";
 }
 
-function firstToGo(kinds: readonly Sheddable[]): Sheddable | undefined {
-  const [first] = kinds
-    .map((kind) => ({ kind, bytes: kind.weighBytes() }))
-    .filter(({ bytes }) => bytes >= MIN_SHED_BYTES)
+function firstToGo(kinds: readonly Sheddable[], budgetBytes: number): Sheddable | undefined {
+  const weighed = kinds.map((kind) => ({ kind, bytes: kind.weighBytes() }));
+  const isCulprit = weighed.reduce((sum, { bytes }) => sum + bytes, 0) >= budgetBytes * CULPRIT_SHARE;
+  const [first] = weighed
+    .filter(({ kind, bytes }) => bytes >= MIN_SHED_BYTES && (isCulprit || !kind.isWanted))
     .sort((one, other) => Number(one.kind.isWanted) - Number(other.kind.isWanted) || other.bytes - one.bytes);
   return first?.kind;
 }

@@ -5,7 +5,7 @@ import { GateLane, type ListGate, type ListPriority } from "../budget/list-gate.
 import type { MemoryBudget } from "../budget/memory-budget.ts";
 import type { CacheFlags } from "../flags.ts";
 import { type Entry, type Table, weightOf } from "../store/entry.ts";
-import type { Intake, Reading } from "../store/intake.ts";
+import type { BodyKeeper, Intake, Reading } from "../store/intake.ts";
 
 export interface ReadTarget {
   readonly type: ResourceType;
@@ -24,8 +24,11 @@ export interface ReadOptions {
 }
 
 export interface ScanOptions extends ReadOptions {
-  /** `whileUseful` starts with whole objects, and goes on with metadata after a page that had no use for them. */
-  readonly bodies: "always" | "whileUseful" | "never";
+  /**
+   * `whileUseful` and `whileRoom` start with whole objects, and go on with metadata once room for bodies is
+   * short. `whileUseful` also does so after a page that had no use for them.
+   */
+  readonly bodies: "always" | "whileRoom" | "whileUseful" | "never";
   readonly priority: () => ListPriority;
   readonly isDistrustful?: boolean;
   /** Awaited before each page, while no permit is held. */
@@ -35,6 +38,7 @@ export interface ScanOptions extends ReadOptions {
 export interface ReaderContext {
   readonly client: KubeClient;
   readonly intake: Intake;
+  readonly bodies: Pick<BodyKeeper, "hasRoom">;
   readonly gate: ListGate;
   readonly memory: MemoryBudget;
   readonly flags: CacheFlags;
@@ -134,7 +138,8 @@ export class Reader {
         for (const object of page.items) if (this.context.intake.stage(reading, object)) useful++;
         this.pagesRead++;
         cursor.pages.advance(page);
-        if (options.bodies === "whileUseful" && useful < page.items.length * USEFUL_SHARE)
+        const isUseless = options.bodies === "whileUseful" && useful < page.items.length * USEFUL_SHARE;
+        if (isUseless || (options.bodies !== "always" && !this.context.bodies.hasRoom()))
           cursor.withBodies = false;
         return page.continueToken ? undefined : page.resourceVersion;
       });
@@ -168,7 +173,8 @@ export class Reader {
     const exceedsPage = (): boolean =>
       reading.staged.length > flags.listPageSize ||
       weightOf(reading.staged) > flags.listPageBytes * PAGE_FILL;
-    if (level === "critical" && exceedsPage()) throw overBudget();
+    if (level === "critical" && exceedsPage() && memory.confirmedPressure().level === "critical")
+      throw overBudget();
     if (level !== "normal") await sleep(client.clock, HIGH_MEMORY_PAUSE_MS, signal);
   }
 }

@@ -1,4 +1,5 @@
 import type { KubeObject, ObjectMeta } from "@flotilla/proto";
+import type { Body } from "@flotilla/runtime";
 import type { GroupKind } from "../api.ts";
 
 /** A resourceVersion: a number where it is one, which takes no memory of its own and has an order. */
@@ -28,10 +29,10 @@ export interface OwnerLink extends GroupKind {
 export interface Content {
   /** Set once the whole object has been seen. */
   readonly described?: { readonly details: unknown };
-  /** The whole of a managed object. Text is a third the size of the parsed form, and cannot be mutated. */
-  readonly json?: string;
+  /** The whole of a managed object. */
+  readonly body?: Body;
   /** The same at another API version, for an app that desires that one. */
-  readonly converted?: { readonly version: string; readonly json: string };
+  readonly converted?: { readonly version: string; readonly body: Body };
 }
 
 /** The one record of an object. Every field costs 8 bytes for each object in every cluster. */
@@ -91,13 +92,14 @@ export class Table implements GroupKind {
 }
 
 /** An entry with its strings and its places in the indexes. */
-const ENTRY_BYTES = 260;
+export const ENTRY_BYTES = 260;
 
-/** Roughly the memory that entries hold. A few large manifests can outweigh thousands of pods. */
+/** Roughly the memory that entries hold. Packed bodies do not count, as they have a limit of their own. */
 export function weightOf(entries: Iterable<Entry>): number {
+  const plain = (body: Body | undefined): number => (body && !body.isPacked ? body.length : 0);
   let bytes = 0;
   for (const { content } of entries)
-    bytes += ENTRY_BYTES + (content?.json?.length ?? 0) + (content?.converted?.json.length ?? 0);
+    bytes += ENTRY_BYTES + plain(content?.body) + plain(content?.converted?.body);
   return bytes;
 }
 

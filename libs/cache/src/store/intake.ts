@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { apiVersionOf } from "@flotilla/kube";
 import { type KubeObject, splitApiVersion } from "@flotilla/proto";
+import type { Body } from "@flotilla/runtime";
 import type { CacheRules } from "../api.ts";
 import { type Content, Entry, hasBody, isBefore, type OwnerLink, type Table, toVersion } from "./entry.ts";
 import { claimFamiliesOf, isKind, ownersOf, STATEFUL_SET } from "./owners.ts";
@@ -11,6 +12,15 @@ export interface IntakeListener {
   /** The entry is about to leave the store, or has just entered it. */
   changed(entry: Entry, cause: { readonly isUpdate: boolean; readonly writer?: string }): void;
   ruleFailed(error: unknown, table: Table): void;
+}
+
+/** Where the bodies of managed objects go. */
+export interface BodyKeeper {
+  keep(object: KubeObject): Body;
+  /** Whether bodies that no view has asked for are worth keeping too. */
+  hasRoom(): boolean;
+  /** Whether the app has asked for a view. */
+  isViewer(app: string): boolean;
 }
 
 /** A consistent read of one kind that is under way. Nothing of it shows before `commit`. */
@@ -46,6 +56,7 @@ export class Intake {
     private readonly store: Store,
     public rules: CacheRules<unknown>,
     private readonly listener: IntakeListener,
+    private readonly bodies: BodyKeeper,
   ) {}
 
   /** An object from a watch event or from the answer to a write. */
@@ -125,10 +136,22 @@ export class Intake {
   redescribe(): void {
     for (const { entries } of this.store.bucketsIn(undefined)) {
       for (const entry of entries.values()) {
-        const json = entry.content?.json;
-        entry.content = json === undefined ? undefined : this.#toContent(entry, JSON.parse(json), undefined);
+        const body = entry.content?.body;
+        entry.content = body?.isAtHand ? this.#toContent(entry, body.parse(), { body }) : undefined;
       }
     }
+  }
+
+  /** Frees the bodies that were kept in case an app would ask for them. One that does ask has them fetched. */
+  forgetUnaskedBodies(): void {
+    for (const app of this.store.trackers()) {
+      if (this.bodies.isViewer(app)) continue;
+      for (const entry of this.store.trackedBy(app)) if (!this.#isAskedFor(entry)) entry.content = undefined;
+    }
+  }
+
+  #isAskedFor({ bucket, name, app }: Entry): boolean {
+    return bucket.pins?.has(name) || (app !== undefined && this.bodies.isViewer(app));
   }
 
   #isOvertaken({ epoch, isDistrustful }: Reading, entry: Entry, current: Entry | undefined): boolean {
@@ -163,11 +186,11 @@ export class Intake {
     if (!before?.described || !after?.described || !isDeepStrictEqual(before.described, after.described))
       return true;
     if (!isManaged) return false;
-    const [was, is] = [before.json, after.json];
-    if (was === undefined || is === undefined) return true;
-    return !this.#tryRule(entry.bucket.table, () =>
-      this.rules.isIgnorableUpdate(JSON.parse(was), JSON.parse(is)),
-    );
+    const [was, is] = [before.body, after.body];
+    if (!was || !is) return true;
+    if (previous.version === entry.version && was.digest === is.digest) return false;
+    if (!was.isAtHand || !is.isAtHand) return true;
+    return !this.#tryRule(entry.bucket.table, () => this.rules.isIgnorableUpdate(was.parse(), is.parse()));
   }
 
   #toEntry(table: Table, object: KubeObject, seen: number, isFromWatch = false): Entry {
@@ -212,16 +235,18 @@ export class Intake {
   ): Content | undefined {
     const { table } = entry.bucket;
     const isManaged = this.store.isManaged(entry);
+    if (isManaged && !this.bodies.hasRoom() && !this.#isAskedFor(entry)) return known;
     const { version } = splitApiVersion(object.apiVersion);
     if (version !== table.version) {
-      return isManaged ? { ...known, converted: { version, json: JSON.stringify(object) } } : known;
+      return isManaged ? { ...known, converted: { version, body: this.bodies.keep(object) } } : known;
     }
-    if (isManaged ? known?.json !== undefined : known?.described || !this.#mayBeInTree(entry, isFromWatch))
+    const body = known?.body?.isAtHand ? known.body : undefined;
+    if (isManaged ? body && known?.described : known?.described || !this.#mayBeInTree(entry, isFromWatch))
       return known;
     const described = known?.described ?? {
       details: this.#tryRule(table, () => this.rules.describe(object)),
     };
-    return isManaged ? { ...known, described, json: JSON.stringify(object) } : { described };
+    return isManaged ? { ...known, described, body: body ?? this.bodies.keep(object) } : { described };
   }
 
   #mayBeInTree(entry: Entry, isFromWatch: boolean): boolean {

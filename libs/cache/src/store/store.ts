@@ -106,6 +106,11 @@ export class Store {
     return [...(this.#byApp.get(app) ?? NO_ENTRIES)].filter((entry) => this.#isTracked(entry));
   }
 
+  /** The apps that track any object. */
+  trackers(): Iterable<string> {
+    return this.#byApp.keys();
+  }
+
   /** The intake has judged owner references already. Whether a StatefulSet made a claim can change later. */
   #isTracked(entry: Entry): boolean {
     return entry.app !== undefined && !(entry.owners?.[0]?.isClaim && this.hasOwner(entry));

@@ -26,6 +26,7 @@ export class Hydrator {
   constructor(
     private readonly store: Store,
     private readonly reader: Reader,
+    private readonly hasRoom: () => boolean,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -48,7 +49,9 @@ export class Hydrator {
     await Promise.all(reads);
   }
 
+  /** A list brings the bodies of other apps too, which would push out those that are needed where room is short. */
   #isWorthAList({ entries }: Bucket, gaps: number): boolean {
+    if (!this.hasRoom()) return false;
     let lacking = gaps;
     if (entries.size <= SEARCH_LIMIT) {
       lacking = Math.max(
@@ -62,7 +65,7 @@ export class Hydrator {
   #list(feed: Feed, bucket: Bucket): Promise<unknown> {
     return this.#lists.run(bucket, () =>
       this.reader.scan(feed.within(bucket.namespace), {
-        bodies: "always",
+        bodies: feed.checkedBodies === "always" ? "always" : "whileRoom",
         priority: () => "needed",
         signal: this.signal,
       }),

@@ -1,6 +1,6 @@
 import type { Catalog } from "@flotilla/kube";
-import type { CacheState, KubeObject } from "@flotilla/proto";
-import { childScope, describeError } from "@flotilla/runtime";
+import type { CacheState } from "@flotilla/proto";
+import { type Body, childScope, describeError } from "@flotilla/runtime";
 import type { AppChange, AppView, LiveObject, Lookup, ViewRequest } from "../api.ts";
 import type { ApiTracker } from "../feed/api-tracker.ts";
 import { describeFeeds } from "../feed/describe.ts";
@@ -9,17 +9,18 @@ import type { Coverage } from "../feed/feed-plan.ts";
 import type { FeedSet } from "../feed/feed-set.ts";
 import type { Reader } from "../feed/reader.ts";
 import type { Entry } from "../store/entry.ts";
-import type { Intake } from "../store/intake.ts";
+import type { BodyKeeper, Intake } from "../store/intake.ts";
 import { STATEFUL_SET } from "../store/owners.ts";
 import type { Store } from "../store/store.ts";
 import type { Gap, Hydrator } from "./hydrator.ts";
 import type { Interests } from "./interests.ts";
 import { type Placement, place } from "./placement.ts";
-import { bodyAt, fromObject, toLiveObject, toNodes } from "./present.ts";
+import { bodyAt, toLiveObject, toNodes, ViewedObject } from "./present.ts";
 
 export interface ViewContext {
   readonly store: Store;
   readonly intake: Intake;
+  readonly bodies: BodyKeeper;
   readonly feeds: FeedSet;
   readonly apis: ApiTracker;
   readonly reader: Reader;
@@ -49,7 +50,7 @@ const REDISCOVER_AFTER_MS = 1000;
 /** The making of one view. */
 export class Viewer<Details> {
   /** Objects of uncached kinds, by their place in the request. */
-  readonly #fetched = new Map<number, KubeObject | undefined>();
+  readonly #fetched = new Map<number, LiveObject | undefined>();
   #failure: unknown;
 
   constructor(
@@ -135,21 +136,24 @@ export class Viewer<Details> {
   }
 
   #readsFor(survey: Survey): ((signal: AbortSignal) => Promise<void>)[] {
-    const { reader, hydrator, feeds } = this.context;
+    const { reader, hydrator, feeds, bodies } = this.context;
     const reads = survey.placements.flatMap((placement, index) => {
       if (placement.from !== "server" || this.#fetched.has(index)) return [];
       const { type, ref } = placement;
       return async (signal: AbortSignal): Promise<void> => {
-        this.#fetched.set(index, await reader.fetch({ type, namespace: ref.namespace }, ref.name, signal));
+        const object = await reader.fetch({ type, namespace: ref.namespace }, ref.name, signal);
+        this.#fetched.set(index, object && ViewedObject.of(object, bodies.keep(object)));
       };
     });
-    const gaps = this.#gaps(survey);
+    const gaps = this.#gaps(survey, this.request.acceptsDropped);
     for (const feed of new Set(gaps.map((gap) => gap.feed))) feeds.want(feed.type);
     return gaps.length > 0 ? [...reads, (signal) => hydrator.fill(gaps, signal)] : reads;
   }
 
-  #gaps({ placements, extra, tree }: Survey): Gap[] {
+  #gaps({ placements, extra, tree }: Survey, acceptsDropped = false): Gap[] {
     const { store, feeds, intake } = this.context;
+    const willDo = (body: Body | undefined): boolean =>
+      body !== undefined && (acceptsDropped || body.isAtHand);
     const gaps: Gap[] = [];
     const managed = new Set(extra);
     for (const placement of placements) {
@@ -158,15 +162,13 @@ export class Viewer<Details> {
       if (!entry || placement.from !== "cache") continue;
       managed.add(entry);
       const { feed, version } = placement;
-      if (version !== feed.type.version && bodyAt(entry, version) === undefined)
+      if (version !== feed.type.version && !willDo(bodyAt(entry, version)))
         gaps.push({ entry, feed, version });
     }
     for (const entry of tree) {
       const { content, bucket } = entry;
       const isManaged = managed.has(entry);
-      if (
-        isManaged ? content?.json !== undefined : content?.described || !intake.rules.hasDetails(bucket.table)
-      )
+      if (isManaged ? willDo(content?.body) : content?.described || !intake.rules.hasDetails(bucket.table))
         continue;
       const feed = feeds.covering(bucket.table, bucket.namespace);
       // A descendant's details are not worth waiting for a server that is in trouble.
@@ -215,8 +217,8 @@ export class Viewer<Details> {
     if (placement.from === "nowhere") return placement.lookup;
     if (placement.from === "server") {
       if (!this.#fetched.has(index)) return this.#unread(placement.ref);
-      const object = this.#fetched.get(index);
-      return object ? { state: "present", live: fromObject(object) } : { state: "absent" };
+      const live = this.#fetched.get(index);
+      return live ? { state: "present", live } : { state: "absent" };
     }
     if (!placement.feed.isLoaded) return { state: "unknown", reason: describeFeeds([placement.feed]) };
     const entry = this.context.store.find(placement.ref);
@@ -266,7 +268,7 @@ export class Viewer<Details> {
     const hasUnserved = survey.placements.some(
       (placement, index) => placement.from === "nowhere" && desired[index]?.state !== "excluded",
     );
-    const needsRetry = this.#failure !== undefined || this.#gaps(survey).length > 0;
+    const needsRetry = this.#failure !== undefined || this.#gaps(survey, true).length > 0;
     interests.record(this.app, { feeds: seen, hasUnserved, needsRetry });
     if (hasUnserved) apis.hurry();
   }

@@ -12,6 +12,7 @@ export type ConditionType =
   | "OrphanedResourceWarning"
   | "ResourceKeptWarning"
   | "SyncWindowWarning"
+  | "MemoryBudgetWarning"
   | "StaleCacheWarning";
 
 export interface Finding {

@@ -1,3 +1,4 @@
+export * from "./bytes.ts";
 export * from "./duration.ts";
 export * from "./generate-paths.ts";
 export * from "./glob.ts";

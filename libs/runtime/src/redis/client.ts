@@ -6,6 +6,8 @@ import { clientOptions, type RedisSettings } from "./settings.ts";
 
 export type RedisWrite =
   | { readonly kind: "set"; readonly key: string; readonly value: Buffer | string; readonly ttlMs: number }
+  | { readonly kind: "append"; readonly key: string; readonly value: Buffer | string }
+  | { readonly kind: "rename"; readonly key: string; readonly to: string }
   | { readonly kind: "expire"; readonly key: string; readonly ttlMs: number }
   | { readonly kind: "delete"; readonly key: string }
   | { readonly kind: "publish"; readonly channel: string; readonly message: string };
@@ -61,12 +63,22 @@ export class RedisClient {
     });
   }
 
+  /** Extends a key's life without reading it. Returns its length in bytes, which is 0 where it is absent. */
+  async renewUnread(key: string, ttlMs: number): Promise<number> {
+    return this.#call(async () => {
+      const [length] = await resultsOf(this.#redis.pipeline().strlen(key).pexpire(key, Math.ceil(ttlMs)));
+      return length as number;
+    });
+  }
+
   /** Sends the writes in order, in one round trip. Rejects if any fails. */
   async write(writes: readonly RedisWrite[]): Promise<void> {
     await this.#call(async () => {
       const pipeline = this.#redis.pipeline();
       for (const write of writes) {
         if (write.kind === "set") pipeline.set(write.key, write.value, "PX", Math.ceil(write.ttlMs));
+        else if (write.kind === "append") pipeline.append(write.key, write.value);
+        else if (write.kind === "rename") pipeline.rename(write.key, write.to);
         else if (write.kind === "expire") pipeline.pexpire(write.key, Math.ceil(write.ttlMs));
         else if (write.kind === "delete") pipeline.del(write.key);
         else pipeline.publish(write.channel, write.message);

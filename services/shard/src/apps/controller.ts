@@ -12,6 +12,8 @@ import { abortable, every, inBackground, type Job, type Outcome, onAbort } from 
 import type { Blocker } from "../core/blocker.ts";
 import { recordedKinds, type TreeDetails } from "../core/compare/live.ts";
 import { standstill, unshownBlockers } from "../core/explain.ts";
+import { totalOf } from "../memory/app-budget.ts";
+import { GARBAGE_FACTOR } from "../memory/estimate.ts";
 import type { Assignment, AssignmentController, AssignmentStatus } from "../ownership/assignment.ts";
 import { AppRecord } from "../reconcile/app-record.ts";
 import type { Ports } from "../reconcile/ports.ts";
@@ -140,13 +142,16 @@ export class AppsController implements AssignmentController {
   }
 
   status(): AssignmentStatus {
-    const { state, message, ageMs, objects } = this.#cache.status();
+    const { state, message, ageMs, objects, bytes } = this.#cache.status();
+    const apps = totalOf(Array.from(this.#apps.values(), ({ reservation }) => reservation.wanted));
     return {
       cache: this.#areAppsKnown ? state : "loading",
       message,
       cacheAgeMs: ageMs,
       apps: this.#apps.size,
       objects,
+      bytes: Math.round(GARBAGE_FACTOR * bytes + apps.restBytes),
+      workBytes: Math.round(apps.workBytes),
     };
   }
 

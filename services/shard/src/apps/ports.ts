@@ -20,7 +20,7 @@ export interface Connections extends Pick<HubPort, "neighbours" | "observeDelete
 
 /** The ports of one assignment, on the real hub, cluster, repo-servers and Redis. */
 export function realPorts(shared: Shared, assignment: Assignment, connections: Connections): Ports {
-  const { clock, log, policy, applyConcurrency, renderer, events, metrics } = shared;
+  const { clock, log, policy, applyConcurrency, budget, manifests, renderer, events, metrics } = shared;
   const hubClient = shared.hub.client.with({ guard: () => assignment.guard() });
   const sender = { hubClient, mayWrite: () => assignment.mayWrite() };
   return {
@@ -30,6 +30,8 @@ export function realPorts(shared: Shared, assignment: Assignment, connections: C
     queue: assignment.queue,
     policy,
     applyConcurrency,
+    budget,
+    manifests,
     hub: hubPort(shared, hubClient, connections),
     cluster: clusterPort(shared, connections),
     renderer,

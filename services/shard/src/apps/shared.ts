@@ -11,16 +11,20 @@ import {
 import type { Application } from "@flotilla/proto";
 import type { TreeDetails } from "../core/compare/live.ts";
 import type { Policy } from "../core/snapshot.ts";
+import type { AppBudget } from "../memory/app-budget.ts";
 import type { ShardContext } from "../ownership/assignment.ts";
 import type { RendererPort } from "../reconcile/ports.ts";
 import type { EventRecorder } from "../report/events.ts";
 import type { AppMetrics } from "../report/metrics.ts";
 import type { ResourceRules } from "../resources/index.ts";
+import type { ManifestStore } from "../sources/manifest-store.ts";
 
 /** What all the controllers of a shard share. */
 export interface Shared extends Pick<ShardContext, "clock" | "log" | "hub" | "redis" | "newClient"> {
   readonly policy: Policy;
   readonly applyConcurrency: number;
+  readonly budget: AppBudget;
+  readonly manifests: ManifestStore;
   readonly caches: Caches;
   readonly renderer: RendererPort;
   readonly rules: ResourceRules;

@@ -9,6 +9,7 @@ export type BlockerCode =
   | "comparison"
   | "source"
   | "rendering"
+  | "memory"
   | "sync-window"
   | "self-heal-backoff"
   | "unconfirmed"

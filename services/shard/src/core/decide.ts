@@ -9,6 +9,7 @@ import { amend, type Draft, draftOf, wakeIn } from "./draft.ts";
 import { giveUp } from "./give-up.ts";
 import { type RenderReview, reviewRender } from "./migration/render-hold.ts";
 import { decideInShadow } from "./migration/shadow.ts";
+import { waitForMemory } from "./shortage.ts";
 import type { AppSnapshot } from "./snapshot.ts";
 import { desiredOf, latestDesired, type Sourced } from "./sources/desired.ts";
 import { nextPoll } from "./sources/polling.ts";
@@ -32,6 +33,7 @@ export function decide(snapshot: AppSnapshot): Decision {
   if (snapshot.hasLeft) return tidyAfter(snapshot);
   // The last finalizer has been removed. The DELETED event may not have arrived yet.
   if (app.metadata.deletionTimestamp && !app.metadata.finalizers?.length) return leaveAlone(snapshot);
+  if (snapshot.shortage) return waitForMemory(snapshot, snapshot.shortage);
   const isAttemptOver = memory.attempt && !runningOperation(app);
   const draft = noticeMove(
     snapshot,

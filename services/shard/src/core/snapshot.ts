@@ -6,6 +6,7 @@ import type { LiveSet } from "./compare/live.ts";
 import type { DiffAnswer, Verdict } from "./compare/verdict.ts";
 import type { Failure } from "./effects.ts";
 import type { AppMemory, Requests } from "./memory.ts";
+import type { Shortage } from "./shortage.ts";
 import type { RenderState, SlotName } from "./sources/render-state.ts";
 import type { Manifest } from "./sources/rendered.ts";
 
@@ -63,6 +64,8 @@ export interface AppSnapshot {
   readonly hasLeft: boolean;
   readonly requests: Requests;
   readonly memory: AppMemory;
+  /** Set where the shard has no room for the app's manifests and objects now. */
+  readonly shortage?: Shortage;
 
   readonly hubNamespace: string;
   readonly settings: Settings;

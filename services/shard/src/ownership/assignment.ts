@@ -40,6 +40,9 @@ export interface AssignmentStatus {
   readonly cacheAgeMs?: number;
   readonly apps: number;
   readonly objects: number;
+  /** As in a `ClusterReport`. */
+  readonly bytes?: number;
+  readonly workBytes?: number;
 }
 
 /** Reconciles the Applications of one assignment. */
@@ -81,5 +84,5 @@ export type ShardContext = ServiceContext & {
 export type Controllers = {
   readonly startController: StartController;
   /** Called for each heartbeat. */
-  memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "full">;
+  memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "roomBytes" | "full">;
 };

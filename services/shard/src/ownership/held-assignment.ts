@@ -85,7 +85,7 @@ export class HeldAssignment implements AssignmentWork {
   }
 
   report(): ClusterReport {
-    const { cache, message, cacheAgeMs, apps, objects } = this.#status();
+    const { cache, message, cacheAgeMs, apps, objects, bytes, workBytes } = this.#status();
     const { depth, oldestReadyMs, completed, running, unexplained } = this.#lane.stats();
     return {
       cache,
@@ -93,6 +93,8 @@ export class HeldAssignment implements AssignmentWork {
       cacheAgeMs: Number.isFinite(cacheAgeMs) ? Math.round(cacheAgeMs ?? 0) : undefined,
       apps,
       objects,
+      bytes,
+      workBytes,
       queueDepth: depth,
       oldestReadyMs: Math.round(oldestReadyMs),
       completed,

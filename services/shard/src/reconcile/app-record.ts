@@ -2,7 +2,9 @@ import { type Application, instanceName, qualifiedName } from "@flotilla/proto";
 import type { Priority } from "@flotilla/runtime";
 import type { Blocker } from "../core/blocker.ts";
 import { type AppMemory, isRequested, noticeRequests, type Requests } from "../core/memory.ts";
-import type { SlotName } from "../core/sources/render-state.ts";
+import type { Shortage } from "../core/shortage.ts";
+import { NEVER, type SlotName } from "../core/sources/render-state.ts";
+import { isAtHand, Reservation } from "../memory/reservation.ts";
 import { RenderSlot } from "../sources/render-slot.ts";
 import { Differ } from "./differ.ts";
 import { LiveReader } from "./live-reader.ts";
@@ -17,6 +19,7 @@ export class AppRecord {
   readonly liveReader: LiveReader;
   readonly differ: Differ;
   readonly publisher: ViewPublisher;
+  readonly reservation: Reservation;
   memory: AppMemory = {};
   /** What held the app up when its last reconcile ended. */
   blockers: readonly Blocker[] = [];
@@ -24,6 +27,8 @@ export class AppRecord {
   #requests: Requests;
   /** While set, the watch's echo of our own patch must not queue the app again. */
   #isSaving = false;
+  /** A render has ended since the last reconcile began, and the next one will use it. */
+  #hasNewRender = false;
 
   /** `jitter` is from 0 to 1, and spreads the routine work of many apps over time. */
   constructor(
@@ -36,7 +41,16 @@ export class AppRecord {
     this.instance = instanceName(app, hub.namespace);
     this.#app = app;
     this.#requests = noticeRequests({}, app, app, clock.nowMs());
-    const owner = { key: this.key, signal, wake: () => this.wake() };
+    this.reservation = new Reservation(ports.budget, clock, () => this.wake());
+    const owner = {
+      key: this.key,
+      signal,
+      wake: () => {
+        this.#hasNewRender = true;
+        this.wake();
+      },
+      onRendered: () => this.#measureRenders(),
+    };
     const slot = (): RenderSlot => new RenderSlot(ports, owner);
     this.slots = { latest: slot(), pinned: slot(), baseline: slot() };
     this.slots.latest.demand(clock.nowMs());
@@ -86,8 +100,57 @@ export class AppRecord {
     this.wake("periodic");
   }
 
-  /** Stops the app's renders. */
+  /** Begins a reconcile, which `leave` must end. An app that does not fit gives back all that it holds. */
+  enter(): Shortage | undefined {
+    const { refreshSeenMs = NEVER, operationSeenMs = NEVER } = this.#requests;
+    const shortage = this.reservation.enter(Math.max(refreshSeenMs, operationSeenMs));
+    this.#hasNewRender = false;
+    if (!shortage) this.#measureRenders();
+    if (shortage?.kind !== "refused") return shortage;
+    for (const slot of Object.values(this.slots)) slot.unload();
+    this.memory = { ...this.memory, attempt: undefined };
+    this.liveReader.forget();
+    this.ports.cluster.cache.forgetApp(this.instance);
+    return shortage;
+  }
+
+  /** A sync that only pauses keeps its turn. It would otherwise lose its manifests, and pause again when resumed. */
+  leave(): void {
+    const isPausing = this.blockers.some(({ code }) => code === "waveDelay" || code === "turn");
+    this.reservation.leave(
+      isPausing ? this.ports.policy.syncWaveDelayMs : this.#hasNewRender ? 0 : undefined,
+    );
+  }
+
+  /**
+   * Forgets each render that has lost texts, and returns whether there was one. The app then asks for it as
+   * after a takeover, and a sync goes on from its saved results.
+   */
+  unloadDropped(): boolean {
+    const slots = Object.values(this.slots).filter(
+      ({ rendered }) => rendered && !isAtHand(rendered.manifests),
+    );
+    for (const slot of slots) slot.unload();
+    const { attempt } = this.memory;
+    const isAttemptLost = attempt !== undefined && !isAtHand(attempt.desired.rendered.manifests);
+    if (isAttemptLost) this.memory = { ...this.memory, attempt: undefined };
+    return isAttemptLost || slots.length > 0;
+  }
+
+  /** Stops the app's renders, and frees its part of the budget. */
   close(): void {
     for (const slot of Object.values(this.slots)) slot.clear();
+    this.reservation.close();
+  }
+
+  #measureRenders(): void {
+    const { latest, pinned, baseline } = this.slots;
+    const renders = [
+      latest.rendered,
+      pinned.rendered,
+      baseline.rendered,
+      this.memory.attempt?.desired.rendered,
+    ];
+    this.reservation.setRenders(renders.flatMap((one) => (one ? [one.manifests] : [])));
   }
 }

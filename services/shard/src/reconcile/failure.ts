@@ -5,7 +5,7 @@ import type { Failure } from "../core/effects.ts";
 /** Turns what a request threw into a value for the core. It rethrows if the reconcile itself has to stop. */
 export function toFailure(error: unknown, signal: AbortSignal): Failure {
   signal.throwIfAborted();
-  if (hasCode(error, "fenced")) throw error;
+  if (hasCode(error, "fenced") || hasCode(error, "dropped")) throw error;
   const isSchemaError = error instanceof FlotillaError && error.code === "schema-unavailable";
   const cause = isSchemaError ? error.cause : error;
   return {

@@ -2,7 +2,7 @@ import type { VersionedRef } from "@flotilla/cache";
 import type { PatchStep } from "@flotilla/engine";
 import { Kinds, KubeError } from "@flotilla/kube";
 import { type Application, apiVersionOf, resourceKey } from "@flotilla/proto";
-import { FlotillaError, type Job, type Outcome as JobOutcome, RepoError } from "@flotilla/runtime";
+import { type Body, FlotillaError, type Job, type Outcome as JobOutcome, RepoError } from "@flotilla/runtime";
 import { type LiveSet, toLiveSet } from "../core/compare/live.ts";
 import type { Wake } from "../core/draft.ts";
 import type { Action, Effect, Failure, Outcome, Question } from "../core/effects.ts";
@@ -13,8 +13,11 @@ import { carriedFrom } from "../core/sources/carry-over.ts";
 import type { RenderOrder } from "../core/sources/render-state.ts";
 import { absorb } from "../core/sync/outcomes.ts";
 import { kindKey } from "../core/sync/problems.ts";
+import { writesAtOnce } from "../memory/estimate.ts";
+import type { Load } from "../sources/manifest-store.ts";
 import type { AppRecord } from "./app-record.ts";
 import { toFailure } from "./failure.ts";
+import type { LiveRequest } from "./live-reader.ts";
 import type { Ports } from "./ports.ts";
 import { writeBatches } from "./write-batches.ts";
 import { Writer } from "./writer.ts";
@@ -31,6 +34,12 @@ export class HubFailure extends FlotillaError<"hub"> {
   constructor(cause: unknown) {
     super("hub", "the hub did not take the Application's update", { cause });
   }
+}
+
+/** What one reconcile may do. */
+export interface Terms extends Partial<Pick<AppSnapshot, "hasLeft" | "shortage">> {
+  /** It begins without the bodies that were dropped, and ends with the code `dropped` if it needs one. */
+  readonly acceptsDropped?: boolean;
 }
 
 /** The parts of a snapshot that only the reconcile's own saves can change. */
@@ -57,7 +66,7 @@ export class Performer {
     private readonly record: AppRecord,
     private readonly ports: Ports,
     private readonly job: Job,
-    hasLeft: boolean,
+    private readonly terms: Terms,
   ) {
     const { app, instance, requests, jitter, differ } = record;
     const { hub, cluster, policy } = ports;
@@ -66,7 +75,8 @@ export class Performer {
     this.#fixed = {
       app,
       instance,
-      hasLeft,
+      hasLeft: terms.hasLeft ?? false,
+      shortage: terms.shortage,
       shadow: hub.shadow(),
       isBesideArgo: hub.isBesideArgo(),
       requests,
@@ -156,7 +166,12 @@ export class Performer {
       }
       case "readLive": {
         for (const ref of question.refs) this.#wanted.set(resourceKey(ref), ref);
-        const reading = await record.liveReader.read(snapshot, this.#wanted, question.orphansIn, job);
+        const request: LiveRequest = {
+          orphansIn: question.orphansIn,
+          acceptsDropped: this.terms.acceptsDropped,
+          onView: (bodies, lacksSome) => this.#measureLive(bodies, lacksSome),
+        };
+        const reading = await record.liveReader.read(snapshot, this.#wanted, request, job);
         this.#lastLive = toLiveSet({ ...snapshot, wallMs: ports.clock.wallMs() }, reading, this.#lastLive);
         return { live: this.#lastLive };
       }
@@ -201,6 +216,15 @@ export class Performer {
 
   #learn(answers: Partial<Answers> | undefined): void {
     if (answers) this.#answers = { ...this.#answers, ...answers };
+  }
+
+  /** An app that turns out to be larger than its turn asks for another, unless it has begun to write. */
+  #measureLive(bodies: readonly Body[], lacksSome: boolean): void {
+    const { reservation } = this.record;
+    if (this.terms.hasLeft) return;
+    reservation.setLive(bodies, lacksSome);
+    if (reservation.isOutgrown && this.#turnEndsMs === Number.POSITIVE_INFINITY)
+      throw new FlotillaError("outgrown", "the app needs more memory than its reconcile was given");
   }
 
   #comeBackIn(afterMs: number): void {
@@ -252,19 +276,20 @@ export class Performer {
   }
 
   async #render(order: RenderOrder, { app, instance, project, apis, requests }: AppSnapshot): Promise<void> {
-    const { renderer } = this.ports;
+    const { renderer, manifests } = this.ports;
+    const { reservation } = this.record;
     const { inputs, target, denial } = order;
     const slot = this.record.slots[order.slot];
     slot.demand(order.lookupMs, order.hardMs);
-    const renderedAt = carriedFrom(app, target, slot.state.rendered);
+    const renderedAt = carriedFrom(app, target, slot.rendered);
     const hasStarted = slot.ensure({
       inputs,
       target,
       hint: () => renderer.hint(target),
-      async render(how, signal) {
+      async render({ lookupMs, noCache }, signal, previous) {
         if (denial !== undefined || project.kind !== "project" || !apis)
           throw new RepoError("invalid", denial ?? "the app was not admitted");
-        const call = {
+        const request = {
           app,
           instance,
           project: project.project,
@@ -272,8 +297,11 @@ export class Performer {
           target,
           renderedAt,
           isRequested: isRequested(requests),
+          lookupMs,
         };
-        return renderer.render({ ...call, ...how }, signal);
+        const call: Load["call"] = (maxManifestBytes, isRepeat) =>
+          renderer.render({ ...request, maxManifestBytes, noCache: noCache && !isRepeat }, signal);
+        return manifests.load({ call, reservation, previous }, signal);
       },
     });
     if (hasStarted && !order.isRoutine) await this.job.waitFor("source", slot.wait(BRIEF_WAIT_MS));
@@ -287,7 +315,7 @@ export class Performer {
     this.#turnEndsMs = Math.min(this.#turnEndsMs, clock.nowMs() + TURN_MS);
     const run = writeBatches(batches, {
       clock,
-      concurrency: applyConcurrency,
+      concurrency: writesAtOnce(applyConcurrency, record.reservation.live.longestBytes),
       untilMs: this.#turnEndsMs,
       perform: (write) => writer.perform(write),
       record: (outcome) => outcomes.push(outcome),

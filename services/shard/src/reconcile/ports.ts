@@ -7,6 +7,7 @@ import type {
   Cluster,
   KubeObject,
   ManagedResource,
+  MeasuredRender,
   OperationState,
   RenderReply,
   Settings,
@@ -16,7 +17,9 @@ import type { TreeDetails } from "../core/compare/live.ts";
 import type { AppEvent } from "../core/effects.ts";
 import type { Apis, AppSnapshot, Policy } from "../core/snapshot.ts";
 import type { Stored } from "../core/status/view-plan.ts";
+import type { AppBudget } from "../memory/app-budget.ts";
 import type { ClusterRules, ObjectClient } from "../resources/index.ts";
+import type { ManifestStore } from "../sources/manifest-store.ts";
 
 /** The hub, as one assignment's apps need it. */
 export interface HubPort {
@@ -42,7 +45,15 @@ export interface ClusterPort {
   readonly schemaChanges: ReadonlyMap<string, number>;
   readonly cache: Pick<
     ClusterCache<TreeDetails>,
-    "knownApis" | "apis" | "resolve" | "isExcluded" | "view" | "verify" | "observe" | "observeDeleted"
+    | "knownApis"
+    | "apis"
+    | "resolve"
+    | "isExcluded"
+    | "view"
+    | "verify"
+    | "observe"
+    | "observeDeleted"
+    | "forgetApp"
   >;
   /** Reads as the shard itself. */
   readonly reader: Pick<KubeClient, "find">;
@@ -65,20 +76,24 @@ export interface RenderCall {
   /** Revisions must have been looked up after this, on the monotonic clock. */
   readonly lookupMs: number;
   readonly noCache: boolean;
+  /** Larger manifests are only measured. */
+  readonly maxManifestBytes: number;
 }
 
 export interface RendererPort {
   /** Rejects with a `RepoError`. */
-  render(call: RenderCall, signal: AbortSignal): Promise<RenderReply>;
+  render(call: RenderCall, signal: AbortSignal): Promise<RenderReply | MeasuredRender>;
   /** A likely cause, if one of the target's repositories cannot be read. */
   hint(target: Pinned): string | undefined;
 }
+
+export type ManagedResources = Iterable<ManagedResource> | AsyncIterable<ManagedResource>;
 
 /** The trees and diffs in Redis. Redis being away fails no write: each then answers undefined. */
 export interface ViewsPort {
   isAway(): boolean;
   /** Returns the digests of the values that it wrote. */
-  write(instance: string, tree?: string, managed?: readonly ManagedResource[]): Promise<Stored | undefined>;
+  write(instance: string, tree?: string, managed?: ManagedResources): Promise<Stored | undefined>;
   /** Extends the life of both values. Returns whether they are still the ones that were written. */
   renew(instance: string, stored: Stored): Promise<boolean | undefined>;
   /** By resource key, the desired states in the diffs that are stored. It rejects if Redis cannot be read. */
@@ -100,6 +115,8 @@ export interface Ports {
   readonly policy: Policy;
   /** How many objects of one app are written at once. */
   readonly applyConcurrency: number;
+  readonly budget: AppBudget;
+  readonly manifests: ManifestStore;
   readonly hub: HubPort;
   readonly cluster: ClusterPort;
   readonly renderer: RendererPort;

@@ -3,7 +3,7 @@ import { describeError, FlotillaError, hasCode, type Job, type Outcome } from "@
 import { decide } from "../core/decide.ts";
 import type { Wake } from "../core/draft.ts";
 import type { AppRecord } from "./app-record.ts";
-import { HubFailure, Performer } from "./performer.ts";
+import { HubFailure, Performer, type Terms } from "./performer.ts";
 import type { Ports } from "./ports.ts";
 
 const DONE: Outcome = { kind: "done" };
@@ -21,7 +21,28 @@ export async function reconcile(
   job: Job,
   hasLeft = false,
 ): Promise<Outcome> {
-  const performer = new Performer(record, ports, job, hasLeft);
+  // An app that has left only releases its hooks, which cannot wait for a turn.
+  if (hasLeft) return runRounds(record, ports, job, { hasLeft }).finally(() => record.close());
+  const shortage = record.enter();
+  try {
+    // Most reconciles change nothing and read no body, so those that were dropped are fetched only when one is.
+    return await runRounds(record, ports, job, { shortage, acceptsDropped: true }).catch((error: unknown) => {
+      if (!hasCode(error, "dropped")) throw error;
+      return record.unloadDropped() ? again(record) : runRounds(record, ports, job, {});
+    });
+  } finally {
+    record.leave();
+  }
+}
+
+function again(record: AppRecord): Outcome {
+  record.blockers = [];
+  record.wake();
+  return DONE;
+}
+
+async function runRounds(record: AppRecord, ports: Ports, job: Job, terms: Terms): Promise<Outcome> {
+  const performer = new Performer(record, ports, job, terms);
   try {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const snapshot = performer.snapshot();
@@ -39,6 +60,7 @@ export async function reconcile(
     throw new FlotillaError("endless", `the reconcile did not end within ${MAX_ROUNDS} rounds`);
   } catch (error) {
     if (error instanceof HubFailure) return await afterHubFailure(record, ports, job, error.cause);
+    if (hasCode(error, "outgrown")) return again(record);
     if (!job.signal.aborted && !hasCode(error, "fenced"))
       record.blockers = [{ code: "error", message: describeError(error) }];
     throw error;

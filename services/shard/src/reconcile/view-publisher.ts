@@ -45,7 +45,7 @@ export class ViewPublisher {
       if (this.#published === last) this.#published = { ...plan.next, stored: plan.renew };
       return APP_VIEW_TTL_MS / 2;
     }
-    const managed = plan.writeManaged ? await this.#managedResources(snapshot, comparison, job) : undefined;
+    const managed = plan.writeManaged ? this.#managedResources(snapshot, comparison, job) : undefined;
     const written = await views.write(instance, plan.writeTree ? treeJson : undefined, managed);
     this.#published = written && { ...plan.next, stored: { ...plan.next.stored, ...written } };
     return written ? (plan.managedDueInMs ?? APP_VIEW_TTL_MS / 2) : RETRY_MS;
@@ -56,14 +56,14 @@ export class ViewPublisher {
     return (await this.views.write(this.instance, "{}", [])) ? Number.POSITIVE_INFINITY : RETRY_MS;
   }
 
-  async #managedResources(
+  /** One at a time, since each holds its object four times as text. */
+  async *#managedResources(
     snapshot: AppSnapshot,
     { resources, desired }: Comparison,
     job: Job,
-  ): Promise<ManagedResource[]> {
-    const managed: ManagedResource[] = [];
-    for (const resource of resources) {
-      if (managed.length % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
+  ): AsyncGenerator<ManagedResource> {
+    for (const [index, resource] of resources.entries()) {
+      if (index % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
       const { placed, present, status, answer } = resource;
       let diff = answer?.kind === "diffed" ? answer.diff : undefined;
       if (!answer && desired && placed && present && (status === "Synced" || status === "OutOfSync")) {
@@ -71,8 +71,7 @@ export class ViewPublisher {
         const giveUp = (): undefined => void this.differ.verdicts.delete(placed.manifest);
         diff = await this.differ.diff(snapshot, { desired, placed, present }, job).catch(giveUp);
       }
-      managed.push(managedResource(resource, desired, diff, snapshot.settings));
+      yield managedResource(resource, desired, diff, snapshot.settings);
     }
-    return managed;
   }
 }

@@ -19,7 +19,7 @@ import { isKubeError, type ResourceType } from "@flotilla/kube";
 import { type Application, FIELD_MANAGER, type KubeObject } from "@flotilla/proto";
 import type { ResourceContext } from "./context.ts";
 import { resolveIgnored } from "./ignored.ts";
-import type { ObjectMemo } from "./memo.ts";
+import type { AnswerMemo } from "./memo.ts";
 
 export type DiffRequest = {
   readonly app: Pick<Application, "metadata" | "spec">;
@@ -38,8 +38,8 @@ export type Comparison = ResourceDiff & {
 
 /** Answers of the API server that hold until the live object changes. */
 export type DiffMemos = {
-  readonly reads: ObjectMemo<KubeObject | undefined>;
-  readonly dryRuns: ObjectMemo<KubeObject | undefined>;
+  readonly reads: Pick<AnswerMemo, "get">;
+  readonly dryRuns: Pick<AnswerMemo, "get">;
 };
 
 export async function compare(

@@ -1,5 +1,5 @@
 import type { KubeObject } from "@flotilla/proto";
-import type { Clock } from "@flotilla/runtime";
+import type { Bodies, Body, Clock } from "@flotilla/runtime";
 import { LRUCache } from "lru-cache";
 
 type Entry<Value> = {
@@ -25,6 +25,7 @@ export class ObjectMemo<Value> {
     { metadata }: KubeObject,
     others: readonly unknown[],
     compute: () => Promise<Value>,
+    isUsable: (value: Value) => boolean = () => true,
   ): Promise<Value> {
     const { uid, resourceVersion } = metadata;
     if (!uid || !resourceVersion) return compute();
@@ -33,6 +34,7 @@ export class ObjectMemo<Value> {
     if (
       known &&
       known.expiresMs > this.#clock.nowMs() &&
+      isUsable(known.value) &&
       inputs.every((input, at) => input === known.inputs[at])
     ) {
       return known.value;
@@ -40,5 +42,32 @@ export class ObjectMemo<Value> {
     const value = await compute();
     this.#entries.set(uid, { inputs, value, expiresMs: this.#clock.nowMs() + this.#maxAgeMs });
     return value;
+  }
+}
+
+/** The same for answers that are whole objects. They are kept as bodies, within the shard's limit on those. */
+export class AnswerMemo {
+  readonly #memo: ObjectMemo<Body | undefined>;
+
+  constructor(
+    clock: Clock,
+    capacity: number,
+    private readonly bodies: Pick<Bodies, "keep">,
+  ) {
+    this.#memo = new ObjectMemo(clock, capacity, Number.POSITIVE_INFINITY);
+  }
+
+  async get(
+    live: KubeObject,
+    others: readonly unknown[],
+    ask: () => Promise<KubeObject | undefined>,
+  ): Promise<KubeObject | undefined> {
+    let answer: KubeObject | undefined;
+    const compute = async (): Promise<Body | undefined> => {
+      answer = await ask();
+      return answer && this.bodies.keep(answer);
+    };
+    const body = await this.#memo.get(live, others, compute, (known) => known?.isAtHand ?? true);
+    return answer ?? body?.parse<KubeObject>();
   }
 }

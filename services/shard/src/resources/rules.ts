@@ -10,7 +10,7 @@ import {
 } from "@flotilla/engine";
 import type { KubeClient } from "@flotilla/kube";
 import type { KubeObject, Settings } from "@flotilla/proto";
-import type { Clock, FlagValues } from "@flotilla/runtime";
+import { Bodies, type Clock, type FlagValues } from "@flotilla/runtime";
 import { ScriptError, ScriptRunner } from "@flotilla/scripting";
 import { ClusterSchemas } from "../schemas/cluster-schemas.ts";
 import { SchemaStore } from "../schemas/store.ts";
@@ -18,11 +18,13 @@ import { type ApplyRequest, type ApplyResult, applyResource } from "./apply.ts";
 import { type ResourceContext, withoutSecretValues } from "./context.ts";
 import { type Comparison, compare, type DiffMemos, type DiffRequest } from "./diff.ts";
 import type { resourceFlags } from "./flags.ts";
-import { ObjectMemo } from "./memo.ts";
+import { AnswerMemo, ObjectMemo } from "./memo.ts";
 
 export type ResourceRulesOptions = {
   readonly settings: () => Settings;
   readonly clock: Clock;
+  /** Where the server's answers are kept. */
+  readonly bodies?: Bodies;
   readonly flags?: Pick<FlagValues<typeof resourceFlags>, "scriptTimeLimitMs" | "scriptMemoryLimit">;
 };
 
@@ -48,7 +50,11 @@ export class ResourceRules {
   readonly #memos: DiffMemos;
 
   constructor(options: ResourceRulesOptions) {
-    const { clock, flags } = options;
+    const {
+      clock,
+      flags,
+      bodies = new Bodies({ clock, limitBytes: () => Number.POSITIVE_INFINITY }),
+    } = options;
     this.#options = options;
     this.#scripts = new ScriptRunner(
       clock,
@@ -56,8 +62,8 @@ export class ResourceRules {
     );
     this.#scripted = new ObjectMemo(clock, MAX_HEALTH_ANSWERS, HEALTH_MAX_AGE_MS);
     this.#memos = {
-      reads: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
-      dryRuns: new ObjectMemo(clock, MAX_SERVER_ANSWERS, Number.POSITIVE_INFINITY),
+      reads: new AnswerMemo(clock, MAX_SERVER_ANSWERS, bodies),
+      dryRuns: new AnswerMemo(clock, MAX_SERVER_ANSWERS, bodies),
     };
   }
 

@@ -1,19 +1,16 @@
 import type { GroupVersionSchema } from "@flotilla/engine";
-import { SingleFlight } from "@flotilla/runtime";
+import { SingleFlight, WeakValues } from "@flotilla/runtime";
 
 /**
  * Reduced schemas, shared between clusters by the hash that each server gives its document.
  * A schema lives as long as some cluster holds it.
  */
 export class SchemaStore {
-  readonly #loaded = new Map<string, WeakRef<GroupVersionSchema>>();
+  readonly #loaded = new WeakValues<string, GroupVersionSchema>();
   readonly #loading = new SingleFlight<string, GroupVersionSchema>();
-  readonly #collected = new FinalizationRegistry<string>((key) => {
-    if (!this.#loaded.get(key)?.deref()) this.#loaded.delete(key);
-  });
 
   get(key: string): GroupVersionSchema | undefined {
-    return this.#loaded.get(key)?.deref();
+    return this.#loaded.get(key);
   }
 
   /** The download that some cluster has under way. */
@@ -25,8 +22,7 @@ export class SchemaStore {
   add(key: string, download: () => Promise<GroupVersionSchema>): Promise<GroupVersionSchema> {
     const load = async (): Promise<GroupVersionSchema> => {
       const schema = await download();
-      this.#loaded.set(key, new WeakRef(schema));
-      this.#collected.register(schema, key);
+      this.#loaded.set(key, schema);
       return schema;
     };
     return this.#loading.running(key) ? load() : this.#loading.run(key, load);

@@ -1,5 +1,4 @@
 import type { Pinned } from "@flotilla/engine";
-import type { RenderReply } from "@flotilla/proto";
 import {
   type Clock,
   childScope,
@@ -16,7 +15,7 @@ import {
   type RenderState,
   satisfies,
 } from "../core/sources/render-state.ts";
-import { type Rendered, toRendered } from "../core/sources/rendered.ts";
+import { type Loaded, type Manifest, type Rendered, toRendered } from "../core/sources/rendered.ts";
 
 export interface RenderJob {
   /** Equal for two jobs exactly when one's answer will do for the other. */
@@ -25,9 +24,18 @@ export interface RenderJob {
   render(
     how: { readonly lookupMs: number; readonly noCache: boolean },
     signal: AbortSignal,
-  ): Promise<RenderReply>;
+    previous: readonly Manifest[] | undefined,
+  ): Promise<Loaded>;
   /** A likely cause, to add to the message if a repository cannot be read. */
   readonly hint?: () => string | undefined;
+}
+
+export interface SlotOwner {
+  readonly key: string;
+  readonly signal: AbortSignal;
+  wake(): void;
+  /** A render has brought manifests. */
+  onRendered?(): void;
 }
 
 interface Attempt extends Freshness {
@@ -53,7 +61,7 @@ export class RenderSlot {
 
   constructor(
     private readonly context: { readonly clock: Clock; readonly log: Pick<Logger, "warn"> },
-    private readonly app: { readonly key: string; readonly signal: AbortSignal; wake(): void },
+    private readonly app: SlotOwner,
   ) {}
 
   get state(): RenderState {
@@ -67,6 +75,10 @@ export class RenderSlot {
       endedMs: this.#endedMs,
       currentAtMs: this.#currentAtMs,
     };
+  }
+
+  get rendered(): Rendered | undefined {
+    return this.#rendered;
   }
 
   get #isSettled(): boolean {
@@ -114,6 +126,15 @@ export class RenderSlot {
     this.#running = this.#answered = this.#rendered = this.#failure = undefined;
   }
 
+  /** Forgets the manifests, so that the next reconcile asks for them again. Cached renders will do for that. */
+  unload(): void {
+    this.#running?.scope.abort();
+    this.#running = this.#rendered = this.#failure = undefined;
+    this.#answered &&= { ...this.#answered, lookupMs: NEVER };
+    // Another repo-server may have an older lookup than the one that these manifests came from.
+    this.demand(this.context.clock.nowMs());
+  }
+
   async #run({ inputs, target, render, hint }: RenderJob): Promise<void> {
     const { clock } = this.context;
     const attempt = { ...this.#wanted, inputs };
@@ -121,9 +142,11 @@ export class RenderSlot {
     this.#running = { attempt, scope };
     try {
       const noCache = attempt.hardMs > (this.#answered?.hardMs ?? NEVER);
-      const reply = await render({ lookupMs: attempt.lookupMs, noCache }, scope.signal);
+      const previous = this.#rendered?.manifests;
+      const reply = await render({ lookupMs: attempt.lookupMs, noCache }, scope.signal, previous);
       if (scope.signal.aborted) return;
-      this.#rendered = toRendered(target, reply, this.#rendered);
+      this.#rendered = toRendered(target, reply);
+      this.app.onRendered?.();
       this.#currentAtMs = attempt.lookupMs;
       this.#failure = undefined;
     } catch (error) {

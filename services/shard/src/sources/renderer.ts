@@ -1,7 +1,12 @@
 import { lastAttempted, type Pinned } from "@flotilla/engine";
 import { type Hub, renderAccess } from "@flotilla/hub";
 import type { Catalog } from "@flotilla/kube";
-import { ArgoAnnotation, type RenderReply, type RenderRequest } from "@flotilla/proto";
+import {
+  ArgoAnnotation,
+  type LimitedRenderRequest,
+  type MeasuredRender,
+  type RenderReply,
+} from "@flotilla/proto";
 import { type Clock, KeyedLimiter, type RepoClient, RepoError } from "@flotilla/runtime";
 import type { RenderCall, RendererPort } from "../reconcile/ports.ts";
 
@@ -25,10 +30,12 @@ export class Renderer implements RendererPort {
     private readonly clock: Clock,
   ) {}
 
-  async render(call: RenderCall, signal: AbortSignal): Promise<RenderReply> {
+  async render(call: RenderCall, signal: AbortSignal): Promise<RenderReply | MeasuredRender> {
     // What a person waits for does not queue behind a repository's routine lookups.
     const key = `${call.isRequested} ${call.target.sources.map(({ repoURL }) => repoURL).join(" ")}`;
-    const reply = await this.#open.run(key, signal, () => this.repo.render(this.#request(call), signal));
+    const reply = await this.#open.run(key, signal, () =>
+      this.repo.renderWithin(this.#request(call), signal),
+    );
     if (
       call.target.sources.some(({ tagPrefix }, index) => tagPrefix && !reply.sources[index]?.knowsTagPrefix)
     )
@@ -49,7 +56,8 @@ export class Renderer implements RendererPort {
     renderedAt,
     lookupMs,
     noCache,
-  }: RenderCall): RenderRequest {
+    maxManifestBytes,
+  }: RenderCall): LimitedRenderRequest {
     const generatePaths = app.metadata.annotations?.[ArgoAnnotation.manifestGeneratePaths];
     const deployed = generatePaths ? lastAttempted(app)?.revisions : undefined;
     return {
@@ -66,6 +74,7 @@ export class Renderer implements RendererPort {
       generatePaths,
       maxRefAgeMs: this.clock.nowMs() - lookupMs,
       noCache,
+      maxManifestBytes,
     };
   }
 }

@@ -1,7 +1,8 @@
-import type { AppView, LiveObject, Lookup, ViewRequest } from "@flotilla/cache";
+import { type AppView, type LiveObject, type Lookup, ViewedObject, type ViewRequest } from "@flotilla/cache";
 import { isAppliedDespiteOwners, trackedInstance } from "@flotilla/engine";
 import { KubeError, type ServedType } from "@flotilla/kube";
 import { type CacheState, type KubeObject, type ResourceRef, refOf } from "@flotilla/proto";
+import type { Bodies } from "@flotilla/runtime";
 import type { TreeDetails } from "../../../../services/shard/src/core/compare/live.ts";
 import type { Apis } from "../../../../services/shard/src/core/snapshot.ts";
 import type { ClusterPort } from "../../../../services/shard/src/reconcile/ports.ts";
@@ -15,6 +16,8 @@ type CachePort = ClusterPort["cache"];
 interface Entry {
   readonly live: LiveObject;
   readonly app: string | undefined;
+  /** Stands for the API server, from which a dropped body is fetched again. */
+  readonly json: string;
 }
 
 interface Feed {
@@ -36,6 +39,7 @@ export class ModelCache implements CachePort {
 
   constructor(
     private readonly world: World,
+    private readonly bodies: Bodies,
     private readonly wake: (app: string) => void,
   ) {}
 
@@ -82,9 +86,12 @@ export class ModelCache implements CachePort {
       return;
     const { settings } = this.world;
     const json = JSON.stringify(object);
-    const live = { ...refOf(object), version: "v1", uid, resourceVersion, json, object: JSON.parse(json) };
+    const live = new ViewedObject(
+      { ...refOf(object), version: "v1", uid, resourceVersion },
+      this.bodies.keep(object),
+    );
     const isTop = !ownerReferences?.length || isAppliedDespiteOwners(object, settings);
-    this.#set(id, { live, app: isTop ? trackedInstance(object, settings) : undefined }, writer);
+    this.#set(id, { live, json, app: isTop ? trackedInstance(object, settings) : undefined }, writer);
   }
 
   observeDeleted(ref: ResourceRef, uid: string, writer?: string): void {
@@ -95,10 +102,12 @@ export class ModelCache implements CachePort {
 
   async view(
     app: string,
-    { desired, otherKinds = [], everyKind }: ViewRequest,
+    { desired, otherKinds = [], everyKind, acceptsDropped }: ViewRequest,
   ): Promise<AppView<TreeDetails>> {
     const ids = new Set(desired.map((ref) => idOf(ref.kind, ref)));
     this.#interests.set(app, ids);
+    for (const [id, { live, json, app: tracker }] of acceptsDropped ? [] : this.#entries)
+      if (!live.body.isAtHand && (ids.has(id) || tracker === app)) this.bodies.keep(JSON.parse(json));
     const lookups = desired.map((ref) => this.#lookUp(ref));
     const extra = [...this.#entries].flatMap(([id, entry]) =>
       entry.app === app && !ids.has(id) ? [entry.live] : [],
@@ -133,6 +142,10 @@ export class ModelCache implements CachePort {
         throw new KubeError("Timeout", `the list of ${kind} timed out`);
       this.#list(kind);
     }
+  }
+
+  forgetApp(app: string): void {
+    this.#interests.delete(app);
   }
 
   knownApis(): Apis | undefined {

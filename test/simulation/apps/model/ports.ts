@@ -13,6 +13,7 @@ import type { ResourceContext } from "../../../../services/shard/src/resources/c
 import { resolveIgnored } from "../../../../services/shard/src/resources/ignored.ts";
 import { ClusterSchemas } from "../../../../services/shard/src/schemas/cluster-schemas.ts";
 import { SchemaStore } from "../../../../services/shard/src/schemas/store.ts";
+import { ManifestStore } from "../../../../services/shard/src/sources/manifest-store.ts";
 import { modelClient } from "./client.ts";
 import { HUB_NAMESPACE, REGISTRATION } from "./hub.ts";
 import { type Send, sender } from "./network.ts";
@@ -49,6 +50,8 @@ export function modelPorts(world: World, shard: ModelShard): Ports {
     queue: shard.queue,
     policy: POLICY,
     applyConcurrency: 2,
+    budget: shard.budget,
+    manifests: new ManifestStore(shard.budget.bodies),
     hub: hubPort(world, shard, send),
     cluster: clusterPort(world, shard, send),
     renderer: rendererPort(world, shard),

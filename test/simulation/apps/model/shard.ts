@@ -1,6 +1,7 @@
 import { isKubeError } from "@flotilla/kube";
 import { type Application, qualifiedName } from "@flotilla/proto";
-import { describeError, type Job, type Outcome } from "@flotilla/runtime";
+import { describeError, every, type Job, type Outcome } from "@flotilla/runtime";
+import { AppBudget } from "../../../../services/shard/src/memory/app-budget.ts";
 import { AppRecord } from "../../../../services/shard/src/reconcile/app-record.ts";
 import type { Ports } from "../../../../services/shard/src/reconcile/ports.ts";
 import { reconcile } from "../../../../services/shard/src/reconcile/reconcile.ts";
@@ -21,6 +22,7 @@ export class ModelShard {
   readonly process: SimulatedProcess;
   /** It never aborts: a shard that dies just stops. */
   readonly signal = new AbortController().signal;
+  readonly budget: AppBudget;
   readonly cache: ModelCache;
   readonly queue: ModelQueue;
   readonly records = new Map<string, AppRecord>();
@@ -37,7 +39,19 @@ export class ModelShard {
   ) {
     const { timeline, hub, cluster, setup } = world;
     this.process = new SimulatedProcess(name, timeline, 1, 1_000 - timeline.nowMs);
-    this.cache = new ModelCache(world, (app) => this.records.get(`${HUB_NAMESPACE}/${app}`)?.wake());
+    this.budget = new AppBudget({
+      clock: this.process,
+      budgetBytes: 1 << 30,
+      level: () => "normal",
+      cacheBytes: () => 0,
+      // Every body can be dropped.
+      packFrom: setup.dropsBodiesEveryMs ? 0 : undefined,
+    });
+    if (setup.dropsBodiesEveryMs)
+      every(this.process, setup.dropsBodiesEveryMs, this.signal, () => this.budget.bodies.shrinkTo(0));
+    this.cache = new ModelCache(world, this.budget.bodies, (app) =>
+      this.records.get(`${HUB_NAMESPACE}/${app}`)?.wake(),
+    );
     this.queue = new ModelQueue(this.process, this.signal, (job) => this.#run(job));
     this.#ports = modelPorts(world, this);
     const later = (deliver: () => void): void => {

@@ -80,7 +80,7 @@ function compareDesired(
 }
 
 export function diffInputs({ schemaChanges }: Admitted, { facts, live }: Present, basis: string): DiffInputs {
-  return { json: facts.json, basis, schemaChanges: schemaChanges.get(live.group) ?? 0 };
+  return { digest: facts.digest, basis, schemaChanges: schemaChanges.get(live.group) ?? 0 };
 }
 
 function isDue(verdict: Verdict, lookupMs: number): boolean {

@@ -14,8 +14,8 @@ import { asksToConfirmDeletion } from "../sources/rendered.ts";
 
 /** What a reconcile needs to know of a live object, so that an unchanged one is never parsed again. */
 export interface LiveFacts {
-  /** They hold for this body and this `factsBasis`. */
-  readonly json: string;
+  /** They hold for the body with this digest, and for this `factsBasis`. */
+  readonly digest: string;
   readonly basis: string;
   /** The app that tracks it. */
   readonly owner: string | undefined;
@@ -32,14 +32,14 @@ export interface LiveFacts {
 }
 
 export function factsOf(
-  { json, object }: LiveObject,
+  { body, object }: LiveObject,
   health: ResourceHealth | undefined,
   settings: Settings,
   basis: string,
 ): LiveFacts {
   const hasOwners = (object.metadata.ownerReferences?.length ?? 0) > 0;
   return {
-    json,
+    digest: body.digest,
     basis,
     owner: trackedInstance(object, settings),
     isCopy: isTrackingCopy(object, settings),

@@ -1,5 +1,10 @@
 import type { AppView, GroupKind, LiveObject, Lookup } from "@flotilla/cache";
-import { DAEMON_SET_ANNOTATION, type Observation, type ResourceHealth } from "@flotilla/engine";
+import {
+  DAEMON_SET_ANNOTATION,
+  type Observation,
+  type ResourceHealth,
+  type Sighting,
+} from "@flotilla/engine";
 import {
   type Application,
   type KubeObject,
@@ -72,13 +77,30 @@ export function isOwned({ tracked, facts }: Present): boolean {
   return tracked && !facts.isCopy;
 }
 
+/** Most rules ask only whether an object exists and is healthy, so it is parsed when one reads `live`. */
+class LazySighting implements Sighting {
+  readonly kind = "present";
+  readonly health: ResourceHealth | undefined;
+  readonly owned: boolean;
+  readonly rival: string | undefined;
+  readonly #source: LiveObject;
+
+  constructor(found: Present) {
+    this.health = found.health;
+    this.owned = isOwned(found);
+    this.rival = found.rival;
+    this.#source = found.live;
+  }
+
+  get live(): KubeObject {
+    return this.#source.object;
+  }
+}
+
 export function observe({ present, lookups }: LiveSet, ref: ResourceRef): Observation {
   const key = resourceKey(ref);
   const found = present.get(key);
-  if (found) {
-    const { live, health, rival } = found;
-    return { kind: "present", live: live.object, health, owned: isOwned(found), rival };
-  }
+  if (found) return new LazySighting(found);
   const lookup = lookups.get(key);
   return lookup?.state === "unknown" ? { kind: "unknown", reason: lookup.reason } : { kind: "absent" };
 }

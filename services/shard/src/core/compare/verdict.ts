@@ -5,15 +5,17 @@ import type { LiveSet, Present } from "./live.ts";
 
 /** All that a diff of one manifest depends on. */
 export interface DiffInputs {
-  /** The live object. */
-  readonly json: string;
+  /** Of the live object. */
+  readonly digest: string;
   /** From `diffBasis`. */
   readonly basis: string;
   readonly schemaChanges: number;
 }
 
 export function hasSameInputs(one: DiffInputs, other: DiffInputs): boolean {
-  return one.json === other.json && one.basis === other.basis && one.schemaChanges === other.schemaChanges;
+  return (
+    one.digest === other.digest && one.basis === other.basis && one.schemaChanges === other.schemaChanges
+  );
 }
 
 export interface DiffQuestion {

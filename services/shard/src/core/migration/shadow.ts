@@ -4,6 +4,7 @@ import { type Admitted, admit, admitted } from "../admission.ts";
 import { type Again, ask, type Decision, type Done, isAgain } from "../decision.ts";
 import { amend, type Change, draftOf, type Wake } from "../draft.ts";
 import { refreshOf } from "../memory.ts";
+import { shadowedShortage } from "../shortage.ts";
 import type { AppSnapshot } from "../snapshot.ts";
 import { latestDesired, renderLatest } from "../sources/desired.ts";
 import { nextPoll } from "../sources/polling.ts";
@@ -47,6 +48,10 @@ export function decideInShadow(snapshot: AppSnapshot): Decision {
 
 function examine(snapshot: AppSnapshot): Again | Finding {
   const { app, apis, answers, settingsProblem } = snapshot;
+  if (snapshot.shortage) {
+    const { reason, afterMs } = shadowedShortage(snapshot.shortage);
+    return { kind: "pending", reason, change: { wakes: [{ afterMs }] } };
+  }
   const project = admit(snapshot);
   if (Array.isArray(project)) return refusal(app, project.map(({ message }) => message).join("; "));
   if (settingsProblem)

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isSamePinned, isSameRecord, operationTarget, type Pinned, readPinned } from "@flotilla/engine";
 import type { Application, KubeObject, OperationState } from "@flotilla/proto";
-import { describeError } from "@flotilla/runtime/pure";
+import { describeError, PlainBody } from "@flotilla/runtime/pure";
 import type { Admitted } from "../admission.ts";
 import { type Again, ask } from "../decision.ts";
 import { refreshOf } from "../memory.ts";
@@ -9,7 +9,7 @@ import { renderOrder, specTarget, type Urgency } from "./order.ts";
 import { type Desired, place } from "./placed.ts";
 import { duePoll, OUTAGE_GRACE_MS, retryIntervalMs } from "./polling.ts";
 import { covers, NEVER, type RenderFailure, type SlotName } from "./render-state.ts";
-import { type Rendered, toRendered } from "./rendered.ts";
+import { type Loaded, type Rendered, toManifests, toRendered } from "./rendered.ts";
 
 export type Sourced =
   /** The first render of these sources is still running. The app is woken when it ends. */
@@ -89,19 +89,22 @@ function ready({ app, instance, apis, settings, isExcluded }: Admitted, rendered
 }
 
 /** Every round of a reconcile must get the same manifests, since the answers to its diffs are keyed by them. */
-const localRenders = new WeakMap<readonly string[], Rendered>();
+const localRenders = new WeakMap<readonly string[], Pick<Loaded, "digest" | "manifests">>();
 
 /** `argocd app sync --local` sends its own manifests, which stand in for Git until the next operation. */
 function localDesired(context: Admitted, target: Pinned, texts: readonly string[]): Sourced {
   try {
     if (context.rules.spec.signatureKeys?.length) throw new Error("the project requires signed commits");
-    const known = localRenders.get(texts);
-    const manifests = known ? [] : texts.map((text): KubeObject => JSON.parse(text));
-    const digest = known?.digest ?? createHash("sha256").update(texts.join("\n")).digest("hex");
+    const loaded = localRenders.get(texts) ?? {
+      digest: createHash("sha256").update(texts.join("\n")).digest("hex"),
+      manifests: toManifests(
+        texts.map((text): KubeObject => JSON.parse(text)),
+        (object) => new PlainBody(JSON.stringify(object)),
+      ),
+    };
+    localRenders.set(texts, loaded);
     const sources = target.sources.map(() => ({ revision: "" }));
-    const rendered = toRendered(target, { manifests, digest, sources }, known);
-    localRenders.set(texts, rendered);
-    return ready(context, rendered);
+    return ready(context, toRendered(target, { ...loaded, sources }));
   } catch (error) {
     // A parser's message quotes its input, which may be a Secret.
     const reason = error instanceof SyntaxError ? "one of them is not JSON" : describeError(error);

@@ -79,7 +79,8 @@ function placeAll(rendered: Rendered, placement: Placement): Desired {
 }
 
 function toTarget({ address, manifest }: Placed, { instance, namespace, settings }: Placement): KubeObject {
-  const object: KubeObject = JSON.parse(manifest.json);
+  const parsed = manifest.body.parse<KubeObject>();
+  const object = { ...parsed, metadata: { ...parsed.metadata } };
   // The tracking id of a cluster-scoped object names the destination namespace, whatever its manifest says.
   if (!address.namespace && !manifest.defines) delete object.metadata.namespace;
   const target = stampTracking(object, instance, namespace, settings);

@@ -19,13 +19,13 @@ import {
   type SourceType,
   splitApiVersion,
 } from "@flotilla/proto";
-import { FlotillaError } from "@flotilla/runtime/pure";
+import { type Body, FlotillaError } from "@flotilla/runtime/pure";
 
-/** One manifest, kept as text, with the little that is needed without parsing it again. */
+/** One manifest at rest, with the little that is needed without parsing it again. */
 export interface Manifest {
   /** The namespace is the manifest's own, and often empty. */
   readonly address: ObjectAddress;
-  readonly json: string;
+  readonly body: Body;
   /** `skipped` is listed and protected from pruning, but never applied. */
   readonly role: "resource" | "hook" | "skipped";
   readonly hookTypes: readonly HookType[];
@@ -54,12 +54,10 @@ export function asksToConfirmDeletion(object: KubeObject): boolean {
   return ["Prune", "Delete"].some((option) => syncOption(option, undefined, object) === "confirm");
 }
 
-/** A manifest that `previous` holds too keeps its identity, and with it the verdict of its last diff. */
-export function toRendered(
-  target: Omit<Pinned, "revisions">,
-  reply: RenderReply,
-  previous?: Rendered,
-): Rendered {
+/** A repo-server's reply, with its manifests in the form in which they are kept. */
+export type Loaded = Omit<RenderReply, "manifests"> & { readonly manifests: readonly Manifest[] };
+
+export function toRendered(target: Omit<Pinned, "revisions">, reply: Loaded): Rendered {
   return {
     pinned: { ...target, revisions: reply.sources.map((source) => source.revision) },
     renderedAt: reply.sources.map((source) => source.renderedAt ?? source.revision),
@@ -67,25 +65,29 @@ export function toRendered(
     digest: reply.digest,
     renderer: reply.renderer ?? "unnamed",
     pathsUnchanged: reply.sources.every((source) => source.changed === false),
-    manifests:
-      previous?.digest === reply.digest ? previous.manifests : toManifests(reply.manifests, previous),
+    manifests: reply.manifests,
   };
 }
 
-function toManifests(objects: readonly KubeObject[], previous: Rendered | undefined): Manifest[] {
-  const known = new Map(previous?.manifests.map((manifest) => [manifest.json, manifest]));
+/** A manifest that `previous` holds too keeps its identity, and with it the verdict of its last diff. */
+export function toManifests(
+  objects: readonly KubeObject[],
+  keep: (object: KubeObject) => Body,
+  previous?: readonly Manifest[],
+): Manifest[] {
+  const known = new Map(previous?.map((manifest) => [manifest.body.digest, manifest]));
   return objects.map((object) => {
-    const json = JSON.stringify(object);
-    return known.get(json) ?? toManifest(object, json);
+    assertWellFormed(object);
+    const body = keep(object);
+    return (previous && known.get(body.digest)) ?? toManifest(object, body);
   });
 }
 
-function toManifest(object: KubeObject, json: string): Manifest {
-  assertWellFormed(object);
+function toManifest(object: KubeObject, body: Body): Manifest {
   const hook = isHook(object);
   return {
     address: { ...refOf(object), version: splitApiVersion(object.apiVersion).version },
-    json,
+    body,
     role: isSkipped(object) ? "skipped" : hook ? "hook" : "resource",
     hookTypes: hook ? hookTypes(object) : NO_HOOK_TYPES,
     wave: syncWave(object),

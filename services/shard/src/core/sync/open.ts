@@ -3,6 +3,7 @@ import {
   type DoomedObject,
   emptyAppRefusal,
   emptySyncResult,
+  type SyncTask,
   sourceProblems,
   syncOption,
   type TaskSource,
@@ -199,7 +200,7 @@ function plan(
   const takesPart = ({ key, placed, prunable, status }: Compared): boolean =>
     prunable ||
     (placed?.manifest.role === "resource" && !(skipsSynced && status === "Synced" && !recorded.has(key)));
-  const tasks = buildTasks({
+  const built = buildTasks({
     resources: resources.filter(takesPart).map(({ address, placed, present }) => ({
       address,
       target: placed && desired.target(placed),
@@ -212,8 +213,20 @@ function plan(
     retryCount: operation.retryCount ?? 0,
     namespace,
   });
+  const tasks = withoutLargeTargets(built, desired);
   // When the last shard wrote is unknown, so a resumed sync sits out one more delay.
   const lastRun = tasks.findLast((task) => results.has(taskKey(task)));
   const lastChange = lastRun && { task: lastRun, atMs: nowMs };
   return { id: attemptId(operation), desired, tasks, results, lastChange, immutable: new Map(), timeouts: 0 };
+}
+
+/** An attempt can wait for hours. Its tasks parse a large manifest when they need it, and do not keep it. */
+function withoutLargeTargets(tasks: readonly SyncTask[], desired: Desired): SyncTask[] {
+  const large = new Map(
+    desired.resources.flatMap((placed) => (placed.manifest.body.isPacked ? [[placed.key, placed]] : [])),
+  );
+  return tasks.map(({ ...task }) => {
+    const placed = task.kind === "apply" ? large.get(resourceKey(task.address)) : undefined;
+    return placed ? Object.defineProperty(task, "target", { get: () => desired.target(placed) }) : task;
+  });
 }

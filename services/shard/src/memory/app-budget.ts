@@ -1,0 +1,90 @@
+import type { MemoryLevel } from "@flotilla/cache";
+import { Bodies, ByteBudget, type Clock } from "@flotilla/runtime";
+import {
+  budgetFor,
+  GARBAGE_FACTOR,
+  type Need,
+  restBytesOf,
+  roomIn,
+  type Size,
+  sharesOf,
+  smallWorkBytes,
+  WORK_PER_BYTE,
+} from "./estimate.ts";
+
+/** An app whose memory the budget counts. */
+export interface Occupant {
+  readonly need: Need;
+  /** Apps with the same manifests have the same value here, and their memory counts once. */
+  readonly manifests: Size;
+}
+
+export interface AppBudgetOptions {
+  readonly clock: Clock;
+  readonly budgetBytes: number;
+  /** How full the process really is. */
+  readonly level: () => MemoryLevel;
+  /** The records of the cluster caches. */
+  readonly cacheBytes: () => number;
+  readonly packFrom?: number;
+}
+
+const RECOUNT_MS = 1_000;
+
+/** The part of a shard's memory budget that its apps share. */
+export class AppBudget {
+  readonly budgetBytes: number;
+  readonly roomBytes: number;
+  readonly bodies: Bodies;
+  readonly occupants = new Set<Occupant>();
+  /** Large apps take turns at this. While the process is short of memory, they go one at a time. */
+  readonly large = new ByteBudget(() => (this.level() === "normal" ? this.#shares().workBytes : 0));
+  /** For the manifests of small apps on their way in, which must not wait behind large ones. */
+  readonly small = new ByteBudget(() => this.roomBytes / 8);
+  readonly level: () => MemoryLevel;
+  #counted: { readonly atMs: number; readonly restBytes: number } | undefined;
+
+  constructor(private readonly options: AppBudgetOptions) {
+    const { clock, budgetBytes, packFrom } = options;
+    this.budgetBytes = budgetBytes;
+    this.roomBytes = roomIn(budgetBytes);
+    this.level = options.level;
+    // An app that has been let in must have room for its bodies, whatever the caches have taken since.
+    const limitBytes = (): number =>
+      Math.max(this.#shares().packedBytes, this.large.heldBytes / WORK_PER_BYTE);
+    this.bodies = new Bodies({ clock, limitBytes, packFrom });
+  }
+
+  isSmall({ workBytes }: Need): boolean {
+    return workBytes <= smallWorkBytes(this.roomBytes);
+  }
+
+  /** The least budget in which `occupant` could have `need`, beside all the others. */
+  budgetFor(occupant: Occupant, need: Need): number {
+    return budgetFor(need, this.#total(occupant));
+  }
+
+  #shares(): ReturnType<typeof sharesOf> {
+    const nowMs = this.options.clock.nowMs();
+    if (!this.#counted || nowMs - this.#counted.atMs >= RECOUNT_MS)
+      this.#counted = { atMs: nowMs, restBytes: this.#total().restBytes };
+    return sharesOf(this.roomBytes, this.#counted.restBytes);
+  }
+
+  #total(except?: Occupant): Need {
+    const total = totalOf([...this.occupants].filter((one) => one !== except));
+    return { ...total, restBytes: total.restBytes + GARBAGE_FACTOR * this.options.cacheBytes() };
+  }
+}
+
+/** The memory of all the apps at rest, and the largest reconcile among them. */
+export function totalOf(occupants: Iterable<Occupant>): Need {
+  const counted = new Set<Size>();
+  let [restBytes, workBytes] = [0, 0];
+  for (const { need, manifests } of occupants) {
+    restBytes += need.restBytes - (counted.has(manifests) ? restBytesOf(manifests) : 0);
+    workBytes = Math.max(workBytes, need.workBytes);
+    counted.add(manifests);
+  }
+  return { restBytes, workBytes };
+}
