@@ -15,6 +15,8 @@ export * from "./memory/bodies.ts";
 export * from "./memory/body.ts";
 export * from "./memory/weak-values.ts";
 export * from "./queue/index.ts";
+export * from "./process/memory.ts";
+export * from "./process/reaper.ts";
 export * from "./redis/index.ts";
 export * from "./repo-client/index.ts";
 export * from "./service/logger.ts";

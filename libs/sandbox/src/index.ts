@@ -15,7 +15,7 @@ export * from "./process/daemon.ts";
 export * from "./process/memory-container.ts";
 export * from "./process/ports.ts";
 export * from "./process/private-network.ts";
-export { scratchFolder } from "./process/reaper.ts";
+export { scratchFolder } from "./process/scratch.ts";
 export { output, type RunOptions, type RunResult, run } from "./process/run.ts";
 export * from "./process/teardown.ts";
 export * from "./process/wait-for.ts";

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { formatDuration, type RepoErrorCode } from "@flotilla/proto";
-import { type Clock, hasCode, onAbort, RepoError } from "@flotilla/runtime";
+import { type Clock, killOnExit, onAbort, RepoError, signalGroup } from "@flotilla/runtime";
 import { formatBytes } from "../limits.ts";
 
 export type Program = {
@@ -31,7 +31,10 @@ export function inheritedEnvironment(): Record<string, string> {
   >;
 }
 
-/** Runs a program to its end and resolves to its output. At a limit, it and all that it started are killed. */
+/**
+ * Runs a program to its end and resolves to its output. It and all that it started are killed at a limit,
+ * when it ends, and when this process ends in any way.
+ */
 export function runProgram(program: Program, clock: Clock, signal: AbortSignal): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -41,6 +44,11 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
       stdio: ["ignore", "pipe", "pipe"],
       detached: true,
     });
+    const { pid } = child;
+    const forget = pid === undefined ? undefined : killOnExit(pid);
+    const killGroup = (): void => {
+      if (pid !== undefined) signalGroup(pid, "SIGKILL");
+    };
     const output: Buffer[] = [];
     let outputBytes = 0;
     let stderr = "";
@@ -48,7 +56,7 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
     const stop = (reason: unknown): void => {
       stopReason ??= reason;
       output.length = 0;
-      killGroup(child.pid);
+      killGroup();
       child.stdout.destroy();
       child.stderr.destroy();
     };
@@ -64,6 +72,8 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
     child.on("close", (code, killedBy) => {
       cancelTimer();
       cancelAbort();
+      killGroup();
+      forget?.();
       if (stopReason !== undefined) reject(stopReason);
       else if (code === 0) resolve(Buffer.concat(output));
       else reject(failureOf(program, stderr, code ?? killedBy));
@@ -80,21 +90,13 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
   });
 }
 
-/** Node cannot set resource limits, so a shell does. The CPU limit ends a program that outlives a killed service. */
+/** Node cannot set resource limits, so a shell does. The CPU limit also binds a child that leaves the group. */
 function underLimits({ timeoutMs, maxMemoryBytes, maxFileBytes }: Program): string {
   const limits = ["-c 0", `-t ${Math.ceil(timeoutMs / 1_000) * 4}`];
   if (maxMemoryBytes) limits.push(`-d ${Math.ceil(maxMemoryBytes / 1024)}`);
   if (maxFileBytes) limits.push(`-f ${Math.ceil(maxFileBytes / 512)}`);
   // With the signal ignored, a write past the file limit fails with a message that can be recognised.
   return `trap '' XFSZ; { ${limits.map((limit) => `ulimit ${limit};`).join(" ")} } 2>/dev/null; exec "$0" "$@"`;
-}
-
-function killGroup(pid: number | undefined): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, "SIGKILL");
-  } catch (error) {
-    if (!hasCode(error, "ESRCH") && !hasCode(error, "EPERM")) throw error;
-  }
 }
 
 function failureOf(program: Program, stderr: string, status: number | string | null): RepoError {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { output } from "../process/run.ts";
 import { GIT_ENV } from "./repository.ts";
 import { startGitServer } from "./server.ts";

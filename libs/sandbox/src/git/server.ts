@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { LOOPBACK, listenOnLoopback } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { GIT_ENV, GitRepository } from "./repository.ts";
 
 export interface GitCredentials {

@@ -3,7 +3,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { get } from "node:https";
 import { join } from "node:path";
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { findProgram } from "../programs/find.ts";
 import { Server } from "../servers/server.ts";
 import { WRITES_AUDIT_POLICY } from "./audit-log.ts";

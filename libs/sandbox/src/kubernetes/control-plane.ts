@@ -3,7 +3,7 @@ import { cp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { startNodeSimulator } from "../node/simulator.ts";
 import { Daemon } from "../process/daemon.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { assemble } from "../process/teardown.ts";
 import { findProgram } from "../programs/find.ts";
 import type { Server } from "../servers/server.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { findProgram } from "../programs/find.ts";
 import { Server } from "../servers/server.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Daemon } from "./daemon.ts";
 import { freePort, isListening } from "./ports.ts";
-import { scratchFolder } from "./reaper.ts";
+import { scratchFolder } from "./scratch.ts";
 import { waitFor } from "./wait-for.ts";
 
 const node = (script, isReady) =>
@@ -24,7 +24,7 @@ test("after kill -9 of their parent, daemons and scratch folders are gone", asyn
   const port = await freePort();
   const parent = node(
     `import { Daemon } from ${JSON.stringify(new URL("daemon.ts", import.meta.url))};
-     import { scratchFolder } from ${JSON.stringify(new URL("reaper.ts", import.meta.url))};
+     import { scratchFolder } from ${JSON.stringify(new URL("scratch.ts", import.meta.url))};
      const folder = scratchFolder("with space");
      console.log(folder);
      const start = (...args) => new Daemon({ name: "child", command: process.execPath, args, logFile: folder + "/log" }).start();

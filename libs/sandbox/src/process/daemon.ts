@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
-import { killOnExit } from "./reaper.ts";
-import { signalGroup } from "./run.ts";
+import { killOnExit, signalGroup } from "@flotilla/runtime";
 import { waitFor } from "./wait-for.ts";
 
 const START_TIMEOUT_MS = 170_000;

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { killOnExit } from "./reaper.ts";
+import { killOnExit, signalGroup } from "@flotilla/runtime";
 
 export interface RunOptions {
   readonly cwd?: string;
@@ -15,17 +15,6 @@ export interface RunResult {
   readonly code: number | null;
   readonly stdout: string;
   readonly stderr: string;
-}
-
-/** Signals a whole process group. A group that has already ended is not an error. */
-export function signalGroup(groupId: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-groupId, signal);
-  } catch (error) {
-    // macOS answers EPERM for a group of zombies.
-    const { code } = error as NodeJS.ErrnoException;
-    if (code !== "ESRCH" && code !== "EPERM") throw error;
-  }
 }
 
 /** Runs a program to its end. Rejects only if it cannot start or overruns its deadline. */

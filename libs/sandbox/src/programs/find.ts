@@ -1,7 +1,7 @@
 import { symlink } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { cacheFolder } from "../locations.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { PROGRAMS, type ProgramName } from "./catalog.ts";
 import { containerInstaller } from "./container-installer.ts";
 import { condaInstaller, debianInstaller } from "./installers.ts";

@@ -1,7 +1,7 @@
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { describeError, FlotillaError, hasCode } from "@flotilla/runtime";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { run } from "../process/run.ts";
 import type { Program, VersionCheck } from "./catalog.ts";
 import type { Installer } from "./installers.ts";

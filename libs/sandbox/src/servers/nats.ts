@@ -1,7 +1,7 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { findProgram } from "../programs/find.ts";
 import { Server } from "./server.ts";
 

@@ -1,5 +1,5 @@
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { findProgram } from "../programs/find.ts";
 import { Server } from "./server.ts";
 

@@ -4,7 +4,7 @@ import { Discovery, Kinds, KubeClient, loadKubeconfig } from "@flotilla/kube";
 import { customResourceDefinitions } from "@flotilla/proto";
 import { FlotillaError, UsageError } from "@flotilla/runtime";
 import { SANDBOX_USER_AGENT } from "../kubernetes/objects.ts";
-import { scratchFolder } from "../process/reaper.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { type LocalHub, shellWord } from "./hub.ts";
 
 const STATEFUL_SET = {
