@@ -93,7 +93,9 @@ repoServer:
   resources:
     requests: { cpu: 250m, memory: 256Mi }
     limits: { memory: 2560Mi }
-  # Renders that run helm, kustomize or jsonnet at once. Each may take up to 1Gi, beside the server itself.
+  # For the server and all its tools together. Empty follows the memory limit.
+  memoryBudget: ""
+  # Renders that run helm, kustomize or jsonnet at once, as far as the memory budget has room for them.
   renderParallelism: 2
   extraArgs: []
   extraEnv: []

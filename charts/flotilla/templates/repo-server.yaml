@@ -1,6 +1,7 @@
 {{- $values := .Values.repoServer -}}
 {{- $self := list . "repo-server" -}}
 {{- $args := list (printf "--max-disk-size=%s" $values.maxDiskSize) (printf "--render-parallelism=%d" (int $values.renderParallelism)) -}}
+{{- with $values.memoryBudget }}{{ $args = append $args (printf "--memory-budget=%s" .) }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -13,6 +13,7 @@ export { fetchBytes } from "./remote/http.ts";
 export { highestVersion, isRange } from "./remote/versions.ts";
 export { planRender } from "./source/plan-render.ts";
 export { inheritedEnvironment, type Program, runProgram } from "./tools/process.ts";
+export { MIN_SHARE_BYTES } from "./tools/shares.ts";
 export { Toolbox } from "./tools/toolbox.ts";
 export { matchesDoublestar, matchesPathspec } from "./tree/globs.ts";
 export { directoriesOf, filesOf } from "./tree/listing.ts";

@@ -21,6 +21,12 @@ export const repoServerFlags = {
   ),
   renderCacheTtlMs: flag.duration("How long a render is kept.", "24h", { min: 1_000 }),
   renderCacheMemory: flag.bytes("How much memory holds recent renders, besides Redis.", "16Mi"),
+  memoryBudget: flag.optional(
+    flag.bytes(
+      "The memory that the repo-server and its tools stay within. By default its cgroup's limit, or else the machine's.",
+      "0",
+    ),
+  ),
   workDir: flag.string(
     "Where repositories, charts and renders are kept. The temporary folder if unset.",
     "",

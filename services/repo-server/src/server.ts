@@ -1,10 +1,13 @@
-import { Artifacts, DiskStore, Toolbox } from "@flotilla/render";
-import type { Bus, RedisClient, ServiceContext } from "@flotilla/runtime";
+import { Artifacts, DiskStore, formatBytes, Toolbox } from "@flotilla/render";
+import { type Bus, memoryLimitBytes, type RedisClient, type ServiceContext } from "@flotilla/runtime";
 import { RenderCache } from "./cache/render-cache.ts";
 import { CallServer } from "./calls/call-server.ts";
 import { createDispatcher } from "./calls/dispatch.ts";
+import { HeldReplies } from "./calls/held-replies.ts";
 import type { RepoServerSettings } from "./flags.ts";
 import { GitRepositories } from "./git/repositories.ts";
+import { divideBudget } from "./memory/division.ts";
+import { overdraftGauge } from "./memory/overdraft.ts";
 import { createMetrics } from "./metrics.ts";
 import { startSelfChecks } from "./self-check.ts";
 import { WorkDirectory } from "./work-directory.ts";
@@ -19,6 +22,13 @@ export function startRepoServer(
   context.probes.readiness.push(...startSelfChecks(work, context));
   const store = new DiskStore(work.path, settings.maxDiskSize);
   const metrics = createMetrics(context.metrics, store);
+  const budgetBytes = settings.memoryBudget || memoryLimitBytes();
+  const division = divideBudget(budgetBytes, settings);
+  if (division.isTooSmall)
+    log.warn(
+      `the memory budget of ${formatBytes(budgetBytes)} has no room for a tool, so a render may exceed it; raise --memory-budget or the memory limit`,
+    );
+  const memory = { ...division, overdraftBytes: overdraftGauge(division.serverBytes, clock) };
   const dispatch = createDispatcher({
     clock,
     log,
@@ -26,10 +36,15 @@ export function startRepoServer(
     limits: settings,
     artifacts: new Artifacts({ clock, limits: settings, store, signal }),
     cache: new RenderCache(settings, { clock, log, metrics, redis }),
-    git: new GitRepositories({ bus, clock, log, metrics, settings, signal, store, work }),
-    toolbox: new Toolbox({ clock, limits: settings, directory: work.path, signal }),
+    git: new GitRepositories({ bus, clock, division, log, metrics, settings, signal, store, work }),
+    toolbox: new Toolbox({ clock, limits: settings, memory, directory: work.path, signal }),
   });
-  const calls = new CallServer({ bus, clock, log, signal, dispatch });
+  const replies = new HeldReplies({
+    directory: work.path,
+    maxMemoryBytes: division.replyBytes,
+    maxDiskBytes: settings.maxDiskSize,
+  });
+  const calls = new CallServer({ bus, clock, log, signal, dispatch, replies });
   return {
     async stop() {
       await calls.settled();

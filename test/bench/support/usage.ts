@@ -41,6 +41,10 @@ function childrenOf(pid: number): number[] {
   );
 }
 
+export function descendantsOf(pid: number): number[] {
+  return childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
 /** Reads Linux's /proc. */
 export function usageOf(pid: number): Usage {
   const stat = readProc(`${pid}/stat`);

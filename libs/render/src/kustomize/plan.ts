@@ -7,6 +7,7 @@ import { checkSchemas, withholdFileErrors } from "../helm/schemas.ts";
 import { ManifestList } from "../manifests.ts";
 import { laneOf, type RenderContext, type RenderPlan, unknownInputs } from "../plan.ts";
 import { buildVariables, expandVariables } from "../source/variables.ts";
+import type { ToolRun } from "../tools/toolbox.ts";
 import { memoryFile } from "../tree/memory.ts";
 import type { DirectoryNode } from "../tree/node.ts";
 import type { Located } from "../tree/resolve.ts";
@@ -56,6 +57,7 @@ export async function planKustomize(
           before,
           args,
           cwd,
+          starts: startedBy(closure, args),
           env: { ...variables, ...env },
         })
         .catch(explainEdit)
@@ -100,6 +102,12 @@ async function checkUnseenSettings(
     });
     await closure.addPluginInputs(user, settings, origin);
   }
+}
+
+function startedBy(closure: KustomizeClosure, args: readonly string[]): ToolRun["starts"] {
+  const { usesNetwork, hasHiddenInputs, folderFiles } = closure;
+  if (args.some(enablesPlugins) && (hasHiddenInputs || usesNetwork)) return "plugins";
+  return usesNetwork || (enablesHelm(args) && folderFiles.size > 0) ? "helpers" : undefined;
 }
 
 function buildArgs({ settings, capabilities }: RenderContext, options: KustomizeSource): string[] {

@@ -21,12 +21,14 @@ export async function planRender(given: RenderContext): Promise<RenderPlan> {
     throw asRepoError(error);
   };
   const tools = childScope();
-  const plan = await planSource({ ...given, toolbox: given.toolbox.until(tools.signal) }).catch(rethrow);
+  const toolbox = given.toolbox.until(tools.signal);
+  const plan = await planSource({ ...given, toolbox }).catch(rethrow);
   return {
     ...plan,
     run(signal) {
       const stopListening = signal && onAbort(signal, () => tools.abort(signal.reason));
-      return plan.run().catch(rethrow).finally(stopListening);
+      const manifests = plan.type === "Directory" ? toolbox.withDirectoryMemory(plan.run) : plan.run();
+      return manifests.catch(rethrow).finally(stopListening);
     },
   };
 }

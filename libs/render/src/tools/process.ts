@@ -15,10 +15,21 @@ export type Program = {
   readonly failure: RepoErrorCode;
   readonly timeoutMs: number;
   readonly maxOutputBytes: number;
-  readonly maxMemoryBytes?: number;
+  /** For each process. Reaching either limit is an `OutOfMemory` with this message. */
+  readonly memory?: {
+    readonly maxDataBytes: number;
+    readonly maxAddressBytes?: number;
+    readonly message: string;
+  };
   readonly maxFileBytes?: number;
 };
 
+export class OutOfMemory extends RepoError {}
+export class TooMuchOutput extends RepoError {}
+
+/** What Go, Git, Jsonnet and the C library print when they are refused memory. */
+const OUT_OF_MEMORY =
+  /out of memory|cannot allocate memory|memory allocation|bad_alloc|failed to reserve|pthread_create failed/i;
 const MAX_STDERR_LENGTH = 4_000;
 const COMMAND_NOT_FOUND = 127;
 
@@ -82,7 +93,9 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
       outputBytes += chunk.length;
       if (outputBytes <= program.maxOutputBytes) output.push(chunk);
       else
-        stop(new RepoError("limit", `${program.title} printed over ${formatBytes(program.maxOutputBytes)}`));
+        stop(
+          new TooMuchOutput("limit", `${program.title} printed over ${formatBytes(program.maxOutputBytes)}`),
+        );
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       if (stderr.length < 16 * MAX_STDERR_LENGTH) stderr += text;
@@ -91,23 +104,20 @@ export function runProgram(program: Program, clock: Clock, signal: AbortSignal):
 }
 
 /** Node cannot set resource limits, so a shell does. The CPU limit also binds a child that leaves the group. */
-function underLimits({ timeoutMs, maxMemoryBytes, maxFileBytes }: Program): string {
+function underLimits({ timeoutMs, memory, maxFileBytes }: Program): string {
   const limits = ["-c 0", `-t ${Math.ceil(timeoutMs / 1_000) * 4}`];
-  if (maxMemoryBytes) limits.push(`-d ${Math.ceil(maxMemoryBytes / 1024)}`);
+  if (memory) limits.push(`-d ${Math.ceil(memory.maxDataBytes / 1024)}`);
+  if (memory?.maxAddressBytes) limits.push(`-v ${Math.ceil(memory.maxAddressBytes / 1024)}`);
   if (maxFileBytes) limits.push(`-f ${Math.ceil(maxFileBytes / 512)}`);
   // With the signal ignored, a write past the file limit fails with a message that can be recognised.
   return `trap '' XFSZ; { ${limits.map((limit) => `ulimit ${limit};`).join(" ")} } 2>/dev/null; exec "$0" "$@"`;
 }
 
 function failureOf(program: Program, stderr: string, status: number | string | null): RepoError {
-  const { title, command, maxMemoryBytes, maxFileBytes } = program;
+  const { title, command, memory, maxFileBytes } = program;
   if (status === COMMAND_NOT_FOUND)
     return new RepoError("unsupported", `${command} is not installed or not on PATH`);
-  if (maxMemoryBytes && /out of memory|cannot allocate memory|memory allocation|bad_alloc/i.test(stderr))
-    return new RepoError(
-      "limit",
-      `${title} needs more than --max-tool-memory (${formatBytes(maxMemoryBytes)})`,
-    );
+  if (memory && OUT_OF_MEMORY.test(stderr)) return new OutOfMemory("limit", memory.message);
   if (maxFileBytes && /file too large/i.test(stderr))
     return new RepoError("limit", `${title} wrote a file of over ${formatBytes(maxFileBytes)}`);
   const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("# Warning"));

@@ -1,11 +1,21 @@
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Clock, childScope, Lanes, RepoError } from "@flotilla/runtime";
+import {
+  ByteBudget,
+  type Clock,
+  childScope,
+  hasCode,
+  Lanes,
+  type Release,
+  RepoError,
+} from "@flotilla/runtime";
 import { decodeText } from "@flotilla/yaml";
 import type { RenderLimits } from "../limits.ts";
 import { memoryFile } from "../tree/memory.ts";
 import type { FileNode } from "../tree/node.ts";
-import { runProgram } from "./process.ts";
+import { Evicted, MemoryPool, type RenderMemory } from "./memory-pool.ts";
+import { OutOfMemory, type Program, runProgram, TooMuchOutput } from "./process.ts";
+import { describeShortage, type Share, sharesOf } from "./shares.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Tool = "helm" | "kustomize" | "jsonnet";
@@ -18,11 +28,15 @@ export type ToolRun = {
   /** Within the workspace. */
   readonly cwd: string;
   readonly env?: Readonly<Record<string, string>>;
+  /** What the tool may start in its turn: Helm and Git, one at a time, or whatever a repository names. */
+  readonly starts?: "helpers" | "plugins";
 };
 
 export type ToolboxOptions = {
   readonly clock: Clock;
   readonly limits: RenderLimits;
+  /** Without it, only `--max-tool-memory` limits a tool. */
+  readonly memory?: RenderMemory;
   /** A private folder, by its real path. */
   readonly directory: string;
   /** Kills every tool. */
@@ -31,45 +45,77 @@ export type ToolboxOptions = {
 
 type Fingerprint = { readonly text: string; readonly atMs: number };
 
+type Shared = {
+  readonly lanes: Lanes;
+  readonly memory: RenderMemory;
+  readonly pool: MemoryPool;
+  readonly directories: ByteBudget;
+  readonly fingerprints: Map<Tool, Fingerprint>;
+  runs: number;
+};
+
+type Job<Result> = {
+  readonly lane: string;
+  readonly workspace: Workspace;
+  readonly run: ToolRun;
+  collect(output: Buffer, root: string): Result;
+};
+
 /** A tool can be replaced under a running process. */
 const FINGERPRINT_LIFE_MS = 1_000;
+/** A directory is held as its files, as JSON and as the finished list. */
+const DIRECTORY_COPIES = 3;
+const UNLIMITED: RenderMemory = {
+  toolBytes: Number.MAX_SAFE_INTEGER,
+  directoryBytes: Number.MAX_SAFE_INTEGER,
+  overdraftBytes: () => 0,
+};
 
 /** Runs tools, each in a folder of its own that holds only its inputs, under the limits. */
 export class Toolbox {
-  #shared: { readonly lanes: Lanes; readonly fingerprints: Map<Tool, Fingerprint>; runs: number };
-  #signals: readonly AbortSignal[];
+  #releaseDirectory: Release | undefined;
 
-  constructor(private readonly options: ToolboxOptions) {
-    const lanes = new Lanes(options.clock, options.limits.renderParallelism);
-    this.#shared = { lanes, fingerprints: new Map(), runs: 0 };
-    this.#signals = [options.signal];
-  }
+  constructor(
+    private readonly options: ToolboxOptions,
+    private readonly shared: Shared = createShared(options),
+    private readonly signals: readonly AbortSignal[] = [options.signal],
+  ) {}
 
   /** The same tools under the same limits. Aborting `signal` ends only the runs made through the result. */
   until(signal: AbortSignal): Toolbox {
-    const narrowed = new Toolbox(this.options);
-    narrowed.#shared = this.#shared;
-    narrowed.#signals = [...this.#signals, signal];
-    return narrowed;
+    return new Toolbox(this.options, this.shared, [...this.signals, signal]);
+  }
+
+  /**
+   * Runs the render of a directory once there is memory for it. Call it on a toolbox that `until` made for that
+   * render. The memory is given back early if the render turns to Jsonnet, which may never end.
+   */
+  async withDirectoryMemory<Value>(render: () => Promise<Value>): Promise<Value> {
+    const { signal, release: endWait } = childScope(...this.signals);
+    const bytes = this.options.limits.maxDirectorySize * DIRECTORY_COPIES;
+    const release = await this.shared.directories.acquire(bytes, signal).finally(endWait);
+    this.#releaseDirectory = release;
+    return render().finally(release);
   }
 
   /** Differs between builds of a tool, so that an upgrade does not reuse what the old one rendered. */
   fingerprint(tool: Tool): string {
     const nowMs = this.options.clock.nowMs();
-    const known = this.#shared.fingerprints.get(tool);
+    const known = this.shared.fingerprints.get(tool);
     if (known && nowMs - known.atMs < FINGERPRINT_LIFE_MS) return known.text;
     const found = (process.env.PATH ?? "")
       .split(delimiter)
       .map((folder) => statOrNothing(join(folder, tool)))
       .find(Boolean);
     const text = `${tool} ${found}`;
-    this.#shared.fingerprints.set(tool, { text, atMs: nowMs });
+    this.shared.fingerprints.set(tool, { text, atMs: nowMs });
     return text;
   }
 
   /** Resolves to what the tool printed. */
   run(lane: string, workspace: Workspace, run: ToolRun): Promise<string> {
-    return this.#run(lane, workspace, run, (output) => decodeText(output, `the output of ${run.tool}`));
+    const collect = (output: Buffer): string => decodeText(output, `the output of ${run.tool}`);
+    return this.#run({ lane, workspace, run, collect });
   }
 
   /** Resolves to the files that the tool left directly in `folder`, by name. Their ids must not key a cache. */
@@ -79,64 +125,110 @@ export class Toolbox {
     run: ToolRun,
     folder: string,
   ): Promise<Map<string, FileNode>> {
-    return this.#run(lane, workspace, run, (_, root) => {
+    const collect = (_: Buffer, root: string): Map<string, FileNode> => {
       const files = readdirSync(join(root, folder), { withFileTypes: true }).filter((entry) =>
         entry.isFile(),
       );
       return new Map(
         files.map(({ name }) => [name, memoryFile(readFileSync(join(root, folder, name)), name)]),
       );
-    });
+    };
+    return this.#run({ lane, workspace, run, collect });
   }
 
-  #run<Result>(
-    lane: string,
-    workspace: Workspace,
-    run: ToolRun,
-    collect: (output: Buffer, root: string) => Result,
-  ): Promise<Result> {
-    const { signal, release } = childScope(...this.#signals);
-    const output = this.#shared.lanes.run(lane, signal, async () => {
-      const home = join(this.options.directory, `render-${this.#shared.runs++}`);
-      const root = join(home, "source");
-      try {
-        await workspace.writeTo(root);
-        return collect(await this.#spawn(run, home, root, signal), root);
-      } catch (error) {
-        if (!(error instanceof RepoError)) throw error;
-        // A message that changed with every attempt would rewrite the app's status each time.
-        throw new RepoError(error.code, error.message.replaceAll(`${root}/`, "").replaceAll(root, "."));
-      } finally {
-        rmSync(home, { recursive: true, force: true });
-      }
-    });
-    return output.finally(release);
+  /** A run starts on a small share, so that many fit. One that outgrows it starts again on the largest. */
+  async #run<Result>(job: Job<Result>): Promise<Result> {
+    this.#releaseDirectory?.();
+    const { lanes, memory, pool } = this.shared;
+    const { first, largest } = sharesOf(memory.toolBytes, this.options.limits, job.run.starts ? 2 : 1);
+    const { signal, release } = childScope(...this.signals);
+    try {
+      return await lanes.run(job.lane, signal, () =>
+        pool.runEvictable(first.bytes, signal, (evictable) => this.#attempt(job, first, evictable)),
+      );
+    } catch (error) {
+      const canGrow = largest.bytes > first.bytes && mayNeedMemory(error, job.run);
+      if (!canGrow && !(error instanceof Evicted)) throw error;
+      // It waits for its turn outside its lane, where it takes no other render's place.
+      return await pool.inLargeTurn(largest.bytes, signal, () =>
+        lanes.run(job.lane, signal, () =>
+          pool.run(largest.bytes, signal, () => this.#attempt(job, largest, signal)),
+        ),
+      );
+    } finally {
+      release();
+    }
   }
 
-  async #spawn(
-    { tool, before = [], args, cwd, env }: ToolRun,
-    home: string,
-    root: string,
-    signal: AbortSignal,
-  ): Promise<Buffer> {
-    const { clock, limits } = this.options;
+  async #attempt<Result>(job: Job<Result>, share: Share, signal: AbortSignal): Promise<Result> {
+    const { clock, directory, limits } = this.options;
+    const home = join(directory, `render-${this.shared.runs++}`);
+    const root = join(home, "source");
+    const program = programOf(job.run, share, limits, { home, root });
+    try {
+      await job.workspace.writeTo(root);
+      for (const args of job.run.before ?? []) await runProgram({ ...program, args }, clock, signal);
+      return job.collect(await runProgram(program, clock, signal), root);
+    } catch (error) {
+      if (error instanceof TooMuchOutput && share.maxOutputBytes < limits.maxManifestSize)
+        throw new OutOfMemory("limit", describeShortage(job.run.tool, share, limits));
+      if (!(error instanceof RepoError) || error instanceof OutOfMemory) throw error;
+      // A message that changed with every attempt would rewrite the app's status each time.
+      throw new RepoError(error.code, error.message.replaceAll(`${root}/`, "").replaceAll(root, "."));
+    } finally {
+      rmSync(home, { recursive: true, force: true });
+    }
+  }
+}
+
+function createShared({ clock, limits, memory = UNLIMITED }: ToolboxOptions): Shared {
+  return {
+    lanes: new Lanes(clock, limits.renderParallelism),
+    memory,
+    pool: new MemoryPool(memory, clock),
+    directories: new ByteBudget(() => memory.directoryBytes),
+    fingerprints: new Map(),
+    runs: 0,
+  };
+}
+
+/** A plugin may report a lack of memory in any words. */
+function mayNeedMemory(error: unknown, { starts }: ToolRun): boolean {
+  return error instanceof OutOfMemory || (starts === "plugins" && hasCode(error, "render"));
+}
+
+function programOf(
+  { tool, args, cwd, env, starts }: ToolRun,
+  share: Share,
+  limits: RenderLimits,
+  { home, root }: { readonly home: string; readonly root: string },
+): Program {
+  const tuning = {
     // Helm and Kustomize spend a fifth of a short run collecting garbage unless told that there is room.
-    const goHeap = { GOGC: "400", GOMEMLIMIT: String(Math.floor(limits.maxToolMemory / 4)) };
-    const program = {
-      title: tool,
-      command: tool,
-      args,
-      cwd: join(root, cwd),
-      env: { ...env, ...goHeap, HOME: home, TMPDIR: home },
-      failure: "render",
-      timeoutMs: limits.renderTimeoutMs,
-      maxOutputBytes: limits.maxManifestSize,
-      maxMemoryBytes: limits.maxToolMemory,
-      maxFileBytes: limits.maxUnpackedSize,
-    } as const;
-    for (const earlier of before) await runProgram({ ...program, args: earlier }, clock, signal);
-    return runProgram(program, clock, signal);
-  }
+    GOGC: "400",
+    GOMEMLIMIT: String(share.goHeapGoalBytes),
+    // Both render on one thread, and a second collects garbage. More would only take memory.
+    GOMAXPROCS: "2",
+    // The C library would reserve 64 MiB of the address space for each thread.
+    MALLOC_ARENA_MAX: "1",
+  };
+  return {
+    title: tool,
+    command: tool,
+    args,
+    cwd: join(root, cwd),
+    env: { ...env, ...tuning, HOME: home, TMPDIR: home },
+    failure: "render",
+    timeoutMs: limits.renderTimeoutMs,
+    maxOutputBytes: share.maxOutputBytes,
+    maxFileBytes: limits.maxUnpackedSize,
+    memory: {
+      maxDataBytes: share.maxDataBytes,
+      // Runtimes such as Java's reserve far more address space than they use.
+      maxAddressBytes: starts === "plugins" ? undefined : share.maxAddressBytes,
+      message: describeShortage(tool, share, limits),
+    },
+  };
 }
 
 function statOrNothing(path: string): string | undefined {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { killOnExit } from "@flotilla/runtime";
 import { productRoot } from "../locations.ts";
 import { type CgroupMemory, MemoryContainer } from "../process/memory-container.ts";
 import { freePort, LOOPBACK } from "../process/ports.ts";
-import { killOnExit } from "@flotilla/runtime";
 import { scratchFolder } from "../process/scratch.ts";
 import { waitFor } from "../process/wait-for.ts";
 import { Server, type ServerSpec } from "../servers/server.ts";

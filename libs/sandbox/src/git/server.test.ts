@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { scratchFolder } from "../process/scratch.ts";
 import { output } from "../process/run.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import { GIT_ENV } from "./repository.ts";
 import { startGitServer } from "./server.ts";
 

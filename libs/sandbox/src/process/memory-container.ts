@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { productRoot } from "../locations.ts";
-import { scratchFolder } from "./scratch.ts";
 import { run } from "./run.ts";
+import { scratchFolder } from "./scratch.ts";
 
 /** What the kernel has counted for a container's cgroup. */
 export interface CgroupMemory {

@@ -1,8 +1,8 @@
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { describeError, FlotillaError, hasCode } from "@flotilla/runtime";
-import { scratchFolder } from "../process/scratch.ts";
 import { run } from "../process/run.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import type { Program, VersionCheck } from "./catalog.ts";
 import type { Installer } from "./installers.ts";
 import { allOnPath, isExecutable } from "./path.ts";

@@ -2,6 +2,7 @@ import { decodeRepoFrame, encodeRepoFrame, REPO_SUBJECT } from "@flotilla/proto"
 import { childScope, createLogger, createRepoClient, FakeClock } from "@flotilla/runtime";
 import { expect, test } from "vitest";
 import { CallServer } from "./call-server.ts";
+import { HeldReplies } from "./held-replies.ts";
 
 /** A replica whose work ends only when the test says so, on a bus in memory. */
 function setUp() {
@@ -27,7 +28,8 @@ function setUp() {
       works.push({ signal, end: () => resolve({ state: "done", reply: Buffer.from("{}") }) }),
     );
   const log = createLogger("test", "silent");
-  const server = new CallServer({ bus, clock, log, signal: childScope().signal, dispatch });
+  const replies = new HeldReplies({ directory: "", maxMemoryBytes: 1024, maxDiskBytes: 0 });
+  const server = new CallServer({ bus, clock, log, signal: childScope().signal, dispatch, replies });
   return { bus, clock, sent, server, works, client: createRepoClient({ bus, clock }) };
 }
 

@@ -11,6 +11,7 @@ import {
   type Bus,
   type Clock,
   childScope,
+  describeError,
   every,
   FlotillaError,
   type Logger,
@@ -23,6 +24,7 @@ import {
   serveProcedure,
 } from "@flotilla/runtime";
 import type { Dispatch, Outcome } from "./dispatch.ts";
+import type { HeldReplies, HeldReply } from "./held-replies.ts";
 
 type Call = {
   readonly id: number;
@@ -34,7 +36,7 @@ type Call = {
   dueBytes: number;
   /** Set when the work starts. Aborting it tells the work that this caller no longer waits. */
   scope?: Scope;
-  outcome?: Outcome;
+  outcome?: HeldReply | RepoError;
   /** Ends the wait of the step that is being held for the outcome. */
   wake?: () => void;
 };
@@ -45,6 +47,7 @@ export type CallServerOptions = {
   readonly log: Logger;
   readonly signal: AbortSignal;
   readonly dispatch: Dispatch;
+  readonly replies: HeldReplies;
 };
 
 const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
@@ -123,10 +126,19 @@ export class CallServer {
       .dispatch(call.method, request, call.arrivedMs, call.scope.signal)
       .then((outcome) => {
         this.#working.delete(work);
-        call.outcome = outcome;
+        if (this.#calls.has(call.id)) call.outcome = this.#keep(outcome);
         call.wake?.();
       });
     this.#working.add(work);
+  }
+
+  #keep(outcome: Outcome): HeldReply | RepoError {
+    if (outcome.state === "failed") return new RepoError(outcome.code, outcome.message);
+    try {
+      return this.options.replies.hold(outcome.reply);
+    } catch (error) {
+      return error instanceof RepoError ? error : new RepoError("internal", describeError(error));
+    }
   }
 
   /** Waits for the outcome, but answers within REPO_HOLD_MS so that the caller knows this replica is alive. */
@@ -143,21 +155,28 @@ export class CallServer {
     });
   }
 
+  #close({ id, outcome }: Call): void {
+    if (this.#calls.delete(id) && !(outcome instanceof RepoError)) outcome?.release();
+  }
+
   #cancel(call: Call): void {
-    this.#calls.delete(call.id);
+    this.#close(call);
     call.scope?.abort(new FlotillaError("cancelled", "the caller no longer waits"));
     call.wake?.();
   }
 
-  #answer({ id, outcome }: Call, offset: number): RepoStepAnswer {
+  #answer(call: Call, offset: number): RepoStepAnswer {
+    const { id, outcome } = call;
     // A shutdown or a cancellation kills the work. That failure must not be reported as the app's.
     if (this.options.signal.aborted || !this.#calls.has(id)) return GONE;
     const handle = { replica: this.#replica, call: id };
     if (!outcome) return { state: "pending", ...handle };
-    if (outcome.state === "failed" || offset + REPO_CHUNK_BYTES >= outcome.reply.length)
-      this.#calls.delete(id);
-    if (outcome.state === "failed") throw new RepoError(outcome.code, outcome.message);
-    const body = outcome.reply.subarray(offset, offset + REPO_CHUNK_BYTES);
-    return { state: "done", ...handle, totalBytes: outcome.reply.length, body };
+    if (outcome instanceof RepoError) {
+      this.#close(call);
+      throw outcome;
+    }
+    const body = outcome.slice(offset, REPO_CHUNK_BYTES);
+    if (offset + REPO_CHUNK_BYTES >= outcome.length) this.#close(call);
+    return { state: "done", ...handle, totalBytes: outcome.length, body };
   }
 }

@@ -1,8 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Access, Lanes, type Program, runProgram } from "@flotilla/render";
+import { type Access, formatBytes, Lanes, type Program, runProgram } from "@flotilla/render";
 import { type Clock, RepoError } from "@flotilla/runtime";
 import type { RepoServerSettings } from "../flags.ts";
+import type { Division } from "../memory/division.ts";
 import type { RepoMetrics } from "../metrics.ts";
 import type { WorkDirectory } from "../work-directory.ts";
 import type { Blob } from "./checkout.ts";
@@ -11,6 +12,7 @@ import { GitHubAppTokens } from "./github-app.ts";
 
 export type GitCommandsOptions = {
   readonly clock: Clock;
+  readonly division: Division;
   readonly metrics: RepoMetrics;
   readonly settings: RepoServerSettings;
   readonly signal: AbortSignal;
@@ -23,6 +25,14 @@ export type Remote = { readonly url: string; readonly directory: string };
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** One pack appears whole, so that no reader sees a commit before its trees. */
 const FETCH_CONFIG = ["fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "core.fsync=none"];
+/** Git would otherwise map whole packs, and cache 96 MiB of deltas on each of many threads. */
+const MEMORY_CONFIG = [
+  "core.packedGitWindowSize=4m",
+  "core.packedGitLimit=32m",
+  "core.deltaBaseCacheLimit=16m",
+  "core.bigFileThreshold=8m",
+  "pack.threads=1",
+];
 
 /** Runs git, with a deadline and without a shell's reading of any argument. */
 export class GitCommands {
@@ -30,7 +40,7 @@ export class GitCommands {
   readonly #tokens: GitHubAppTokens;
 
   constructor(private readonly options: GitCommandsOptions) {
-    this.#lanes = new Lanes(options.clock, options.settings.fetchParallelism);
+    this.#lanes = new Lanes(options.clock, options.division.gitRequests);
     this.#tokens = new GitHubAppTokens(options.clock, options.signal);
   }
 
@@ -44,7 +54,7 @@ export class GitCommands {
     const flags = ["--quiet", "--force", "--prune", "--no-tags", "--no-recurse-submodules"];
     if (access.credentials?.depth) flags.push(`--depth=${access.credentials.depth}`);
     const args = [
-      ...FETCH_CONFIG.flatMap((setting) => ["-c", setting]),
+      ...[...FETCH_CONFIG, ...MEMORY_CONFIG].flatMap((setting) => ["-c", setting]),
       "fetch",
       ...flags,
       "--",
@@ -117,7 +127,12 @@ export class GitCommands {
     program: Pick<Program, "title" | "args" | "env" | "timeoutMs" | "maxFileBytes">,
   ): Promise<Buffer> {
     const env = { ...program.env, GIT_DIR: directory, HOME: directory };
+    const maxDataBytes = this.options.division.maxGitProcessBytes;
+    const message =
+      `${program.title} needs more than the ${formatBytes(maxDataBytes)} that --memory-budget leaves for it; ` +
+      "raise that or the repo-server's memory limit, or set a depth for the repository";
     const fixed = {
+      memory: { maxDataBytes, message },
       command: "git",
       cwd: directory,
       failure: "repository",

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import type { ApplicationSource, LimitedRenderRequest, RenderedSource, RenderRequest } from "@flotilla/proto";
 import { type Lender, planRender, type RenderContext } from "@flotilla/render";
 import { describeError, RepoError } from "@flotilla/runtime";
@@ -111,6 +112,9 @@ async function renderSource(
   });
   // Releases that share a Redis must never serve each other's results.
   const own = { ...plan, key: `${BUILD} ${plan.key}` };
+  // Calls that waited for one fetch resume together. With a turn of the event loop each, a cached render is
+  // answered before the next is unpacked.
+  await setImmediate();
   const manifests = await session.cache.manifests(own, request.noCache ?? false, session.signal);
   return { summary: { ...summary, type: plan.type }, manifests };
 }
