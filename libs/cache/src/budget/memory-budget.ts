@@ -1,7 +1,5 @@
-import { totalmem } from "node:os";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
-import type { Clock } from "@flotilla/runtime";
+import { type Clock, collectGarbage, memoryLimitBytes } from "@flotilla/runtime";
 
 /** At `high`, lists slow down and the shard should get no more clusters. At `critical`, the cache stops growing. */
 export type MemoryLevel = "normal" | "high" | "critical";
@@ -27,23 +25,17 @@ const COLLECT_DUTY = 20;
 
 /** This process, against `budgetBytes` or else its cgroup's limit. */
 export function processGauge(budgetBytes: number | undefined): MemoryGauge {
-  // Without a limit, a cgroup reports nothing or an enormous number.
-  const budget = budgetBytes || Math.min(process.constrainedMemory() || totalmem(), totalmem());
+  const budget = budgetBytes || memoryLimitBytes();
   // bin/flotilla lifts V8's heap limit in favour of the budget. Left set, that flag would also lift
   // the limits of worker threads, which run untrusted scripts. This thread's heap keeps what it has.
   setFlagsFromString("--max-old-space-size=0");
-  let collect: (() => void) | undefined;
   return {
     budgetBytes: budget,
     ratio() {
       const heap = getHeapStatistics();
       return Math.max(process.memoryUsage.rss() / budget, heap.used_heap_size / heap.heap_size_limit);
     },
-    collectGarbage() {
-      if (!collect) setFlagsFromString("--expose-gc");
-      collect ??= runInNewContext("gc") as () => void;
-      collect();
-    },
+    collectGarbage,
   };
 }
 
