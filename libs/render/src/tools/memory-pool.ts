@@ -61,7 +61,8 @@ export class MemoryPool {
       try {
         return await work(scope.signal);
       } finally {
-        this.#firstAttempts.delete(scope);
+        // It stays the oldest until its share is free, so that no other is evicted for the same waiter.
+        setImmediate(() => this.#firstAttempts.delete(scope));
         scope.release();
       }
     });
