@@ -8,7 +8,8 @@ import { meterFor } from "./stack.ts";
 import type { Meter } from "./usage.ts";
 
 const QUIET_CORES = 0.1;
-const QUIET_PATIENCE_SECONDS = 60;
+/** A profiler keeps its process from ever being quiet. */
+const QUIET_PATIENCE_SECONDS = process.env.FLOTILLA_NODE_FLAGS ? 3 : 60;
 
 /** Records what each step of a workload costs one product and the control planes. Make it before the product starts. */
 export class Steps {

@@ -103,6 +103,7 @@ export class Bodies {
     return this.options.clock.nowMs() - this.#droppedAtMs >= SHORTAGE_MS;
   }
 
+  /** `value` must not be changed afterwards, since `parse` may return it. */
   keep(value: object): Body {
     const text = JSON.stringify(value);
     if (text.length < (this.options.packFrom ?? PACK_FROM)) return new PlainBody(text);
@@ -118,6 +119,7 @@ export class Bodies {
       this.#keptBytes += packed.length;
     }
     touch(cell);
+    body.remember(value);
     return body;
   }
 

@@ -49,6 +49,11 @@ export class RedisClient {
     return (await this.#call(() => this.#redis.getBuffer(key))) ?? undefined;
   }
 
+  /** Shorter than `bytes` where the value is, and empty where the key is absent. */
+  getRange(key: string, start: number, bytes: number): Promise<Buffer> {
+    return this.#call(() => this.#redis.getrangeBuffer(key, start, start + bytes - 1));
+  }
+
   async set(key: string, value: Buffer | string, ttlMs: number): Promise<void> {
     await this.#call(() => this.#redis.set(key, value, "PX", Math.ceil(ttlMs)));
   }

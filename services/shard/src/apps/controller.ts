@@ -260,6 +260,7 @@ export class AppsController implements AssignmentController {
     this.#awaiting.delete(record);
     this.assignment.queue.forget(record.key);
     this.#cache.forgetApp(record.instance);
+    this.#views.forget(record.instance);
   }
 
   #dismiss(record: AppRecord): void {

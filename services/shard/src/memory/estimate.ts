@@ -37,9 +37,9 @@ export interface Need {
 export const GARBAGE_FACTOR = 1.4;
 /** An Application with its record, and what each object adds to them: its status, facts and verdict. */
 const APP_BYTES = 20 << 10;
-const RECORD_BYTES = 1 << 10;
+const RECORD_BYTES = 512;
 /** An object's tasks, results, tree node and places in the maps of a round. */
-const WORK_BYTES_PER_OBJECT = 6 << 10;
+const WORK_BYTES_PER_OBJECT = 3 << 10;
 /** A reconcile holds manifests and live objects parsed, some in two versions, and a few as requests. */
 export const WORK_PER_BYTE = 2.5;
 

@@ -9,6 +9,8 @@ import type { ClusterPort } from "./ports.ts";
 
 /** Diffs between turns of the event loop. */
 export const DIFF_SLICE = 50;
+/** The diff of a longer manifest has a turn to itself. */
+const LONG_BYTES = 64 << 10;
 
 type DiffContext = Pick<AppSnapshot, "app" | "apis">;
 
@@ -27,8 +29,9 @@ export class Differ {
   ): Promise<[Manifest, DiffAnswer][]> {
     const answers: [Manifest, DiffAnswer][] = [];
     for (const question of questions) {
-      if (answers.length % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
       const { manifest } = question.placed;
+      if (answers.length % DIFF_SLICE === DIFF_SLICE - 1 || manifest.body.length > LONG_BYTES)
+        await yieldToEventLoop();
       const answer = await this.#answer(snapshot, question, job);
       answers.push([manifest, answer]);
       if (answer.kind !== "diffed") continue;

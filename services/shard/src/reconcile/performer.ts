@@ -26,6 +26,8 @@ import { Writer } from "./writer.ts";
 const BRIEF_WAIT_MS = 250;
 /** A reconcile gives up its worker this long after its first write, which also lets a termination through. */
 const TURN_MS = 3_000;
+/** Each pause compares and saves the whole app. So an app of very many objects goes on longer, unless it is edited. */
+const LONG_TURN = { msPerObject: 5, limitMs: 30_000 };
 /** Where this many steps in one reconcile had to be planned again, the cache gets a moment to catch up. */
 const REPLANNING = { limit: 5, pauseMs: 1_000 };
 
@@ -59,7 +61,7 @@ export class Performer {
   /** By resource key, all that any round has asked for, so that no round undoes the reading of another. */
   readonly #wanted = new Map<string, VersionedRef>();
   #lastLive: LiveSet | undefined;
-  #turnEndsMs = Number.POSITIVE_INFINITY;
+  #firstWriteMs: number | undefined;
   #replans = 0;
 
   constructor(
@@ -110,8 +112,7 @@ export class Performer {
       answers: this.#answers,
       nowMs,
       wallMs: clock.wallMs(),
-      yieldForMs:
-        this.#replans >= REPLANNING.limit ? REPLANNING.pauseMs : nowMs > this.#turnEndsMs ? 0 : undefined,
+      yieldForMs: this.#replans >= REPLANNING.limit ? REPLANNING.pauseMs : this.#isTurnOver() ? 0 : undefined,
     };
   }
 
@@ -223,8 +224,16 @@ export class Performer {
     const { reservation } = this.record;
     if (this.terms.hasLeft) return;
     reservation.setLive(bodies, lacksSome);
-    if (reservation.isOutgrown && this.#turnEndsMs === Number.POSITIVE_INFINITY)
+    if (reservation.isOutgrown && this.#firstWriteMs === undefined)
       throw new FlotillaError("outgrown", "the app needs more memory than its reconcile was given");
+  }
+
+  #isTurnOver(): boolean {
+    const { app, reservation } = this.record;
+    const tookMs = this.ports.clock.nowMs() - (this.#firstWriteMs ?? Number.POSITIVE_INFINITY);
+    const longMs = Math.min(reservation.live.objects * LONG_TURN.msPerObject, LONG_TURN.limitMs);
+    const isEdited = app.metadata.resourceVersion !== this.#fixed.app.metadata.resourceVersion;
+    return tookMs > TURN_MS && (tookMs > longMs || isEdited);
   }
 
   #comeBackIn(afterMs: number): void {
@@ -312,11 +321,11 @@ export class Performer {
     const { clock, log, applyConcurrency } = ports;
     const writer = new Writer(ports, { app: this.#fixed.app, instance: record.instance, user }, job.signal);
     const outcomes: Outcome[] = [];
-    this.#turnEndsMs = Math.min(this.#turnEndsMs, clock.nowMs() + TURN_MS);
+    this.#firstWriteMs ??= clock.nowMs();
     const run = writeBatches(batches, {
       clock,
       concurrency: writesAtOnce(applyConcurrency, record.reservation.live.longestBytes),
-      untilMs: this.#turnEndsMs,
+      isOver: () => this.#isTurnOver(),
       perform: (write) => writer.perform(write),
       record: (outcome) => outcomes.push(outcome),
     });

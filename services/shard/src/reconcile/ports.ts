@@ -87,13 +87,18 @@ export interface RendererPort {
   hint(target: Pinned): string | undefined;
 }
 
-export type ManagedResources = Iterable<ManagedResource> | AsyncIterable<ManagedResource>;
+/** Some of an app's diffs. They are made only if Redis does not hold a piece with this key already. */
+export interface DiffPiece {
+  readonly key: string | undefined;
+  /** `isLasting` is false where the same key could give other diffs next time. */
+  make(): Promise<{ readonly resources: readonly ManagedResource[]; readonly isLasting: boolean }>;
+}
 
 /** The trees and diffs in Redis. Redis being away fails no write: each then answers undefined. */
 export interface ViewsPort {
   isAway(): boolean;
   /** Returns the digests of the values that it wrote. */
-  write(instance: string, tree?: string, managed?: ManagedResources): Promise<Stored | undefined>;
+  write(instance: string, tree?: string, managed?: readonly DiffPiece[]): Promise<Stored | undefined>;
   /** Extends the life of both values. Returns whether they are still the ones that were written. */
   renew(instance: string, stored: Stored): Promise<boolean | undefined>;
   /** By resource key, the desired states in the diffs that are stored. It rejects if Redis cannot be read. */

@@ -1,12 +1,13 @@
 import { APP_VIEW_TTL_MS, type ManagedResource } from "@flotilla/proto";
 import { type Job, yieldToEventLoop } from "@flotilla/runtime";
-import type { Comparison } from "../core/compare/verdict.ts";
+import type { Compared, Comparison } from "../core/compare/verdict.ts";
 import type { Action } from "../core/effects.ts";
 import type { AppSnapshot } from "../core/snapshot.ts";
 import { managedResource } from "../core/status/managed-resource.ts";
+import { piecesOf } from "../core/status/pieces.ts";
 import { type Published, planViews, viewInputs } from "../core/status/view-plan.ts";
 import { DIFF_SLICE, type Differ } from "./differ.ts";
-import type { ViewsPort } from "./ports.ts";
+import type { DiffPiece, ViewsPort } from "./ports.ts";
 
 const RETRY_MS = 10_000;
 
@@ -45,7 +46,12 @@ export class ViewPublisher {
       if (this.#published === last) this.#published = { ...plan.next, stored: plan.renew };
       return APP_VIEW_TTL_MS / 2;
     }
-    const managed = plan.writeManaged ? this.#managedResources(snapshot, comparison, job) : undefined;
+    const managed = plan.writeManaged
+      ? piecesOf(comparison, snapshot.settings, snapshot.schemaChanges).map(({ key, resources }) => ({
+          key,
+          make: () => this.#managedResources(snapshot, comparison.desired, resources, job),
+        }))
+      : undefined;
     const written = await views.write(instance, plan.writeTree ? treeJson : undefined, managed);
     this.#published = written && { ...plan.next, stored: { ...plan.next.stored, ...written } };
     return written ? (plan.managedDueInMs ?? APP_VIEW_TTL_MS / 2) : RETRY_MS;
@@ -56,22 +62,26 @@ export class ViewPublisher {
     return (await this.views.write(this.instance, "{}", [])) ? Number.POSITIVE_INFINITY : RETRY_MS;
   }
 
-  /** One at a time, since each holds its object four times as text. */
-  async *#managedResources(
+  async #managedResources(
     snapshot: AppSnapshot,
-    { resources, desired }: Comparison,
+    desired: Comparison["desired"],
+    compared: readonly Compared[],
     job: Job,
-  ): AsyncGenerator<ManagedResource> {
-    for (const [index, resource] of resources.entries()) {
-      if (index % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
+  ): ReturnType<DiffPiece["make"]> {
+    const resources: ManagedResource[] = [];
+    let isLasting = true;
+    for (const resource of compared) {
+      if (resources.length % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
       const { placed, present, status, answer } = resource;
       let diff = answer?.kind === "diffed" ? answer.diff : undefined;
       if (!answer && desired && placed && present && (status === "Synced" || status === "OutOfSync")) {
         // Without its verdict, the next comparison repeats a diff that fails now, and reports it.
         const giveUp = (): undefined => void this.differ.verdicts.delete(placed.manifest);
         diff = await this.differ.diff(snapshot, { desired, placed, present }, job).catch(giveUp);
+        isLasting &&= diff !== undefined;
       }
-      yield managedResource(resource, desired, diff, snapshot.settings);
+      resources.push(managedResource(resource, desired, diff, snapshot.settings));
     }
+    return { resources, isLasting };
   }
 }

@@ -4,8 +4,8 @@ import type { Outcome, Write, WriteResult } from "../core/effects.ts";
 export interface BatchRun {
   readonly clock: Clock;
   readonly concurrency: number;
-  /** No write starts after this, once one has. What is left over is in the next plan. */
-  readonly untilMs: number;
+  /** No write starts while this holds, once one has. What is left over is in the next plan. */
+  isOver(): boolean;
   perform(write: Write): Promise<WriteResult>;
   /** Called as each write ends, so that nothing is lost if a later one throws. */
   record(outcome: Outcome): void;
@@ -16,7 +16,7 @@ export interface BatchRun {
  * interruption no write starts, and after one that has to be planned again no further batch does.
  */
 export async function writeBatches(batches: readonly (readonly Write[])[], run: BatchRun): Promise<void> {
-  const { clock, concurrency, untilMs } = run;
+  const { clock, concurrency } = run;
   let hasStarted = false;
   let isLastBatch = false;
   for (const batch of batches) {
@@ -24,7 +24,7 @@ export async function writeBatches(batches: readonly (readonly Write[])[], run: 
     const work = async (): Promise<void> => {
       try {
         for (let write = queue.pop(); write; write = queue.pop()) {
-          if (hasStarted && clock.nowMs() > untilMs) return;
+          if (hasStarted && run.isOver()) return;
           hasStarted = true;
           const result = await run.perform(write);
           run.record({ write, result, atMs: clock.nowMs() });

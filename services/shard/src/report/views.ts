@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import { constants, gzip, gzipSync } from "node:zlib";
 import {
@@ -10,34 +9,19 @@ import {
   resourceTreeKey,
   type ViewCompression,
 } from "@flotilla/proto";
-import { decodeView, FlotillaError, hasCode, type RedisWrite } from "@flotilla/runtime";
+import { decodeView, hasCode, type RedisWrite } from "@flotilla/runtime";
 import { type Stored, viewDigest } from "../core/status/view-plan.ts";
 import type { Assignment, ShardContext } from "../ownership/assignment.ts";
-import type { ManagedResources, ViewsPort } from "../reconcile/ports.ts";
+import type { DiffPiece, ViewsPort } from "../reconcile/ports.ts";
+import { LongValue, type Place } from "./long-value.ts";
 
 /** Above this, compression leaves the event loop. */
 const INLINE_GZIP_BYTES = 256 << 10;
-/** Longer diffs are put together under another key, piece by piece, and then renamed. */
-const PIECE_BYTES = 512 << 10;
-const DRAFT_TTL_MS = 60_000;
 const LENGTH_SUFFIX = " bytes";
 
 /** Stands for the digest of a value that is too long to be read back at every check. */
 function lengthMark(bytes: number): string {
   return `${bytes}${LENGTH_SUFFIX}`;
-}
-
-/** A JSON array in pieces. Each can be compressed by itself, since gzip files in a row are read as one. */
-async function* piecesOf(items: ManagedResources): AsyncGenerator<{ json: string; isLast: boolean }> {
-  let [json, separator] = ["[", ""];
-  for await (const item of items) {
-    json += separator + JSON.stringify(item);
-    separator = ",";
-    if (json.length < PIECE_BYTES) continue;
-    yield { json, isLast: false };
-    json = "";
-  }
-  yield { json: `${json}]`, isLast: true };
 }
 
 export async function encodeView(json: string, compression: ViewCompression): Promise<Buffer | string> {
@@ -48,6 +32,9 @@ export async function encodeView(json: string, compression: ViewCompression): Pr
 
 /** The trees and diffs of one assignment's apps, under the keys that Argo CD's server reads. */
 export class RedisViews implements ViewsPort {
+  /** By app, where the pieces of its long diffs lie. */
+  readonly #places = new Map<string, ReadonlyMap<string, Place>>();
+
   constructor(
     private readonly shard: Pick<ShardContext, "redis" | "hub" | "log">,
     private readonly assignment: Pick<Assignment, "guard" | "mayWrite">,
@@ -57,7 +44,7 @@ export class RedisViews implements ViewsPort {
     return !!this.shard.redis.problem();
   }
 
-  write(instance: string, tree?: string, managed?: ManagedResources): Promise<Stored | undefined> {
+  write(instance: string, tree?: string, managed?: readonly DiffPiece[]): Promise<Stored | undefined> {
     const keys = this.#keysOf(instance);
     const compression = this.shard.hub.settings.redisCompression;
     const writes: RedisWrite[] = [];
@@ -68,16 +55,13 @@ export class RedisViews implements ViewsPort {
     };
     return this.#try(instance, async () => {
       const stored: Partial<Record<keyof Stored, string>> = {};
-      const draft = { key: `${keys.managed}|${randomUUID()}`, bytes: 0 };
-      for await (const { json, isLast } of managed ? piecesOf(managed) : []) {
-        if (isLast && draft.bytes === 0) stored.managed = await set(keys.managed, json);
-        else draft.bytes += await this.#append(draft.key, await encodeView(json, compression));
-      }
-      if (draft.bytes > 0) {
-        if ((await this.shard.redis.renewUnread(draft.key, APP_VIEW_TTL_MS)) !== draft.bytes)
-          throw new FlotillaError("unavailable", "Redis has lost a part of the value");
-        writes.push({ kind: "rename", key: draft.key, to: keys.managed });
-        stored.managed = lengthMark(draft.bytes);
+      if (managed && managed.length > 1) {
+        const value = new LongValue(keys.managed, this.shard.redis, (some) => this.#send(some));
+        await this.#fill(value, instance, managed);
+        writes.push(await value.finish(APP_VIEW_TTL_MS));
+        stored.managed = lengthMark(value.bytes);
+      } else if (managed) {
+        stored.managed = await set(keys.managed, JSON.stringify((await managed[0]?.make())?.resources ?? []));
       }
       if (tree) {
         stored.tree = await set(keys.tree, tree);
@@ -109,6 +93,11 @@ export class RedisViews implements ViewsPort {
     return new Map(resources?.map((resource) => [resourceKey(resource), resource.targetState]));
   }
 
+  /** The app has left this assignment. */
+  forget(instance: string): void {
+    this.#places.delete(instance);
+  }
+
   /** Does not wait, and ignores a failure: what is left behind expires. */
   remove(instance: string): void {
     if (!this.assignment.mayWrite()) return;
@@ -131,13 +120,26 @@ export class RedisViews implements ViewsPort {
     return this.shard.redis.write(writes);
   }
 
-  /** Returns how many bytes it added. */
-  async #append(key: string, value: Buffer | string): Promise<number> {
-    await this.#send([
-      { kind: "append", key, value },
-      { kind: "expire", key, ttlMs: DRAFT_TTL_MS },
-    ]);
-    return Buffer.byteLength(value);
+  /** Each piece is compressed by itself, since gzip files in a row are read as one. */
+  async #fill(value: LongValue, instance: string, pieces: readonly DiffPiece[]): Promise<void> {
+    const compression = this.shard.hub.settings.redisCompression;
+    const encode = async (json: string): Promise<Buffer> => Buffer.from(await encodeView(json, compression));
+    const places = new Map<string, Place>();
+    for (const [index, piece] of pieces.entries()) {
+      const opening = index === 0 ? "[" : ",";
+      let key = piece.key && opening + piece.key;
+      const earlier = key === undefined ? undefined : this.#places.get(instance)?.get(key);
+      let encoded = earlier && (await value.find(earlier));
+      if (!encoded) {
+        const { resources, isLasting } = await piece.make();
+        encoded = await encode(opening + JSON.stringify(resources).slice(1, -1));
+        if (!isLasting) key = undefined;
+      }
+      const place = await value.append(encoded);
+      if (key) places.set(key, place);
+    }
+    await value.append(await encode("]"));
+    this.#places.set(instance, places);
   }
 
   async #try<Value>(instance: string, command: () => Promise<Value>): Promise<Value | undefined> {

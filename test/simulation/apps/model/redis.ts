@@ -1,5 +1,5 @@
 import type { Stored } from "../../../../services/shard/src/core/status/view-plan.ts";
-import type { ManagedResources, ViewsPort } from "../../../../services/shard/src/reconcile/ports.ts";
+import type { DiffPiece, ViewsPort } from "../../../../services/shard/src/reconcile/ports.ts";
 import type { Faults } from "./faults.ts";
 
 /** Keeps only which write each of an app's two values came from. */
@@ -14,9 +14,9 @@ export class ModelRedis implements ViewsPort {
     return this.faults.isOut("redis");
   }
 
-  async write(instance: string, tree?: string, managed?: ManagedResources): Promise<Stored | undefined> {
+  async write(instance: string, tree?: string, managed?: readonly DiffPiece[]): Promise<Stored | undefined> {
     // Making the diffs reads the bodies, which may have been dropped.
-    for await (const resource of managed ?? []) JSON.parse(resource.liveState);
+    for (const piece of managed ?? []) await piece.make();
     if (this.isAway()) return undefined;
     const digest = String(tree || managed ? ++this.writes : 0);
     const written = { ...(tree && { tree: digest }), ...(managed && { managed: digest }) };
