@@ -16,9 +16,8 @@ import type { FileNode } from "../tree/node.ts";
 import { Evicted, MemoryPool, type RenderMemory } from "./memory-pool.ts";
 import { OutOfMemory, type Program, runProgram, TooMuchOutput } from "./process.ts";
 import { describeShortage, type Share, sharesOf } from "./shares.ts";
+import { type Tool, tuningOf } from "./tuning.ts";
 import type { Workspace } from "./workspace.ts";
-
-export type Tool = "helm" | "kustomize" | "jsonnet";
 
 export type ToolRun = {
   readonly tool: Tool;
@@ -203,21 +202,12 @@ function programOf(
   limits: RenderLimits,
   { home, root }: { readonly home: string; readonly root: string },
 ): Program {
-  const tuning = {
-    // Helm and Kustomize spend a fifth of a short run collecting garbage unless told that there is room.
-    GOGC: "400",
-    GOMEMLIMIT: String(share.goHeapGoalBytes),
-    // Both render on one thread, and a second collects garbage. More would only take memory.
-    GOMAXPROCS: "2",
-    // The C library would reserve 64 MiB of the address space for each thread.
-    MALLOC_ARENA_MAX: "1",
-  };
   return {
     title: tool,
     command: tool,
     args,
     cwd: join(root, cwd),
-    env: { ...env, ...tuning, HOME: home, TMPDIR: home },
+    env: { ...env, ...tuningOf(tool, share), HOME: home, TMPDIR: home },
     failure: "render",
     timeoutMs: limits.renderTimeoutMs,
     maxOutputBytes: share.maxOutputBytes,
