@@ -3,9 +3,11 @@ import { RepoError } from "@flotilla/runtime";
 import { readYamlDocuments, YamlError } from "@flotilla/yaml";
 import { formatBytes } from "./limits.ts";
 
-/** Collects manifests as JSON text, so that only one document at a time is held as objects. */
+const [OPEN, COMMA, CLOSE] = [Buffer.from("["), Buffer.from(","), Buffer.from("]")];
+
+/** Collects manifests as the bytes of their JSON, so that only one document at a time is on the heap. */
 export class ManifestList {
-  readonly #items: string[] = [];
+  readonly #items: Buffer[] = [];
   #length = 0;
 
   constructor(private readonly maxBytes: number) {}
@@ -44,7 +46,7 @@ export class ManifestList {
   }
 
   toBuffer(): Buffer {
-    return Buffer.from(`[${this.#items.join(",")}]`);
+    return Buffer.concat([OPEN, ...this.#items.flatMap((item) => [COMMA, item]).slice(1), CLOSE]);
   }
 
   #push(object: Record<string, unknown>, place: string): void {
@@ -58,7 +60,7 @@ export class ManifestList {
         "limit",
         `the manifests exceed --max-manifest-size (${formatBytes(this.maxBytes)})`,
       );
-    this.#items.push(json);
+    this.#items.push(Buffer.from(json));
   }
 }
 

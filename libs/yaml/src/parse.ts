@@ -25,6 +25,8 @@ export interface YamlDocument {
 
 /** Only text with an alias, a merge, a mapping as key or an awkward number needs a second pass. */
 const NEEDS_EXPANSION = /\*\S|<<|\{\s*\{|\? |[\d_]{16}|0[xX]|\.(?:inf|nan)/i;
+/** It starts with the dashes and then looks back, which is much faster than looking back from every character. */
+const SEPARATOR = /---(?<=(?:^|\n)(\uFEFF?)---)([^\n]*)\n?/g;
 const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
 /** The most that text without aliases can cost per character, as `[1,1,1]` does. */
 const PLAIN_COST = 8;
@@ -98,11 +100,12 @@ interface Part {
 function* splitYamlStream(text: string, origin: string | undefined): Generator<Part> {
   let start = 0;
   let line = 1;
-  for (const separator of text.matchAll(/(?<=^|\n)\uFEFF?---([^\n]*)\n?/g)) {
+  for (const separator of text.matchAll(SEPARATOR)) {
+    const [, mark = "", rest = ""] = separator;
     const separatorLine = line + countLines(text, start, separator.index);
-    if (!/^\s*(?:#|$)/.test(separator[1] ?? ""))
+    if (!/^\s*(?:#|$)/.test(rest))
       throw new YamlError("syntax", "only a comment may follow --- on its line", origin, separatorLine);
-    yield { text: text.slice(start, separator.index), line };
+    yield { text: text.slice(start, separator.index - mark.length), line };
     start = separator.index + separator[0].length;
     line = separatorLine + 1;
   }

@@ -1,9 +1,9 @@
-import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { RenderPlan } from "@flotilla/render";
 import { type Clock, type Logger, type RedisClient, SingleFlight, withDeadline } from "@flotilla/runtime";
 import { LRUCache } from "lru-cache";
 import type { RepoServerSettings } from "../flags.ts";
 import type { RepoMetrics } from "../metrics.ts";
+import { pack, unpack } from "./packing.ts";
 import { Seal } from "./seal.ts";
 import { SharedRenders } from "./shared-renders.ts";
 
@@ -56,20 +56,20 @@ export class RenderCache {
 
   async #load(plan: RenderPlan, noCache: boolean, signal: AbortSignal): Promise<Buffer> {
     const cached = noCache ? undefined : await this.#find(plan);
-    if (cached) return inflateRawSync(cached);
+    if (cached) return unpack(cached);
     signal.throwIfAborted();
     let manifests: Buffer | undefined;
     const render = async (): Promise<Buffer> => {
       this.dependencies.metrics.renders.inc({ type: plan.type });
       manifests = await plan.run(signal);
-      return deflateRawSync(manifests, { level: 1 });
+      return pack(manifests);
     };
     const packed = await this.#renderOrShare(plan, noCache, render, signal);
     // A shared render is kept as the app's own too, so that no other app's hard refresh changes it.
     this.#remember(plan.key, packed);
     const [name, sealed] = [this.#seal.name(plan.key), this.#seal.close(plan.key, packed)];
     void this.#tryRedis((redis) => redis.set(name, sealed, this.settings.renderCacheTtlMs));
-    return manifests ?? inflateRawSync(packed);
+    return manifests ?? unpack(packed);
   }
 
   #renderOrShare(

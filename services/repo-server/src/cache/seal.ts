@@ -17,7 +17,7 @@ export class Seal {
 
   /** The Redis key. It is keyed too, or a reader could confirm a guess at a secret Helm value. */
   name(key: string): string {
-    return `flotilla|render|v1|${createHmac("sha256", this.#nameKey).update(key).digest("base64url")}`;
+    return `flotilla|render|v2|${createHmac("sha256", this.#nameKey).update(key).digest("base64url")}`;
   }
 
   close(key: string, plain: Buffer): Buffer {
