@@ -57,6 +57,8 @@ async function measureProduct(
 ): Promise<void> {
   const steps = new Steps(product, world, planes, context);
   await steps.measure("cold start", () => startProduct(product, world).then(() => run.allDone()));
+  const retried = (await world.apps.list()).filter(({ status }) => status?.operationState?.retryCount);
+  context.record(product, "cold start, apps whose last sync was retried", retried.length, "");
   await run.verify();
   await run.commitSharedValues();
   await steps.measure("commit to shared values", () => run.refreshAll());

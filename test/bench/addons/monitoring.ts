@@ -1,4 +1,4 @@
-import type { KubeObject } from "@flotilla/proto";
+import { ArgoAnnotation, type KubeObject } from "@flotilla/proto";
 import { dumpYaml } from "@flotilla/yaml";
 import { crdOf, foldedYaml, type Schema, SchemaMaker, sampleOf } from "./crds.ts";
 import { dashboardOf, queryOf } from "./dashboards.ts";
@@ -30,6 +30,16 @@ const COMPONENTS = ["operator", "dashboards", "state", "prober", "adapter", "nod
 /** The operator would start the others. */
 const WITH_WORKLOAD = COMPONENTS.slice(0, 6);
 
+/**
+ * It has a wave of its own for Argo CD's sake. If CRDs and their resources are in the very first wave that Argo CD
+ * applies to a cluster, it does not find the new kinds, and would be charged for a failed attempt.
+ */
+const NAMESPACE: KubeObject = {
+  apiVersion: "v1",
+  kind: "Namespace",
+  metadata: { name: MONITORING, annotations: { [ArgoAnnotation.syncWave]: "-1" } },
+};
+
 export interface Monitoring {
   readonly objects: readonly KubeObject[];
   /** By their paths in the app's folder. */
@@ -41,7 +51,7 @@ function labelsOf(component: string): Record<string, string> {
 }
 
 function objectOf(apiVersion: string, kind: string, name: string, fields: object = {}): KubeObject {
-  const scope = !/^(?:Cluster|Namespace)/.test(kind) && { namespace: MONITORING };
+  const scope = !kind.startsWith("Cluster") && { namespace: MONITORING };
   const labels = { ...labelsOf(name), "app.kubernetes.io/version": "1.0.0" };
   return { apiVersion, kind, metadata: { name, ...scope, labels }, ...fields };
 }
@@ -161,7 +171,7 @@ export function monitoringStack(seed: number): Monitoring {
     objectOf("v1", "ConfigMap", name, { data: { [`${name}.json`]: dashboardOf(prose, name) } }),
   );
   const others = [
-    objectOf("v1", "Namespace", MONITORING),
+    NAMESPACE,
     ...customKinds(prose),
     ...COMPONENTS.flatMap((name) => componentOf(prose, name, names)),
   ];
