@@ -44,7 +44,7 @@ coordinator:
 shard:
   # Ignored while an autoscaler is on.
   replicas: 3
-  # Near it a shard slows its lists and gets no more clusters. Empty follows the memory limit.
+  # A shard stays within it: large apps take turns, and near it lists slow down. Empty follows the memory limit.
   # Keep it below that limit, or the shard is killed before it gives way.
   memoryBudget: ""
   # How many list pages a shard reads at once, and the objects in a page. Null is the built-in default.

@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
 import { type FlagValues, flag } from "@flotilla/runtime";
 
+export { formatBytes } from "@flotilla/proto";
+
 export const renderLimitFlags = {
   maxDirectorySize: flag.bytes("The most YAML and JSON that one directory source may hold.", "10Mi"),
   maxManifestSize: flag.bytes("The most that one source may render to.", "32Mi"),
@@ -22,8 +24,3 @@ export const renderLimitFlags = {
 };
 
 export type RenderLimits = FlagValues<typeof renderLimitFlags>;
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["bytes", "KiB", "MiB", "GiB"][power]}`;
-}

@@ -19,6 +19,8 @@ export interface MemoryGauge {
 const HIGH_RATIO = 0.8;
 const CRITICAL_RATIO = 0.9;
 const SAMPLE_MS = 50;
+/** Under this share of the budget, a second cannot bring trouble, and a sample costs a read of /proc. */
+const AMPLE = { ratio: 0.2, sampleMs: 1000 };
 const MIN_COLLECT_INTERVAL_MS = 1000;
 /** Forced collections take at most one part in this many of the time. */
 const COLLECT_DUTY = 20;
@@ -59,7 +61,7 @@ export class MemoryBudget {
     // V8 knows nothing of the budget, and may be sitting on garbage.
     if (ratio >= HIGH_RATIO && this.#collect()) ratio = this.gauge.ratio();
     const level = ratio >= CRITICAL_RATIO ? "critical" : ratio >= HIGH_RATIO ? "high" : "normal";
-    this.#nextSampleMs = this.clock.nowMs() + SAMPLE_MS;
+    this.#nextSampleMs = this.clock.nowMs() + (ratio < AMPLE.ratio ? AMPLE.sampleMs : SAMPLE_MS);
     this.#pressure = { ratio, level };
     return this.#pressure;
   }

@@ -7,7 +7,7 @@ import {
   syncWindowBlock,
   unknownFieldProblems,
 } from "@flotilla/engine";
-import { type ResourceRef, sourcesOf } from "@flotilla/proto";
+import { type Application, type ResourceRef, sourcesOf } from "@flotilla/proto";
 import type { Blocker } from "./blocker.ts";
 import type { Wake } from "./draft.ts";
 import type { Apis, AppSnapshot } from "./snapshot.ts";
@@ -20,9 +20,29 @@ export interface Admitted extends Omit<AppSnapshot, "apis"> {
   readonly denial: (ref: ResourceRef) => string | undefined;
 }
 
-/** The app's project, or the reasons why it may not be reconciled at all. */
+const admissions = new WeakMap<
+  Application,
+  Pick<AppSnapshot, "project" | "cluster" | "settings"> & { readonly verdict: Project | Blocker[] }
+>();
+
+/** The app's project, or the reasons why it may not be reconciled at all. It is worked out once for many rounds. */
 export function admit(snapshot: AppSnapshot): Project | Blocker[] {
-  const { app, project: resolved, cluster, hubNamespace, settings } = snapshot;
+  const { app, project, cluster, settings } = snapshot;
+  const known = admissions.get(app);
+  if (known?.project === project && known.cluster === cluster && known.settings === settings)
+    return known.verdict;
+  const verdict = examine(snapshot);
+  admissions.set(app, { project, cluster, settings, verdict });
+  return verdict;
+}
+
+function examine({
+  app,
+  project: resolved,
+  cluster,
+  hubNamespace,
+  settings,
+}: AppSnapshot): Project | Blocker[] {
   const invalid = (message: string): Blocker => ({
     code: "invalid-spec",
     message,
@@ -49,7 +69,7 @@ export function admitted(snapshot: AppSnapshot, rules: Project, apis: Apis): Adm
     if (reason === undefined) permitted.add(scope);
     return reason;
   };
-  return { ...snapshot, apis, rules, denial };
+  return { rules, denial, ...snapshot, apis };
 }
 
 /** Why the project's windows forbid a sync now, and when that may change. */

@@ -30,7 +30,7 @@ export function unshownBlockers(
     : isRendering
       ? { code: "rendering", message: "waiting for a repo-server to render the app" }
       : undefined;
-  return [paused, ...decided.filter(({ shownAs }) => !shownAs), source].filter(
-    (blocker) => blocker !== undefined,
-  );
+  // Of an Application's conditions, `flotilla why` prints only the errors.
+  const unshown = decided.filter(({ shownAs }) => !shownAs || shownAs.endsWith("Warning"));
+  return [paused, ...unshown, source].filter((blocker) => blocker !== undefined);
 }

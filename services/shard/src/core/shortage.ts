@@ -3,17 +3,8 @@ import { type Blocker, conditionsOf } from "./blocker.ts";
 import { type Done, finish, leaveAlone } from "./decision.ts";
 import { amend, draftOf, wakeIn } from "./draft.ts";
 import { giveUp } from "./give-up.ts";
-import type { AppSnapshot } from "./snapshot.ts";
+import type { AppSnapshot, Shortage } from "./snapshot.ts";
 import { conditionsField } from "./status/fields.ts";
-
-/** Why the shard cannot give an app the memory for a reconcile now. */
-export type Shortage = { readonly budgetBytes: number } & (
-  | { readonly kind: "refused"; readonly bytes: number; readonly neededBudgetBytes: number }
-  /** Other large apps are ahead of it. It is woken when its turn comes. */
-  | { readonly kind: "queued"; readonly bytes: number; readonly waitedMs: number }
-  /** The shard is at its budget, and takes on no app that it has not rendered yet. */
-  | { readonly kind: "full"; readonly waitedMs: number }
-);
 
 /** A wait that ends within this is not worth two patches of the Application. */
 const UNSHOWN_MS = 15_000;

@@ -6,7 +6,6 @@ import type { LiveSet } from "./compare/live.ts";
 import type { DiffAnswer, Verdict } from "./compare/verdict.ts";
 import type { Failure } from "./effects.ts";
 import type { AppMemory, Requests } from "./memory.ts";
-import type { Shortage } from "./shortage.ts";
 import type { RenderState, SlotName } from "./sources/render-state.ts";
 import type { Manifest } from "./sources/rendered.ts";
 
@@ -26,6 +25,15 @@ export interface Apis {
   readonly catalog: Catalog;
   readonly serverVersion: string;
 }
+
+/** Why the shard cannot give an app the memory for a reconcile now. */
+export type Shortage = { readonly budgetBytes: number } & (
+  | { readonly kind: "refused"; readonly bytes: number; readonly neededBudgetBytes: number }
+  /** Other large apps are ahead of it. It is woken when its turn comes. */
+  | { readonly kind: "queued"; readonly bytes: number; readonly waitedMs: number }
+  /** The shard is at its budget, and takes on no app that it has not rendered yet. */
+  | { readonly kind: "full"; readonly waitedMs: number }
+);
 
 /** What the effects of earlier rounds of this reconcile have found out. None of it outlives the reconcile. */
 export interface Answers {

@@ -1,5 +1,5 @@
 import { abortable, type Body, type Clock, FlotillaError, type Release } from "@flotilla/runtime";
-import type { Shortage } from "../core/shortage.ts";
+import type { Shortage } from "../core/snapshot.ts";
 import type { Manifest } from "../core/sources/rendered.ts";
 import type { AppBudget, Occupant } from "./app-budget.ts";
 import { expectedLive, type Need, NO_SIZE, needOf, type Size, sizeOf } from "./estimate.ts";

@@ -2,7 +2,7 @@ import { type Application, instanceName, qualifiedName } from "@flotilla/proto";
 import type { Priority } from "@flotilla/runtime";
 import type { Blocker } from "../core/blocker.ts";
 import { type AppMemory, isRequested, noticeRequests, type Requests } from "../core/memory.ts";
-import type { Shortage } from "../core/shortage.ts";
+import type { Shortage } from "../core/snapshot.ts";
 import { NEVER, type SlotName } from "../core/sources/render-state.ts";
 import { isAtHand, Reservation } from "../memory/reservation.ts";
 import { RenderSlot } from "../sources/render-slot.ts";

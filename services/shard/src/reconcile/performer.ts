@@ -103,9 +103,8 @@ export class Performer {
     const { clock, cluster } = this.ports;
     const { memory, slots } = this.record;
     const nowMs = clock.nowMs();
+    // The spreads come last, because V8 is ten times slower at adding fields to an object that begins as one.
     return {
-      ...this.#fixed,
-      ...recall(this.#fixed.app, memory),
       memory,
       apis: cluster.cache.knownApis(),
       renders: { latest: slots.latest.state, pinned: slots.pinned.state, baseline: slots.baseline.state },
@@ -113,6 +112,8 @@ export class Performer {
       nowMs,
       wallMs: clock.wallMs(),
       yieldForMs: this.#replans >= REPLANNING.limit ? REPLANNING.pauseMs : this.#isTurnOver() ? 0 : undefined,
+      ...this.#fixed,
+      ...recall(this.#fixed.app, memory),
     };
   }
 

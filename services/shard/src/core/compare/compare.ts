@@ -62,8 +62,17 @@ function compareDesired(
   // What the project denies is not the app's to look at.
   const denied = denial(address) !== undefined;
   const present = denied ? undefined : live.present.get(key);
-  const base = { key, address, placed, present, isHook: false, prunable: false };
-  if (manifest.role === "skipped") return { ...base, status: undefined };
+  const base = {
+    key,
+    address,
+    placed,
+    present,
+    isHook: false,
+    prunable: false,
+    status: undefined,
+    answer: undefined,
+  };
+  if (manifest.role === "skipped") return base;
   if (denied || (!present && observe(live, address).kind === "unknown"))
     return { ...base, status: "Unknown" };
   if (!present) return { ...base, status: "OutOfSync" };

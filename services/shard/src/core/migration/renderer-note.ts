@@ -17,9 +17,15 @@ export function renderDigest(rendered: Rendered): string {
   return known;
 }
 
+const statusDigests = new WeakMap<Application, string>();
+
 function statusDigest(app: Application): string {
+  const known = statusDigests.get(app);
+  if (known) return known;
   const { sources, revisions } = lastCompared(app);
-  return shortDigest([sources, revisions]);
+  const digest = shortDigest([sources, revisions]);
+  statusDigests.set(app, digest);
+  return digest;
 }
 
 function partsOf({ metadata }: Application): (string | undefined)[] {

@@ -25,9 +25,15 @@ function toRef({
 }
 
 function toNode(node: TreeNode<TreeDetails>, health: ResourceHealth | undefined): ResourceNode {
+  const { group, version, kind, namespace, name, uid } = toRef(node);
   const { resourceVersion, createdAt, parents, details } = node;
   return {
-    ...toRef(node),
+    group,
+    version,
+    kind,
+    namespace,
+    name,
+    uid,
     resourceVersion,
     createdAt,
     parentRefs: parents.length > 0 ? parents.map(toRef) : undefined,

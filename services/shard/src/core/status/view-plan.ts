@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { APP_VIEW_TTL_MS, type Settings } from "@flotilla/proto";
 import { settingsBasis } from "../compare/basis.ts";
@@ -17,7 +17,7 @@ export interface Inputs {
 }
 
 export function viewDigest(content: Uint8Array | string): string {
-  return createHash("sha1").update(content).digest("base64");
+  return hash("sha1", content, "base64");
 }
 
 /** `diffCount` changes whenever one of the app's diffs has been made again. */

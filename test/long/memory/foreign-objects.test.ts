@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { noise } from "../../bench/memory/large-apps.ts";
 import { usageOf } from "../../bench/support/usage.ts";
 import { closeAfterTest, configMap, waitFor, worldForTest } from "../../support/index.ts";
 
@@ -6,15 +7,15 @@ const BUDGET_MIB = 160;
 const BULK = 160;
 const PATIENCE = { timeoutMs: 120_000 };
 
-/** Another app's, so the cache keeps all of it. */
+/** Another app's, so the cache keeps all of it while there is room. */
 function bulky(index, namespace) {
-  const object = configMap(`bulk-${index}`, { text: "x".repeat(500_000) });
+  const object = configMap(`bulk-${index}`, { text: noise(`${index}`, 500_000) });
   const trackingId = `other:/ConfigMap:${namespace}/bulk-${index}`;
   object.metadata.annotations = { "argocd.argoproj.io/tracking-id": trackingId };
   return object;
 }
 
-test("a shard gives up a kind that outgrows its budget, says why, and takes it up again", async () => {
+test("objects that outgrow a shard's budget cost it their bodies, and not the kind that an app uses", async () => {
   const world = await worldForTest();
   const { objects, namespace } = world.cluster;
   await world.repo.commit({ "web/config.yaml": configMap("web", { colour: "blue" }) });
@@ -30,12 +31,11 @@ test("a shard gives up a kind that outgrows its budget, says why, and takes it u
   closeAfterTest({ close: () => clearInterval(timer) });
 
   for (let index = 0; index < BULK; index++) await objects.create(bulky(index, namespace), namespace);
-  const conditions = async () => JSON.stringify((await world.apps.get("web")).status.conditions ?? []);
-  await waitFor("the budget to be blamed", async () => /memory budget/.test(await conditions()), PATIENCE);
-  expect((await world.apps.get("web")).status.sync.status).toBe("Unknown");
-
-  for (let index = 0; index < BULK; index++) await objects.delete("ConfigMap", namespace, `bulk-${index}`);
-  await world.apps.waitFor("web", { sync: "Synced" }, PATIENCE);
+  await objects.patch("ConfigMap", namespace, "web", { data: { colour: "red" } });
+  const colour = async () => (await objects.get("ConfigMap", namespace, "web")).data.colour;
+  await waitFor("the hand edit to be undone", async () => (await colour()) === "blue", PATIENCE);
+  expect((await world.apps.waitFor("web", { sync: "Synced" }, PATIENCE)).status.conditions).toBeUndefined();
+  expect(shard.logs()).not.toMatch(/at its memory budget/);
   console.log(`peak ${Math.round(peakMiB)} MiB of ${BUDGET_MIB}`);
   expect(shard.running).toBe(true);
   expect(peakMiB).toBeLessThan(BUDGET_MIB * 1.1);
