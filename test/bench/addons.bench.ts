@@ -1,11 +1,13 @@
 import { flag } from "@flotilla/runtime";
 import { type ControlPlane, startControlPlane, Teardown } from "@flotilla/sandbox";
+import { describeApp, isInState } from "../support/applications.ts";
 import type { World } from "../support/world.ts";
 import { AddonsRun } from "./addons/addons-run.ts";
 import { prepareBareClient } from "./addons/bare-client.ts";
 import { CHARTS } from "./addons/chart-catalog.ts";
 import { addonsWorkload, type Workload } from "./addons/workload.ts";
 import {
+  ARGO_CD,
   type BenchContext,
   defineBenchmark,
   onFreshStack,
@@ -16,6 +18,7 @@ import {
 } from "./support/index.ts";
 
 const BARE_CLIENT = "Bare client";
+const STALL_SECONDS = 4;
 
 interface Prepared {
   readonly world: World;
@@ -50,13 +53,38 @@ async function onFreshClusters(
   }
 }
 
+/**
+ * Argo CD can miss the event that would finish an app with CRDs, and then idles for minutes until its next poll.
+ * Until `done`, this refreshes its unfinished apps whenever it is idle, so that it is not charged for that wait.
+ */
+async function refreshWhenStalled(
+  done: Promise<void>,
+  world: World,
+  steps: Steps,
+  context: BenchContext,
+): Promise<void> {
+  const finished = done.then(() => "done" as const);
+  for (;;) {
+    const isQuiet = await Promise.race([finished, steps.staysQuiet(STALL_SECONDS)]);
+    if (isQuiet === "done") return;
+    for (const app of isQuiet ? await world.apps.list() : []) {
+      if (isInState(app, { sync: "Synced", phase: "Succeeded" })) continue;
+      context.progress(`  refreshing the stalled app ${describeApp(app)}`);
+      await world.apps.requestRefresh(app.metadata.name);
+    }
+  }
+}
+
 async function measureProduct(
   product: Product,
   { world, planes, run }: Prepared,
   context: BenchContext,
 ): Promise<void> {
   const steps = new Steps(product, world, planes, context);
-  await steps.measure("cold start", () => startProduct(product, world).then(() => run.allDone()));
+  await steps.measure("cold start", async () => {
+    await startProduct(product, world);
+    await (product === ARGO_CD ? refreshWhenStalled(run.allDone(), world, steps, context) : run.allDone());
+  });
   const retried = (await world.apps.list()).filter(({ status }) => status?.operationState?.retryCount);
   context.record(product, "cold start, apps whose last sync was retried", retried.length, "");
   await run.verify();

@@ -53,6 +53,12 @@ export class Steps {
     return trailing;
   }
 
+  /** Waits that long, and tells whether the product did next to nothing meanwhile. */
+  async staysQuiet(seconds: number): Promise<boolean> {
+    const { cpuSeconds } = await this.#meter.measure(() => sleep(seconds * 1000));
+    return cpuSeconds < QUIET_CORES * seconds;
+  }
+
   recordPeak(): void {
     const { peakMiB, peakByProcess } = this.#meter;
     this.#context.record(this.#product, "peak memory", peakMiB, "MiB");
