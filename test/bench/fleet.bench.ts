@@ -44,6 +44,7 @@ async function measureProduct(
   }
   await run.allDone();
   await run.verify();
+  context.progress(`  hand edits: ${reverts.map((seconds) => Math.round(seconds * 1000)).join(" ")} ms`);
   context.record(product, "hand edit reverted", median(reverts), "s");
   steps.recordPeak();
 }

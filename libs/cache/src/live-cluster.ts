@@ -277,7 +277,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     return {
       store,
       intake,
-      bodies,
+      bodies: this.shard.bodies,
       reader,
       feeds,
       apis,

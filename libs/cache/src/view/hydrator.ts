@@ -31,19 +31,20 @@ export class Hydrator {
   ) {}
 
   /** Rejects at the first failure. The other reads go on until `signal` aborts. */
-  async fill(gaps: readonly Gap[], signal: AbortSignal): Promise<void> {
+  async fill(gaps: readonly Gap[], signal: AbortSignal, onRead: (gap: Gap) => void): Promise<void> {
+    const get = (gap: Gap): Promise<void> => this.#get(gap, signal).then(() => onRead(gap));
     const byBucket = new Map<Bucket, Gap[]>();
     const reads: Promise<unknown>[] = [];
     for (const gap of gaps) {
       if (gap.version === gap.feed.type.version) getOrCreate(byBucket, gap.entry.bucket, () => []).push(gap);
-      else reads.push(this.#get(gap, signal));
+      else reads.push(get(gap));
     }
     for (const [bucket, own] of byBucket) {
       const [first] = own;
       if (first && (this.#lists.running(bucket) || this.#isWorthAList(bucket, own.length))) {
         reads.push(abortable(this.#list(first.feed, bucket), signal));
       } else {
-        for (const gap of own) reads.push(this.#get(gap, signal));
+        for (const gap of own) reads.push(get(gap));
       }
     }
     await Promise.all(reads);

@@ -1,6 +1,6 @@
 import type { Catalog } from "@flotilla/kube";
 import type { CacheState } from "@flotilla/proto";
-import { type Body, childScope, describeError } from "@flotilla/runtime";
+import { type Bodies, type Body, childScope, describeError, type Release } from "@flotilla/runtime";
 import type { AppChange, AppView, LiveObject, Lookup, ViewRequest } from "../api.ts";
 import type { ApiTracker } from "../feed/api-tracker.ts";
 import { describeFeeds } from "../feed/describe.ts";
@@ -9,7 +9,7 @@ import type { Coverage } from "../feed/feed-plan.ts";
 import type { FeedSet } from "../feed/feed-set.ts";
 import type { Reader } from "../feed/reader.ts";
 import type { Entry } from "../store/entry.ts";
-import type { BodyKeeper, Intake } from "../store/intake.ts";
+import type { Intake } from "../store/intake.ts";
 import { STATEFUL_SET } from "../store/owners.ts";
 import type { Store } from "../store/store.ts";
 import type { Gap, Hydrator } from "./hydrator.ts";
@@ -20,7 +20,7 @@ import { bodyAt, toLiveObject, toNodes, ViewedObject } from "./present.ts";
 export interface ViewContext {
   readonly store: Store;
   readonly intake: Intake;
-  readonly bodies: BodyKeeper;
+  readonly bodies: Pick<Bodies, "keep" | "hold" | "limitBytes">;
   readonly feeds: FeedSet;
   readonly apis: ApiTracker;
   readonly reader: Reader;
@@ -51,6 +51,9 @@ const REDISCOVER_AFTER_MS = 1000;
 export class Viewer<Details> {
   /** Objects of uncached kinds, by their place in the request. */
   readonly #fetched = new Map<number, LiveObject | undefined>();
+  /** The bodies that it has gathered so far, which fetching the rest must not push out. */
+  readonly #held = new Map<Body, Release>();
+  #heldBytes = 0;
   #failure: unknown;
 
   constructor(
@@ -60,6 +63,16 @@ export class Viewer<Details> {
   ) {}
 
   async run(untilMs: number, signal: AbortSignal): Promise<AppView<Details>> {
+    try {
+      return await this.#gather(untilMs, signal);
+    } finally {
+      // A read that ends later must hold nothing.
+      this.#heldBytes = Number.POSITIVE_INFINITY;
+      for (const release of this.#held.values()) release();
+    }
+  }
+
+  async #gather(untilMs: number, signal: AbortSignal): Promise<AppView<Details>> {
     const { apis, feeds, waitUntil } = this.context;
     for (const kind of [...this.request.desired, ...(this.request.otherKinds ?? [])]) feeds.want(kind);
     await waitUntil(() => apis.catalog !== undefined || apis.error !== undefined, untilMs, signal);
@@ -82,10 +95,21 @@ export class Viewer<Details> {
     for (let round = 0; round < HYDRATION_ROUNDS && this.#failure === undefined; round++) {
       const reads = this.#readsFor(survey);
       if (reads.length === 0) break;
+      for (const entry of survey.tree) this.#hold(entry);
       await this.#perform(reads, signal);
       survey = this.#survey(catalog());
     }
     return this.#present(survey);
+  }
+
+  /** An app that is too large for the store's limit holds no more than that. */
+  #hold(entry: Entry | undefined): void {
+    const { bodies } = this.context;
+    for (const body of [entry?.content?.body, entry?.content?.converted?.body]) {
+      if (!body?.isPacked || this.#held.has(body) || this.#heldBytes >= bodies.limitBytes) continue;
+      this.#held.set(body, bodies.hold([body]));
+      this.#heldBytes += body.keptBytes;
+    }
   }
 
   #withoutCatalog(): AppView<Details> {
@@ -147,7 +171,8 @@ export class Viewer<Details> {
     });
     const gaps = this.#gaps(survey, this.request.acceptsDropped);
     for (const feed of new Set(gaps.map((gap) => gap.feed))) feeds.want(feed.type);
-    return gaps.length > 0 ? [...reads, (signal) => hydrator.fill(gaps, signal)] : reads;
+    const onRead = ({ entry: { bucket, name } }: Gap): void => this.#hold(bucket.entries.get(name));
+    return gaps.length > 0 ? [...reads, (signal) => hydrator.fill(gaps, signal, onRead)] : reads;
   }
 
   #gaps({ placements, extra, tree }: Survey, acceptsDropped = false): Gap[] {

@@ -93,6 +93,10 @@ export class Bodies {
     return this.#keptBytes;
   }
 
+  get limitBytes(): number {
+    return this.options.limitBytes();
+  }
+
   /** How many texts have been dropped while they were still of use. */
   get drops(): number {
     return this.#drops;
@@ -113,7 +117,7 @@ export class Bodies {
     const { cell } = body;
     if (cell.packed === undefined) {
       const packed = brotliCompressSync(bytes, PACKING).toString("latin1");
-      this.shrinkTo(this.options.limitBytes() - packed.length);
+      this.shrinkTo(this.limitBytes - packed.length);
       cell.packed = packed;
       body.keptBytes = packed.length;
       this.#keptBytes += packed.length;

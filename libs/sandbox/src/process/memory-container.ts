@@ -85,9 +85,11 @@ export class MemoryContainer {
       `--volume=${this.folder}:${this.folder}`,
       ...["--rootfs", join(this.#state, "root")],
     ];
+    const podman = ["podman", "--runtime=runc", "run", ...options];
+    // After an OOM kill, podman leaves a file in its working folder.
     return {
-      command: "podman",
-      args: ["--runtime=runc", "run", ...options, "/bin/sh", "-c", SCRIPT, this.#state, command, ...args],
+      command: "env",
+      args: ["-C", this.#state, ...podman, "/bin/sh", "-c", SCRIPT, this.#state, command, ...args],
     };
   }
 

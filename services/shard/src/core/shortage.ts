@@ -8,6 +8,8 @@ import { conditionsField } from "./status/fields.ts";
 
 /** A wait that ends within this is not worth two patches of the Application. */
 const UNSHOWN_MS = 15_000;
+/** Unlike a queue, a full shard may never make room. After this, its new apps stop showing their old status. */
+const FULL_PATIENCE_MS = 60_000;
 const RETRY_MS = { refused: 30_000, full: 2_000, queued: Number.POSITIVE_INFINITY };
 const CONDITION = "MemoryBudgetWarning";
 const REMEDY = "give the shards more memory, or add shards";
@@ -44,7 +46,7 @@ export function waitForMemory(snapshot: AppSnapshot, shortage: Shortage): Done {
   const blocker: Blocker = { code: "memory", message: describeShortage(shortage) };
   const retryMs = RETRY_MS[shortage.kind];
   const draft = amend(draftOf(app, memory), wakeIn(retryMs));
-  if (shortage.kind === "refused")
+  if (shortage.kind === "refused" || (shortage.kind === "full" && shortage.waitedMs >= FULL_PATIENCE_MS))
     return giveUp(snapshot, draft, [{ ...blocker, shownAs: "ComparisonError" }]);
   if (shortage.waitedMs < UNSHOWN_MS) {
     const afterMs = Math.min(retryMs, UNSHOWN_MS - shortage.waitedMs);

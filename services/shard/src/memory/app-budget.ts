@@ -29,6 +29,9 @@ export interface AppBudgetOptions {
   readonly packFrom?: number;
 }
 
+/** The memory at rest. Counting visits every app, so small apps that arrive between two counts are added. */
+type Count = { readonly atMs: number; appBytes: number; readonly cacheBytes: number };
+
 const RECOUNT_MS = 1_000;
 
 /** The part of a shard's memory budget that its apps share. */
@@ -42,7 +45,7 @@ export class AppBudget {
   /** For the manifests of small apps on their way in, which must not wait behind large ones. */
   readonly small = new ByteBudget(() => this.roomBytes / 8);
   readonly level: () => MemoryLevel;
-  #counted: { readonly atMs: number; readonly restBytes: number } | undefined;
+  #counted: Count | undefined;
 
   constructor(private readonly options: AppBudgetOptions) {
     const { clock, budgetBytes, packFrom } = options;
@@ -59,21 +62,34 @@ export class AppBudget {
     return workBytes <= smallWorkBytes(this.roomBytes);
   }
 
-  /** The least budget in which `occupant` could have `need`, beside all the others. */
-  budgetFor(occupant: Occupant, need: Need): number {
-    return budgetFor(need, this.#total(occupant));
+  /** Makes room for `need` beside the other occupants. Where there is none, it returns the budget that would do. */
+  admit(occupant: Occupant, need: Need): number | undefined {
+    if (this.isSmall(need)) return this.#admitSmall(need);
+    const { restBytes, workBytes } = totalOf([...this.occupants].filter((one) => one !== occupant));
+    const budgetBytes = budgetFor(need, { restBytes: restBytes + this.#count().cacheBytes, workBytes });
+    return budgetBytes > this.budgetBytes ? budgetBytes : undefined;
+  }
+
+  /** The caches do not count against a small app, since the kinds that no app uses would be given up for it. */
+  #admitSmall(need: Need): number | undefined {
+    const counted = this.#count();
+    const restBytes = counted.appBytes + need.restBytes;
+    if (restBytes > this.roomBytes) return budgetFor(need, { restBytes: counted.appBytes, workBytes: 0 });
+    counted.appBytes = restBytes;
+    return undefined;
   }
 
   #shares(): ReturnType<typeof sharesOf> {
-    const nowMs = this.options.clock.nowMs();
-    if (!this.#counted || nowMs - this.#counted.atMs >= RECOUNT_MS)
-      this.#counted = { atMs: nowMs, restBytes: this.#total().restBytes };
-    return sharesOf(this.roomBytes, this.#counted.restBytes);
+    const { appBytes, cacheBytes } = this.#count();
+    return sharesOf(this.roomBytes, appBytes + cacheBytes);
   }
 
-  #total(except?: Occupant): Need {
-    const total = totalOf([...this.occupants].filter((one) => one !== except));
-    return { ...total, restBytes: total.restBytes + GARBAGE_FACTOR * this.options.cacheBytes() };
+  #count(): Count {
+    const nowMs = this.options.clock.nowMs();
+    if (this.#counted && nowMs - this.#counted.atMs < RECOUNT_MS) return this.#counted;
+    const cacheBytes = GARBAGE_FACTOR * this.options.cacheBytes();
+    this.#counted = { atMs: nowMs, appBytes: totalOf(this.occupants).restBytes, cacheBytes };
+    return this.#counted;
   }
 }
 

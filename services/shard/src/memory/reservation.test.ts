@@ -90,7 +90,7 @@ test("manifests that cannot fit are not fetched, and the app is measured again o
   const { clock, app } = shardOf(256);
   const huge = app();
   const fetch = () => expect.unreachable();
-  await expect(huge.whileLoading(30 * MIB, signal, fetch)).rejects.toMatchObject({ code: "memory-budget" });
+  await expect(huge.whileLoading(30 * MIB, signal, fetch)).rejects.toMatchObject({ code: "outgrown" });
   await clock.advance(1_000);
   expect([visit(huge), visit(huge, clock.nowMs())]).toEqual(["refused", undefined]);
 });
@@ -122,4 +122,22 @@ test("a process that is short of memory runs one large app, and at its budget ta
   expect([first.enter(NEVER), visit(second)]).toEqual([undefined, undefined]);
   state.level = "critical";
   expect([visit(third), visit(small), visit(app())]).toEqual(["queued", undefined, "full"]);
+});
+
+test("small apps are refused once they fill the room together, and those that are in stay in", () => {
+  const { budget, app } = shardOf(256);
+  const apps = Array.from({ length: 1_000 }, () => app());
+  const admitted = apps.filter((one) => {
+    const manifests = render(40, 5_000);
+    try {
+      one.receive(manifests);
+      one.setRenders([manifests]);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+  expect(admitted.length * admitted[0].need.restBytes).toBeLessThan(budget.roomBytes);
+  expect(admitted.length).toBeGreaterThan(100);
+  expect([visit(admitted[0]), visit(apps.at(-1))]).toEqual([undefined, "refused"]);
 });

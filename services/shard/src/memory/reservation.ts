@@ -12,6 +12,7 @@ const REMEASURE_MS = 180_000;
 /** An app may grow by this factor before it has to be let in again, or to wait for a larger turn. */
 const TOLERANCE = 1.2;
 
+type Held = "arrived" | "manifests" | "live";
 type Measured = { readonly size: Size; readonly packed: readonly Body[] };
 
 const measuredRenders = new WeakMap<readonly Manifest[], Measured>();
@@ -38,7 +39,7 @@ export class Reservation implements Occupant {
   need: Need = needOf(NO_SIZE, NO_SIZE);
   readonly #turn: Turn;
   /** While the app works, its bodies keep their texts. */
-  readonly #holds: { manifests?: Release; live?: Release } = {};
+  readonly #holds: Partial<Record<Held, Release>> = {};
   #admittedBytes = 0;
   #refusal: { readonly need: Need; readonly budgetBytes: number; readonly atMs: number } | undefined;
   /** Since when an app that has never been rendered has waited for the process to have memory again. */
@@ -63,6 +64,19 @@ export class Reservation implements Occupant {
   /** The app has turned out to need more than its running reconcile was given. */
   get isOutgrown(): boolean {
     return !this.budget.isSmall(this.need) && this.need.workBytes > TOLERANCE * this.#turn.bytes;
+  }
+
+  /** Throws with the code `outgrown` if the app has been refused. Its next reconcile then says so. */
+  assertAdmitted(): void {
+    if (this.#refusal) throw new FlotillaError("outgrown", "the app does not fit the shard's memory budget");
+  }
+
+  /** Keeps the texts of manifests that have just come. It throws if they are an app's first, and do not fit. */
+  receive(manifests: readonly Manifest[]): void {
+    const { size, packed } = measureRender(manifests);
+    if (this.manifests === NO_SIZE) this.#admit(needOf(size, expectedLive(size)));
+    this.assertAdmitted();
+    this.#hold("arrived", packed);
   }
 
   /** Takes in every render that the app has, and keeps their texts until its next reconcile ends. */
@@ -97,13 +111,13 @@ export class Reservation implements Occupant {
     this.#turn.end(nextInMs === undefined ? 0 : nextInMs + PICK_UP_MS);
   }
 
-  /** Runs `fetch` once there is room for manifests of this size. It rejects if there never will be. */
+  /** Runs `fetch` once there is room for manifests of this size. It rejects as `assertAdmitted` does. */
   async whileLoading<Value>(bytes: number, signal: AbortSignal, fetch: () => Promise<Value>): Promise<Value> {
     const manifests = { ...this.manifests, bytes };
     const need = needOf(manifests, this.#liveFor(manifests));
     if (this.budget.isSmall(need)) return this.budget.small.run(need.workBytes, signal, fetch);
-    if (!this.#admit(need))
-      throw new FlotillaError("memory-budget", "the manifests do not fit the shard's memory budget");
+    this.#admit(need);
+    this.assertAdmitted();
     while (!this.#turn.covers(need.workBytes))
       await abortable(this.#turn.ask(need.workBytes, PICK_UP_MS), signal);
     this.#turn.begin();
@@ -144,20 +158,18 @@ export class Reservation implements Occupant {
   #mayTryAgain({ need, atMs }: { need: Need; atMs: number }, requestedMs: number): boolean {
     const { budget, clock } = this;
     const isDue = requestedMs > atMs || clock.nowMs() - atMs >= REMEASURE_MS;
-    return isDue || budget.budgetFor(this, need) <= budget.budgetBytes;
+    return isDue || budget.admit(this, need) === undefined;
   }
 
   /** An app that has been let in stays in, however the others grow. */
-  #admit(need: Need): boolean {
-    if (need.workBytes <= TOLERANCE * this.#admittedBytes) return true;
-    const budgetBytes = this.budget.budgetFor(this, need);
-    const fits = budgetBytes <= this.budget.budgetBytes;
-    this.#admittedBytes = fits ? need.workBytes : 0;
-    if (fits) return true;
+  #admit(need: Need): void {
+    if (need.workBytes <= TOLERANCE * this.#admittedBytes) return;
+    const budgetBytes = this.budget.admit(this, need);
+    this.#admittedBytes = budgetBytes === undefined ? need.workBytes : 0;
+    if (budgetBytes === undefined) return;
     this.#refusal = { need, budgetBytes, atMs: this.clock.nowMs() };
     this.#resize(NO_SIZE, NO_SIZE);
     this.#turn.abandon();
-    return false;
   }
 
   /** Live objects that suited the last manifests will suit others of about their size. */
@@ -172,14 +184,13 @@ export class Reservation implements Occupant {
     [this.manifests, this.live, this.need] = [manifests, live, needOf(manifests, live)];
   }
 
-  #hold(part: "manifests" | "live", bodies: readonly Body[]): void {
+  #hold(part: Held, bodies: readonly Body[]): void {
     const release = this.#holds[part];
     this.#holds[part] = bodies.length > 0 ? this.budget.bodies.hold(bodies) : undefined;
     release?.();
   }
 
   #letGo(): void {
-    this.#hold("manifests", []);
-    this.#hold("live", []);
+    for (const part of ["arrived", "manifests", "live"] as const) this.#hold(part, []);
   }
 }

@@ -23,6 +23,8 @@ export class AppRecord {
   memory: AppMemory = {};
   /** What held the app up when its last reconcile ended. */
   blockers: readonly Blocker[] = [];
+  /** When a reconcile last had to start over for lack of memory. */
+  restartedMs = NEVER;
   #app: Application;
   #requests: Requests;
   /** While set, the watch's echo of our own patch must not queue the app again. */

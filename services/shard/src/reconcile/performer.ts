@@ -224,6 +224,7 @@ export class Performer {
   #measureLive(bodies: readonly Body[], lacksSome: boolean): void {
     const { reservation } = this.record;
     if (this.terms.hasLeft) return;
+    reservation.assertAdmitted();
     reservation.setLive(bodies, lacksSome);
     if (reservation.isOutgrown && this.#firstWriteMs === undefined)
       throw new FlotillaError("outgrown", "the app needs more memory than its reconcile was given");
@@ -288,6 +289,7 @@ export class Performer {
   async #render(order: RenderOrder, { app, instance, project, apis, requests }: AppSnapshot): Promise<void> {
     const { renderer, manifests } = this.ports;
     const { reservation } = this.record;
+    reservation.assertAdmitted();
     const { inputs, target, denial } = order;
     const slot = this.record.slots[order.slot];
     slot.demand(order.lookupMs, order.hardMs);
@@ -315,6 +317,7 @@ export class Performer {
       },
     });
     if (hasStarted && !order.isRoutine) await this.job.waitFor("source", slot.wait(BRIEF_WAIT_MS));
+    reservation.assertAdmitted();
   }
 
   async #write({ batches, user }: Extract<Action, { kind: "write" }>): Promise<void> {

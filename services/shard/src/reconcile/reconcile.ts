@@ -9,6 +9,7 @@ import type { Ports } from "./ports.ts";
 const DONE: Outcome = { kind: "done" };
 /** Far more than any reconcile needs. Rounds that never wait for I/O would otherwise hold the event loop for ever. */
 const MAX_ROUNDS = 5_000;
+const RESTART_PAUSE_MS = 500;
 
 /**
  * Brings one app as far as it can go without waiting: it takes a snapshot, lets the core decide, performs
@@ -28,16 +29,20 @@ export async function reconcile(
     // Most reconciles change nothing and read no body, so those that were dropped are fetched only when one is.
     return await runRounds(record, ports, job, { shortage, acceptsDropped: true }).catch((error: unknown) => {
       if (!hasCode(error, "dropped")) throw error;
-      return record.unloadDropped() ? again(record) : runRounds(record, ports, job, {});
+      return record.unloadDropped() ? again(record, ports) : runRounds(record, ports, job, {});
     });
   } finally {
     record.leave();
   }
 }
 
-function again(record: AppRecord): Outcome {
+/** Starts over after a lack of memory. Where that keeps happening, it does so at a bounded rate. */
+function again(record: AppRecord, { clock, queue }: Ports): Outcome {
+  const isRepeat = clock.nowMs() - record.restartedMs < RESTART_PAUSE_MS;
   record.blockers = [];
-  record.wake();
+  record.restartedMs = clock.nowMs();
+  if (isRepeat) queue.addAfter(record.key, RESTART_PAUSE_MS);
+  else record.wake();
   return DONE;
 }
 
@@ -60,7 +65,7 @@ async function runRounds(record: AppRecord, ports: Ports, job: Job, terms: Terms
     throw new FlotillaError("endless", `the reconcile did not end within ${MAX_ROUNDS} rounds`);
   } catch (error) {
     if (error instanceof HubFailure) return await afterHubFailure(record, ports, job, error.cause);
-    if (hasCode(error, "outgrown")) return again(record);
+    if (hasCode(error, "outgrown")) return again(record, ports);
     if (!job.signal.aborted && !hasCode(error, "fenced"))
       record.blockers = [{ code: "error", message: describeError(error) }];
     throw error;

@@ -1,5 +1,5 @@
-import type { MeasuredRender, RenderReply } from "@flotilla/proto";
-import { type Bodies, RepoError, WeakValues } from "@flotilla/runtime";
+import type { KubeObject, MeasuredRender, RenderReply } from "@flotilla/proto";
+import { type Bodies, type Body, type Release, RepoError, WeakValues } from "@flotilla/runtime";
 import { type Loaded, type Manifest, toManifests } from "../core/sources/rendered.ts";
 import { isAtHand, type Reservation } from "../memory/reservation.ts";
 
@@ -11,7 +11,7 @@ const MAX_CALLS = 4;
 export interface Load {
   /** `isRepeat` is set where the last call has rendered the manifests already. */
   call(maxManifestBytes: number, isRepeat: boolean): Promise<RenderReply | MeasuredRender>;
-  readonly reservation: Pick<Reservation, "whileLoading">;
+  readonly reservation: Pick<Reservation, "whileLoading" | "receive">;
   /** The manifests that these replace. An app that has none needs the texts at hand. */
   readonly previous: readonly Manifest[] | undefined;
 }
@@ -20,29 +20,51 @@ export interface Load {
 export class ManifestStore {
   readonly #byDigest = new WeakValues<string, readonly Manifest[]>();
 
-  constructor(private readonly bodies: Pick<Bodies, "keep">) {}
+  constructor(private readonly bodies: Pick<Bodies, "keep" | "hold">) {}
 
+  /** Rejects with the code `outgrown` where the app does not fit, which says nothing about its sources. */
   async load(load: Load, signal: AbortSignal): Promise<Loaded> {
     let answer = this.#take(await load.call(AT_ONCE_BYTES, false), load);
     for (let calls = 1; !("manifests" in answer); calls++) {
       if (calls === MAX_CALLS) throw new RepoError("unavailable", "the manifests grow with every render");
       const measured: MeasuredRender = answer;
-      answer = await load.reservation.whileLoading(measured.manifestBytes, signal, async () => {
-        // Another app may have fetched them meanwhile.
-        const known = this.#take(measured, load);
-        return "manifests" in known ? known : this.#take(await load.call(measured.manifestBytes, true), load);
-      });
+      answer = await load.reservation.whileLoading(measured.manifestBytes, signal, () =>
+        this.#fetch(measured, load),
+      );
     }
     return answer;
   }
 
-  #take(reply: RenderReply | MeasuredRender, { previous }: Load): Loaded | MeasuredRender {
+  async #fetch(measured: MeasuredRender, load: Load): Promise<Loaded | MeasuredRender> {
+    // Another app may have fetched them meanwhile.
+    const known = this.#take(measured, load);
+    if ("manifests" in known) return known;
+    const reply = await load.call(measured.manifestBytes, true);
+    // Another repo-server may have answered, with a render from before a hard refresh.
+    const isSame = reply.digest === measured.digest;
+    return this.#take(isSame ? reply : await load.call(measured.manifestBytes, false), load);
+  }
+
+  #take(reply: RenderReply | MeasuredRender, { previous, reservation }: Load): Loaded | MeasuredRender {
     const known = this.#byDigest.get(reply.digest);
-    if (known && (known === previous || isAtHand(known))) return { ...reply, manifests: known };
-    if (!("manifests" in reply)) return reply;
-    // This also gives the known manifests their texts back.
-    const made = toManifests(reply.manifests, (object) => this.bodies.keep(object), previous);
-    if (!known) this.#byDigest.set(reply.digest, made);
-    return { ...reply, manifests: known ?? made };
+    const isUsable = known !== undefined && (known === previous || isAtHand(known));
+    if (!isUsable && !("manifests" in reply)) return reply;
+    // Each body is held as it is kept, or the next could push it out.
+    const releases: Release[] = [];
+    const keep = (object: KubeObject): Body => {
+      const body = this.bodies.keep(object);
+      if (body.isPacked) releases.push(this.bodies.hold([body]));
+      return body;
+    };
+    try {
+      // This also gives known manifests their texts back.
+      const made = !isUsable && "manifests" in reply ? toManifests(reply.manifests, keep, previous) : [];
+      const manifests = known ?? made;
+      if (!known) this.#byDigest.set(reply.digest, manifests);
+      reservation.receive(manifests);
+      return { ...reply, manifests };
+    } finally {
+      for (const release of releases) release();
+    }
   }
 }

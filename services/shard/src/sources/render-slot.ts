@@ -3,6 +3,7 @@ import {
   type Clock,
   childScope,
   describeError,
+  hasCode,
   inBackground,
   type Logger,
   RepoError,
@@ -151,17 +152,23 @@ export class RenderSlot {
       this.#failure = undefined;
     } catch (error) {
       if (scope.signal.aborted) return;
+      // The sources are not at fault, so the slot stays unanswered. The next reconcile reports the shortage.
+      if (hasCode(error, "outgrown")) return this.#endRun(false);
       if (!this.#failure) this.context.log.warn({ app: this.app.key, err: error }, "cannot render the app");
       this.#failure = this.#describe(error, hint?.());
     } finally {
       scope.release();
     }
-    this.#running = undefined;
     this.#answered = attempt;
     this.#endedMs = clock.nowMs();
+    this.#endRun(this.#isSettled);
+  }
+
+  #endRun(isSettled: boolean): void {
+    this.#running = undefined;
     const waiter = this.#waiter;
     waiter?.();
-    if (!waiter || !this.#isSettled) this.app.wake();
+    if (!waiter || !isSettled) this.app.wake();
   }
 
   #describe(error: unknown, hint: string | undefined): RenderFailure {

@@ -116,13 +116,18 @@ function clusterPort(world: World, shard: ModelShard, send: Send): ClusterPort {
   };
 }
 
-function rendererPort({ git, faults, setup }: World, { process }: ModelShard): RendererPort {
+function rendererPort(world: World, { process }: ModelShard): RendererPort {
+  const { git, faults, setup } = world;
   return {
-    async render({ app, target }, signal) {
+    async render({ app, target, maxManifestBytes }, signal) {
+      world.renders++;
+      if (!target.revisions[0] && world.lookupMs > 0) await sleep(process, world.lookupMs, signal);
       const revision = target.revisions[0] || git.head;
       await sleep(process, setup.renderMs ?? 20, signal);
       if (faults.isOut("git")) throw new RepoError("repository", "the repository cannot be reached");
-      return git.render(app.metadata.name, revision);
+      const { manifests, ...summary } = git.render(app.metadata.name, revision);
+      const manifestBytes = JSON.stringify(manifests).length;
+      return manifestBytes > maxManifestBytes ? { ...summary, manifestBytes } : { ...summary, manifests };
     },
     hint: () => undefined,
   };

@@ -41,8 +41,8 @@ export class ModelShard {
     this.process = new SimulatedProcess(name, timeline, 1, 1_000 - timeline.nowMs);
     this.budget = new AppBudget({
       clock: this.process,
-      budgetBytes: 1 << 30,
-      level: () => "normal",
+      budgetBytes: world.budgetMiB * 2 ** 20,
+      level: () => world.memoryLevel,
       cacheBytes: () => 0,
       // Every body can be dropped.
       packFrom: setup.dropsBodiesEveryMs ? 0 : undefined,

@@ -1,3 +1,4 @@
+import type { MemoryLevel } from "@flotilla/cache";
 import { DEFAULT_SETTINGS, type Settings } from "@flotilla/proto";
 import { Listeners } from "@flotilla/runtime";
 import type { AppEvent } from "../../../../services/shard/src/core/effects.ts";
@@ -30,7 +31,14 @@ export class World {
   settings: Settings;
   /** While set, shards only compare. */
   isInShadow = false;
+  /** Of the shards that start from now on. */
+  budgetMiB = 1_024;
+  /** How full the shards' processes are. */
+  memoryLevel: MemoryLevel = "normal";
+  /** How much longer a render takes if it has to look up the head. */
+  lookupMs = 0;
   reconciles = 0;
+  renders = 0;
   diffs = 0;
   #started = 0;
 

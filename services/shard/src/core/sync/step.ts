@@ -76,6 +76,8 @@ export function stepAttempt(context: Admitted, draft: Draft, running: Running): 
     const ending = amend(draft, recorded({ ...attempt, end: { phase, message } }));
     return saveAndProceed(context, ending, { kind: "write", batches: [writes], user });
   }
+  if (awaitsLatest(context, running, step.batches))
+    return leave(waitFor("rendering", "waiting for the latest manifests before pruning"), attempt);
   if (hasWrongScope(context, step.batches))
     return saveAndProceed(context, amend(draft, recorded(attempt), { memory: { attempt: undefined } }));
   const next = toWrites(
@@ -119,6 +121,14 @@ function syncInput(
     settlingAfter: settlesInMs > 0 ? lastChange?.task : undefined,
   };
   return { input, settlesInMs };
+}
+
+/** After a failover, or once they were dropped, it is not yet known whether a later commit wants an object back. */
+function awaitsLatest({ renders }: Admitted, { operation, latest }: Running, batches: Batches): boolean {
+  const { rendered, failure } = renders.latest;
+  const isPending = !latest && !rendered && (failure?.transient ?? true);
+  const isAutomated = operation.operation.initiatedBy?.automated === true;
+  return isPending && isAutomated && batches.flat().some(({ kind }) => kind === "prune");
 }
 
 /**
