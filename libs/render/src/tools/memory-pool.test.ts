@@ -4,11 +4,15 @@ import { MemoryPool } from "./memory-pool.ts";
 
 const MIB = 2 ** 20;
 
-/** A pool of 800 MiB, and runs that end only when they are aborted. */
-function setUp() {
+/** A pool of 800 MiB by default, and runs that end only when they are aborted. */
+function setUp(poolMiB = 800) {
   const clock = new FakeClock();
   const server = { overdraftMiB: 0 };
-  const memory = { toolBytes: 800 * MIB, directoryBytes: 0, overdraftBytes: () => server.overdraftMiB * MIB };
+  const memory = {
+    toolBytes: poolMiB * MIB,
+    directoryBytes: 0,
+    overdraftBytes: () => server.overdraftMiB * MIB,
+  };
   const pool = new MemoryPool(memory, clock);
   const running = new Set();
   const work = (name) => async (signal) => {
@@ -21,24 +25,65 @@ function setUp() {
     void pool.runEvictable(200 * MIB, signal, work(name));
     return abort;
   };
-  const second = (name) => {
-    const { signal } = childScope();
-    void pool.inLargeTurn(600 * MIB, signal, () => pool.run(600 * MIB, signal, () => work(name)(signal)));
+  const inTurn = (queue, mib, name) => {
+    const { signal, abort } = childScope();
+    void pool.inTurn(queue, mib * MIB, signal, () => pool.run(mib * MIB, signal, () => work(name)(signal)));
+    return abort;
   };
   const after = async (ms) => {
     await clock.advance(ms);
     await clock.advance(0);
     return [...running].join(" ");
   };
-  return { after, clock, first, second, server };
+  return { after, clock, first, inTurn, server };
 }
 
 test("second attempts take turns, and leave room for a first one", async () => {
-  const { after, first, second } = setUp();
-  for (const name of ["large", "next"]) second(name);
+  const { after, first, inTurn } = setUp();
+  for (const name of ["large", "next"]) inTurn("repeats", 600, name);
   await after(0);
   first("sound");
   expect(await after(60_000)).toBe("large sound");
+});
+
+test("runs with helpers leave a single share free, and are not evicted", async () => {
+  const { after, first, inTurn } = setUp(2176);
+  for (const name of "abcdef") inTurn("helpers", 544, name);
+  await after(0);
+  first("sound");
+  expect(await after(0)).toBe("a b c sound");
+  expect(await after(60_000)).toBe("a b c sound");
+});
+
+test("a large run waits for the runs with helpers that have started, but not for their backlog", async () => {
+  const { after, inTurn } = setUp(2128);
+  const [endA, endB] = [..."abcdef"].map((name) => inTurn("helpers", 544, name));
+  await after(0);
+  inTurn("repeats", 1152, "large");
+  await after(0);
+  endA();
+  endB();
+  await after(0);
+  expect(await after(0)).toBe("c large");
+});
+
+test("repeated attempts leave room for a run with helpers", async () => {
+  const { after, inTurn } = setUp(2128);
+  for (const name of "abcdefg") inTurn("repeats", 272, name);
+  await after(0);
+  inTurn("helpers", 544, "base");
+  expect(await after(0)).toBe("a b c d base");
+});
+
+test("the single share stays free while the server is over its own part", async () => {
+  const { after, first, inTurn, server } = setUp(2128);
+  server.overdraftMiB = 600;
+  for (const name of "abc") inTurn("helpers", 544, name);
+  await after(0);
+  first("sound");
+  expect(await after(0)).toBe("a b sound");
+  server.overdraftMiB = 0;
+  expect(await after(1_000)).toBe("a b sound c");
 });
 
 test("the oldest first attempt is evicted only once another has waited with nothing starting", async () => {

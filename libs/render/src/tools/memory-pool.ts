@@ -6,7 +6,7 @@ import {
   FlotillaError,
   type Scope,
 } from "@flotilla/runtime";
-import { roomForLargeRuns } from "./shares.ts";
+import { firstShareBytes } from "./shares.ts";
 
 /** The part of a memory budget that rendering may use. */
 export type RenderMemory = {
@@ -29,13 +29,19 @@ export class Evicted extends FlotillaError<"evicted"> {
 const STALL_MS = 5_000;
 const CHECK_INTERVAL_MS = 250;
 
+/** The queue of an attempt that cannot be evicted: a first one that may start helpers, or any repeated one. */
+export type Queue = "helpers" | "repeats";
+
 /**
- * Lends tools their shares, in order of arrival. Second attempts leave room for a first one, and first attempts
- * that do not end are evicted. So runaway sources queue behind each other, and not in front of sound ones.
+ * Lends tools their shares, in order of arrival. A first attempt on a single share is evicted if it does not end.
+ * Every other attempt first passes a gate that leaves a single share free. So runaway sources and slow hosts
+ * queue behind each other, and not in front of ordinary sources.
  */
 export class MemoryPool {
   readonly #all: ByteBudget;
-  readonly #large: ByteBudget;
+  readonly #gate: ByteBudget;
+  /** Each admits no more than fits the gate, so that the backlog of one never stands in front of the other. */
+  readonly #queues: Readonly<Record<Queue, ByteBudget>>;
   /** Oldest first. */
   readonly #firstAttempts = new Set<Scope>();
   #lastStartMs = 0;
@@ -45,11 +51,19 @@ export class MemoryPool {
     memory: RenderMemory,
     private readonly clock: Clock,
   ) {
-    this.#all = new ByteBudget(() => memory.toolBytes - memory.overdraftBytes());
-    this.#large = new ByteBudget(() => roomForLargeRuns(memory.toolBytes));
+    const shareBytes = firstShareBytes(memory.toolBytes);
+    const allBytes = (): number => memory.toolBytes - memory.overdraftBytes();
+    const gateBytes = (): number => allBytes() - shareBytes;
+    this.#all = new ByteBudget(allBytes);
+    this.#gate = new ByteBudget(gateBytes);
+    this.#queues = {
+      helpers: new ByteBudget(gateBytes),
+      // Runaway charts also leave the two shares of a run with helpers.
+      repeats: new ByteBudget(() => gateBytes() - 2 * shareBytes),
+    };
   }
 
-  /** Runs a first attempt, whose signal may abort with `Evicted`. */
+  /** Runs a first attempt on a single share. Its signal may abort with `Evicted`. */
   runEvictable<Value>(
     bytes: number,
     signal: AbortSignal,
@@ -68,9 +82,19 @@ export class MemoryPool {
     });
   }
 
-  /** Waits for a second attempt's turn. `work` then asks for its share with `run`. */
-  inLargeTurn<Value>(bytes: number, signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
-    return this.#large.run(bytes, signal, work);
+  /** Waits for the turn of an attempt that cannot be evicted. `work` then asks for its share with `run`. */
+  inTurn<Value>(
+    queue: Queue,
+    bytes: number,
+    signal: AbortSignal,
+    work: () => Promise<Value>,
+  ): Promise<Value> {
+    const pass = (budget: ByteBudget, next: () => Promise<Value>): Promise<Value> => {
+      const result = budget.run(bytes, signal, next);
+      this.#watchWaiters();
+      return result;
+    };
+    return pass(this.#queues[queue], () => pass(this.#gate, work));
   }
 
   async run<Value>(bytes: number, signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
@@ -87,12 +111,14 @@ export class MemoryPool {
   }
 
   #watchWaiters(): void {
-    if (this.#cancelCheck || this.#all.waiting === 0) return;
+    if (this.#cancelCheck) return;
+    const budgets = [this.#all, this.#gate, ...Object.values(this.#queues)];
+    if (budgets.every(({ waiting }) => waiting === 0)) return;
     this.#cancelCheck = this.clock.setTimer(CHECK_INTERVAL_MS, () => {
       this.#cancelCheck = undefined;
       const waiting = this.#all.waiting;
       // The overdraft may have shrunk.
-      this.#all.reconsider();
+      for (const budget of budgets) budget.reconsider();
       const isStuck = waiting > 0 && this.#all.waiting === waiting;
       const [oldest] = this.#firstAttempts;
       if (isStuck && this.clock.nowMs() - this.#lastStartMs >= STALL_MS) oldest?.abort(new Evicted());

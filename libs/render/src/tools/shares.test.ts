@@ -24,8 +24,20 @@ test("a tool that starts another is charged for both", () => {
 });
 
 test.each([
-  [2048, "helm needs more than --max-tool-memory (1 GiB); raise that"],
-  [400, "helm needs more than the 400 MiB that --memory-budget leaves for one render; raise that"],
-])("with a pool of %i MiB, the error names the limit that binds", (poolMiB, message) => {
-  expect(describeShortage("helm", sharesOf(poolMiB * MIB, limits, 1).largest, limits)).toContain(message);
+  [2048, 1, "tool needs more than --max-tool-memory (1 GiB); raise that"],
+  [400, 1, "tool needs more than the 384 MiB that --memory-budget leaves for one render; raise that"],
+  [2128, 2, "tool needs more than the 912 MiB that --memory-budget leaves for each process of one render;"],
+])(
+  "with a pool of %i MiB and %i processes, the error names the limit that binds",
+  (poolMiB, processes, message) => {
+    const { largest } = sharesOf(poolMiB * MIB, limits, processes);
+    expect(describeShortage("tool", largest, limits)).toContain(message);
+  },
+);
+
+test("a small --max-tool-memory is named where a larger budget would not help", () => {
+  const small = { ...limits, maxToolMemory: 200 * MIB };
+  expect(describeShortage("helm", sharesOf(2048 * MIB, small, 1).largest, small)).toContain(
+    "--max-tool-memory (200 MiB)",
+  );
 });

@@ -25,6 +25,7 @@ export type ToolLimits = Pick<RenderLimits, "maxToolMemory" | "maxManifestSize">
 export type Share = {
   /** What it takes from the pool. */
   readonly bytes: number;
+  readonly processes: number;
   /** These three apply to each of its processes. */
   readonly maxDataBytes: number;
   readonly maxAddressBytes: number;
@@ -32,7 +33,7 @@ export type Share = {
   readonly maxOutputBytes: number;
 };
 
-/** The most that second attempts hold together, so that a first attempt still fits beside them. */
+/** The most that one run can get, so that a first attempt still fits beside it. */
 export function roomForLargeRuns(poolBytes: number): number {
   return Math.max(poolBytes - firstShareBytes(poolBytes), Math.min(poolBytes, USEFUL_LARGE_BYTES));
 }
@@ -52,15 +53,17 @@ export function sharesOf(
 /** Names the limit that a run on its largest share has reached, and what raises it. */
 export function describeShortage(tool: string, largest: Share, limits: ToolLimits): string {
   const otherwise = "or make the source smaller";
-  if (largest.maxDataBytes === limits.maxToolMemory && largest.maxOutputBytes === limits.maxManifestSize)
+  if (largest.maxDataBytes === limits.maxToolMemory)
     return `${tool} needs more than --max-tool-memory (${formatBytes(limits.maxToolMemory)}); raise that, ${otherwise}`;
+  const holder = largest.processes > 1 ? "each process of one render" : "one render";
   return (
-    `${tool} needs more than the ${formatBytes(largest.bytes)} that --memory-budget leaves for one render; ` +
+    `${tool} needs more than the ${formatBytes(largest.maxDataBytes)} that --memory-budget leaves for ${holder}; ` +
     `raise that or the repo-server's memory limit, ${otherwise}`
   );
 }
 
-function firstShareBytes(poolBytes: number): number {
+/** The share that a single process starts with. */
+export function firstShareBytes(poolBytes: number): number {
   return Math.min(Math.max(poolBytes / 4, MIN_SHARE_BYTES), FIRST_SHARE_BYTES);
 }
 
@@ -68,6 +71,7 @@ function shareOf(eachBytes: number, limits: ToolLimits, processes: number): Shar
   const bytes = eachBytes * processes;
   return {
     bytes,
+    processes,
     maxDataBytes: Math.min(eachBytes - LIBRARY_BYTES, limits.maxToolMemory),
     // Go maps its heap over space that it has reserved, and Linux lets one such mapping of any size pass the
     // limit on data. Only the limit on address space refuses it.

@@ -4,6 +4,7 @@ import {
   ByteBudget,
   type Clock,
   childScope,
+  describeError,
   hasCode,
   Lanes,
   type Release,
@@ -13,7 +14,7 @@ import { decodeText } from "@flotilla/yaml";
 import type { RenderLimits } from "../limits.ts";
 import { memoryFile } from "../tree/memory.ts";
 import type { FileNode } from "../tree/node.ts";
-import { Evicted, MemoryPool, type RenderMemory } from "./memory-pool.ts";
+import { Evicted, MemoryPool, type Queue, type RenderMemory } from "./memory-pool.ts";
 import { OutOfMemory, type Program, runProgram, TooMuchOutput } from "./process.ts";
 import { describeShortage, type Share, sharesOf } from "./shares.ts";
 import { type Tool, tuningOf } from "./tuning.ts";
@@ -64,6 +65,8 @@ type Job<Result> = {
 const FINGERPRINT_LIFE_MS = 1_000;
 /** A directory is held as its files, as JSON and as the finished list. */
 const DIRECTORY_COPIES = 3;
+/** What Kustomize prints when the Git that it started for a remote base fails or takes too long. */
+const GIT_FAILED = /(?:failed to run|timeout running) '(?:[^' ]*\/)?git /;
 const UNLIMITED: RenderMemory = {
   toolBytes: Number.MAX_SAFE_INTEGER,
   directoryBytes: Number.MAX_SAFE_INTEGER,
@@ -141,19 +144,29 @@ export class Toolbox {
     const { lanes, memory, pool } = this.shared;
     const { first, largest } = sharesOf(memory.toolBytes, this.options.limits, job.run.starts ? 2 : 1);
     const { signal, release } = childScope(...this.signals);
-    try {
-      return await lanes.run(job.lane, signal, () =>
-        pool.runEvictable(first.bytes, signal, (evictable) => this.#attempt(job, first, evictable)),
-      );
-    } catch (error) {
-      const canGrow = largest.bytes > first.bytes && mayNeedMemory(error, job.run);
-      if (!canGrow && !(error instanceof Evicted)) throw error;
-      // It waits for its turn outside its lane, where it takes no other render's place.
-      return await pool.inLargeTurn(largest.bytes, signal, () =>
+    // It waits for its turn outside its lane, where it takes no other render's place.
+    const inTurn = (queue: Queue, share: Share): Promise<Result> =>
+      pool.inTurn(queue, share.bytes, signal, () =>
         lanes.run(job.lane, signal, () =>
-          pool.run(largest.bytes, signal, () => this.#attempt(job, largest, signal)),
+          pool.run(share.bytes, signal, () => this.#attempt(job, share, signal)),
         ),
       );
+    const evictably = (): Promise<Result> =>
+      lanes
+        .run(job.lane, signal, () =>
+          pool.runEvictable(first.bytes, signal, (evictable) => this.#attempt(job, first, evictable)),
+        )
+        .catch((error: unknown) => {
+          if (error instanceof Evicted) return inTurn("repeats", first);
+          throw error;
+        });
+    try {
+      // A run with helpers may only be waiting for the network, and would wait as long again if it were evicted.
+      return await (job.run.starts ? inTurn("helpers", first) : evictably());
+    } catch (error) {
+      if (largest.bytes > first.bytes && mayNeedMemory(error, job.run))
+        return await inTurn("repeats", largest);
+      throw error;
     } finally {
       release();
     }
@@ -191,9 +204,10 @@ function createShared({ clock, limits, memory = UNLIMITED }: ToolboxOptions): Sh
   };
 }
 
-/** A plugin may report a lack of memory in any words. */
+/** A plugin may report a lack of memory in any words. Git's words for it are known, so its other failures are final. */
 function mayNeedMemory(error: unknown, { starts }: ToolRun): boolean {
-  return error instanceof OutOfMemory || (starts === "plugins" && hasCode(error, "render"));
+  if (error instanceof OutOfMemory) return true;
+  return starts === "plugins" && hasCode(error, "render") && !GIT_FAILED.test(describeError(error));
 }
 
 function programOf(
