@@ -29,7 +29,9 @@ export class TooMuchOutput extends RepoError {}
 
 /** What Go, Git, Jsonnet and the C library print when they are refused memory. */
 const OUT_OF_MEMORY =
-  /out of memory|cannot allocate memory|memory allocation|bad_alloc|failed to reserve|pthread_create failed/i;
+  /out of memory|cannot allocate memory|memory allocation|bad_alloc|failed to reserve|pthread_create failed|unable to create thread/i;
+/** What Git passes on from a server. Kustomize quotes the first such line in the middle of its own. */
+const REMOTE_MESSAGE = /\bremote(?: error)?: .*/g;
 const MAX_STDERR_LENGTH = 4_000;
 const COMMAND_NOT_FOUND = 127;
 
@@ -117,8 +119,9 @@ function failureOf(program: Program, stderr: string, status: number | string | n
   const { title, command, memory, maxFileBytes } = program;
   if (status === COMMAND_NOT_FOUND)
     return new RepoError("unsupported", `${command} is not installed or not on PATH`);
-  if (memory && OUT_OF_MEMORY.test(stderr)) return new OutOfMemory("limit", memory.message);
-  if (maxFileBytes && /file too large/i.test(stderr))
+  const localStderr = stderr.replace(REMOTE_MESSAGE, "");
+  if (memory && OUT_OF_MEMORY.test(localStderr)) return new OutOfMemory("limit", memory.message);
+  if (maxFileBytes && /file too large/i.test(localStderr))
     return new RepoError("limit", `${title} wrote a file of over ${formatBytes(maxFileBytes)}`);
   const lines = stderr.split("\n").filter((line) => line.trim() !== "" && !line.startsWith("# Warning"));
   const reason = lines.map((line) => line.trim()).join(" ") || `it ended with ${status}`;

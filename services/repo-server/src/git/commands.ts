@@ -25,14 +25,6 @@ export type Remote = { readonly url: string; readonly directory: string };
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** One pack appears whole, so that no reader sees a commit before its trees. */
 const FETCH_CONFIG = ["fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "core.fsync=none"];
-/** Git would otherwise map whole packs, and cache 96 MiB of deltas on each of many threads. */
-const MEMORY_CONFIG = [
-  "core.packedGitWindowSize=4m",
-  "core.packedGitLimit=32m",
-  "core.deltaBaseCacheLimit=16m",
-  "core.bigFileThreshold=8m",
-  "pack.threads=1",
-];
 
 /** Runs git, with a deadline and without a shell's reading of any argument. */
 export class GitCommands {
@@ -54,7 +46,7 @@ export class GitCommands {
     const flags = ["--quiet", "--force", "--prune", "--no-tags", "--no-recurse-submodules"];
     if (access.credentials?.depth) flags.push(`--depth=${access.credentials.depth}`);
     const args = [
-      ...[...FETCH_CONFIG, ...MEMORY_CONFIG].flatMap((setting) => ["-c", setting]),
+      ...FETCH_CONFIG.flatMap((setting) => ["-c", setting]),
       "fetch",
       ...flags,
       "--",

@@ -18,10 +18,23 @@ export type EnvironmentInput = {
 /** Reads the password from the environment, so that it is on no command line. */
 const CREDENTIAL_HELPER = `!f() { test "$1" = get && printf 'username=%s\\npassword=%s\\n' "$FLOTILLA_GIT_USERNAME" "$FLOTILLA_GIT_PASSWORD"; }; f`;
 
+/**
+ * Git would otherwise map whole packs, and cache 96 MiB of deltas on each of many threads. The settings are in
+ * the environment so that they also reach the Git that Kustomize starts.
+ */
+const MEMORY_CONFIG: Config = [
+  ["core.packedGitWindowSize", "4m"],
+  ["core.packedGitLimit", "32m"],
+  ["core.deltaBaseCacheLimit", "16m"],
+  ["core.bigFileThreshold", "8m"],
+  ["pack.threads", "1"],
+];
+
 /** All that git needs to reach a repository, and nothing of this machine's own Git or SSH settings. */
 export function gitEnvironment(input: EnvironmentInput): Environment {
   const origin = /^https?:\/\/[^/]+/i.exec(input.url)?.[0];
   const config: Config = [
+    ...MEMORY_CONFIG,
     ["http.lowSpeedLimit", "1"],
     ["http.lowSpeedTime", "120"],
     ...(origin ? [...authenticationConfig(origin, input), ...tlsConfig(origin, input)] : []),
