@@ -12,6 +12,9 @@ import { createMetrics } from "./metrics.ts";
 import { startSelfChecks } from "./self-check.ts";
 import { WorkDirectory } from "./work-directory.ts";
 
+/** Replies that wait for their callers get this part of `--max-disk-size`. Repositories and charts get the rest. */
+const REPLY_DISK_PART = 1 / 8;
+
 /** Serves calls until `context.signal` aborts. Call `stop` after that. */
 export function startRepoServer(
   settings: RepoServerSettings,
@@ -20,7 +23,8 @@ export function startRepoServer(
   const { bus, clock, log, redis, signal } = context;
   const work = new WorkDirectory(settings.workDir);
   context.probes.readiness.push(...startSelfChecks(work, context));
-  const store = new DiskStore(work.path, settings.maxDiskSize);
+  const replyDiskBytes = Math.floor(settings.maxDiskSize * REPLY_DISK_PART);
+  const store = new DiskStore(work.path, settings.maxDiskSize - replyDiskBytes);
   const metrics = createMetrics(context.metrics, store);
   const budgetBytes = settings.memoryBudget || memoryLimitBytes();
   const division = divideBudget(budgetBytes, settings);
@@ -42,7 +46,7 @@ export function startRepoServer(
   const replies = new HeldReplies({
     directory: work.path,
     maxMemoryBytes: division.replyBytes,
-    maxDiskBytes: settings.maxDiskSize,
+    maxDiskBytes: replyDiskBytes,
   });
   const calls = new CallServer({ bus, clock, log, signal, dispatch, replies });
   return {

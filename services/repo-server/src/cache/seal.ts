@@ -2,6 +2,8 @@ import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } f
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+/** How much longer a sealed entry is than its content. */
+export const SEAL_OVERHEAD_BYTES = NONCE_BYTES + TAG_BYTES;
 
 /** Encrypts and authenticates cache entries. Each is bound to its key, so that none can stand in for another. */
 export class Seal {
@@ -28,7 +30,7 @@ export class Seal {
 
   /** Undefined if the entry was changed, or was sealed for another key or with another secret. */
   open(key: string, sealed: Buffer): Buffer | undefined {
-    if (sealed.length < NONCE_BYTES + TAG_BYTES) return undefined;
+    if (sealed.length < SEAL_OVERHEAD_BYTES) return undefined;
     const decipher = createDecipheriv("aes-256-gcm", this.#cipherKey, sealed.subarray(0, NONCE_BYTES));
     decipher.setAAD(Buffer.from(key)).setAuthTag(sealed.subarray(-TAG_BYTES));
     try {

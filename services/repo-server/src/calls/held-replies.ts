@@ -1,7 +1,6 @@
-import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { formatBytes } from "@flotilla/render";
 import { describeError, RepoError } from "@flotilla/runtime";
+import { SealedFile, sealedLength } from "./sealed-file.ts";
 
 /** A reply that its caller fetches in slices. Call `release` once, when it is no longer needed. */
 export type HeldReply = {
@@ -16,11 +15,10 @@ export type HeldRepliesOptions = {
   readonly maxDiskBytes: number;
 };
 
-/** Keeps replies until their callers have fetched them: in memory while there is room, and else on disk. */
+/** Keeps replies until their callers have fetched them: in memory while there is room, and else encrypted on disk. */
 export class HeldReplies {
   #memoryBytes = 0;
   #diskBytes = 0;
-  #files = 0;
 
   constructor(private readonly options: HeldRepliesOptions) {}
 
@@ -42,38 +40,31 @@ export class HeldReplies {
   }
 
   #onDisk(reply: Buffer): HeldReply {
-    const { directory, maxDiskBytes } = this.options;
-    const { length } = reply;
-    if (this.#diskBytes + length > maxDiskBytes) {
-      const limit = `--max-disk-size (${formatBytes(maxDiskBytes)})`;
-      throw new RepoError("limit", `the replies that wait for their callers exceed ${limit}`);
+    const { maxDiskBytes } = this.options;
+    const diskBytes = sealedLength(reply.length);
+    if (this.#diskBytes + diskBytes > maxDiskBytes) {
+      const limit = `their part of --max-disk-size (${formatBytes(maxDiskBytes)})`;
+      // A reply that would fit once others have been fetched fails with a code that callers treat as transient.
+      const code = diskBytes > maxDiskBytes ? "limit" : "internal";
+      throw new RepoError(code, `the replies that wait for their callers exceed ${limit}`);
     }
-    const path = join(directory, `reply-${this.#files++}`);
-    try {
-      writeFileSync(path, reply, { mode: 0o600 });
-    } catch (error) {
-      rmSync(path, { force: true });
-      throw new RepoError("internal", `cannot keep the reply in --work-dir: ${describeError(error)}`);
-    }
-    this.#diskBytes += length;
+    const file = this.#write(reply);
+    this.#diskBytes += diskBytes;
     return {
-      length,
-      slice: (offset, maxBytes) => readSlice(path, offset, Math.max(Math.min(maxBytes, length - offset), 0)),
+      length: reply.length,
+      slice: (offset, maxBytes) => file.slice(offset, maxBytes),
       release: () => {
-        this.#diskBytes -= length;
-        rmSync(path, { force: true });
+        this.#diskBytes -= diskBytes;
+        file.close();
       },
     };
   }
-}
 
-function readSlice(path: string, offset: number, length: number): Buffer {
-  const slice = Buffer.allocUnsafe(length);
-  const file = openSync(path, "r");
-  try {
-    if (readSync(file, slice, 0, length, offset) === length) return slice;
-    throw new RepoError("internal", "a reply in --work-dir has been cut short");
-  } finally {
-    closeSync(file);
+  #write(reply: Buffer): SealedFile {
+    try {
+      return new SealedFile(this.options.directory, reply);
+    } catch (error) {
+      throw new RepoError("internal", `cannot keep the reply in --work-dir: ${describeError(error)}`);
+    }
   }
 }
