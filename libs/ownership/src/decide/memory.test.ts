@@ -191,6 +191,23 @@ describe("other moves", () => {
     });
   });
 
+  test.each([
+    [100, "a"],
+    [160, "b"],
+  ])(
+    "a shard that was once full at a small need keeps half of its room: %i MiB fail over to %s",
+    (size, expected) => {
+      const shards = { a: room(400, { fullAbove: 15 }), b: room(2_000), c: room(400) };
+      const clusters = { x: on("a", 15), y: on("a", 5), z: on("c", size, { prefers: "c" }) };
+      const { run } = fleetOf(shards, clusters);
+      expect(run(90)).toEqual(["x>b"]);
+      shards.a.fullAbove = Infinity;
+      shards.c.state = "left";
+      clusters.z.prefers = "a";
+      expect(run(30)).toEqual([`z>${expected}`]);
+    },
+  );
+
   test("a new cluster avoids a crowded shard, even one that it prefers", () => {
     const clusters = { x: on("a", 80), y: on("b", 600), fresh: { size: 1, prefers: "a" } };
     expect(fleetOf({ a: room(100), b: room(900) }, clusters).run(10)).toEqual(["fresh>b"]);

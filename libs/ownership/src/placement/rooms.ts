@@ -4,6 +4,8 @@ import { NO_SIZE, needOf, type Size, together } from "./size.ts";
 export const CROWDED = 0.75;
 /** A move by choice fills a shard to this share at most. The gap to `CROWDED` keeps the cluster from bouncing. */
 export const CLEAR = 0.65;
+/** A shard can be full for a passing cause, such as a long relist. It keeps this share of its room for failover. */
+const FULL_MARK_FLOOR = 0.5;
 
 export type Room = {
   readonly roomBytes: number;
@@ -28,16 +30,21 @@ export class Rooms {
     this.#taken.set(shardId, together(this.#taken.get(shardId) ?? NO_SIZE, size));
   }
 
-  /** Whether the shard's need, with this cluster, would stay within `share` of its room. */
-  fits(shardId: string, size: Size = NO_SIZE, share: number = CROWDED): boolean {
+  /** The test for a cluster that needs an owner: with it, the shard would not be crowded. */
+  fits(shardId: string, size: Size = NO_SIZE): boolean {
     const room = this.#rooms.get(shardId);
     if (!room) return true;
-    return this.#needWith(shardId, size) <= share * Math.min(room.roomBytes, room.fullAtBytes ?? Infinity);
+    const roomBytes = Math.max(provenRoomOf(room), FULL_MARK_FLOOR * room.roomBytes);
+    return this.#needWith(shardId, size) <= CROWDED * roomBytes;
   }
 
-  /** The test for a cluster that has an owner, and need not move. */
+  /**
+   * The test for a cluster that has an owner, and need not move. It has no floor, or a cluster would keep
+   * returning to the shard that it fills.
+   */
   hasClearRoom(shardId: string, size: Size = NO_SIZE, share: number = CLEAR): boolean {
-    return !this.#rooms.get(shardId)?.full && this.fits(shardId, size, share);
+    const room = this.#rooms.get(shardId);
+    return !room || (!room.full && this.#needWith(shardId, size) <= share * provenRoomOf(room));
   }
 
   /** The shard that this cluster would fill least. */
@@ -55,4 +62,8 @@ export class Rooms {
   #needWith(shardId: string, size: Size): number {
     return needOf([this.#taken.get(shardId) ?? NO_SIZE, size]);
   }
+}
+
+function provenRoomOf({ roomBytes, fullAtBytes = Infinity }: Room): number {
+  return Math.min(roomBytes, fullAtBytes);
 }
