@@ -1,6 +1,11 @@
 import { resultKey, type SyncFinish, type SyncResults, type SyncTask, taskKey } from "@flotilla/engine";
 import type { KubeObject, OperationState } from "@flotilla/proto";
 import type { Desired } from "../sources/placed.ts";
+import { fittingResults } from "./fitting-results.ts";
+import { withInfo } from "./info.ts";
+
+/** The entry of `operation.info` with the number of results that the Application has no room for. */
+const LEFT_OUT_INFO = "Results left out";
 
 /** One attempt of a sync, as the shard that runs it holds it. Another shard rebuilds it from `syncResult`. */
 export interface Attempt {
@@ -34,15 +39,19 @@ export function savedResults(operation: OperationState): SyncResults {
 /** The operation with these results, in the order of the tasks. Those of objects pruned before a resume come first. */
 export function withResults(
   operation: OperationState,
-  { tasks, results }: Pick<Attempt, "tasks" | "results">,
+  { tasks, results, desired }: Pick<Attempt, "tasks" | "results"> & Partial<Pick<Attempt, "desired">>,
 ): OperationState {
   if (!operation.syncResult) return operation;
   const order = new Map(tasks.map((task, index) => [taskKey(task), index]));
-  const resources = [...results]
+  const all = [...results]
     .sort(([a], [b]) => (order.get(a) ?? -1) - (order.get(b) ?? -1))
     .map(([, result]) => result);
+  const prunes = tasks.filter(({ kind }) => kind === "prune");
+  const resources = fittingResults(all, desired ? [...desired.resources, ...prunes] : tasks);
+  const leftOut = all.length - resources.length;
   return {
     ...operation,
-    syncResult: { ...operation.syncResult, resources: resources.length > 0 ? resources : undefined },
+    operation: withInfo(operation.operation, LEFT_OUT_INFO, leftOut > 0 ? [`${leftOut}`] : []),
+    syncResult: { ...operation.syncResult, resources: resources.length > 0 ? [...resources] : undefined },
   };
 }
