@@ -324,3 +324,18 @@ test("without the audit, a lost event does leave a ghost", async () => {
   await expect(converges(script, 0)).rejects.toThrow();
   await converges(script, 240);
 });
+
+test.each([0, 10, 20, 30, 300])(
+  "the answer to a write that comes %i ms into a list without its object leaves no ghost",
+  (ms) =>
+    converges(
+      [
+        { do: "wait", ms: 300, latencyMs: 10 },
+        { do: "write", name: "b", role: "tracked", isOurs: true },
+        { do: "delete", name: "b" },
+        { do: "wait", ms, latencyMs: 10 },
+        { do: "answer" },
+      ],
+      0,
+    ),
+);

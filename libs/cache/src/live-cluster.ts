@@ -139,8 +139,14 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
 
   observe(object: KubeObject, writer?: string): void {
     this.#starter.noteActivity();
-    const table = this.#tableFor(refOf(object));
-    if (table) this.#parts.intake.offer(table, object, writer);
+    const { store, intake, feeds } = this.#parts;
+    const ref = refOf(object);
+    const table = this.#tableFor(ref);
+    if (!table) return;
+    const before = store.find(ref);
+    intake.offer(table, object, writer);
+    const after = store.find(ref);
+    if (after && after.uid !== before?.uid) feeds.covering(ref, ref.namespace)?.noteAnswered(after.version);
   }
 
   observeDeleted(ref: ResourceRef, uid: string, writer?: string): void {

@@ -21,7 +21,7 @@ import {
 import type { ListPriority } from "../budget/list-gate.ts";
 import type { MemoryBudget } from "../budget/memory-budget.ts";
 import type { CacheFlags } from "../flags.ts";
-import { type Table, weightOf } from "../store/entry.ts";
+import { isBefore, type Table, toVersion, type Version, weightOf } from "../store/entry.ts";
 import type { Intake } from "../store/intake.ts";
 import { isKind, STATEFUL_SET } from "../store/owners.ts";
 import { overBudget, type Reader, type ReadTarget, type ScanOptions } from "./reader.ts";
@@ -60,6 +60,9 @@ export class Feed implements ReadTarget {
   #invalidations = 0;
   #listedInvalidations = 0;
   #lacksRoom = false;
+  #listedVersion: Version | undefined;
+  /** Set while a list runs: the oldest new object that the answer to a write has brought meanwhile. */
+  #answeredDuringList: { oldest?: Version } | undefined;
 
   constructor(
     readonly type: ServedType,
@@ -180,6 +183,16 @@ export class Feed implements ReadTarget {
     if (this.isLoaded) this.#loop.relist("outdated");
   }
 
+  /**
+   * The answer to a write has brought an object that the store lacked. If that is no newer than a list, it may
+   * have been deleted before the list, and the watch would never say so. Another list settles it.
+   */
+  noteAnswered(version: Version): void {
+    const during = this.#answeredDuringList;
+    if (during && (during.oldest === undefined || isBefore(version, during.oldest))) during.oldest = version;
+    if (this.#isCoveredByList(version)) this.relist();
+  }
+
   /** Lists again, and trusts nothing of what it has until then. */
   invalidate(): void {
     if (!this.#scope) return;
@@ -205,6 +218,11 @@ export class Feed implements ReadTarget {
     return this.#isWanted || isKind(this.type, STATEFUL_SET);
   }
 
+  #isCoveredByList(version: Version | undefined): boolean {
+    const listed = this.#listedVersion;
+    return version !== undefined && listed !== undefined && (version === listed || isBefore(version, listed));
+  }
+
   #priority(): ListPriority {
     if (isKubeError(this.#error, "Timeout")) return "retry";
     return this.#isWanted ? "needed" : "background";
@@ -219,6 +237,8 @@ export class Feed implements ReadTarget {
   async #list(cause: ListCause, signal: AbortSignal): Promise<string> {
     await this.#waitForRoom(signal);
     const invalidations = this.#invalidations;
+    const answered: { oldest?: Version } = {};
+    this.#answeredDuringList = answered;
     try {
       const resourceVersion = await this.context.reader.scan(this, {
         bodies: this.#bodies(cause),
@@ -227,11 +247,15 @@ export class Feed implements ReadTarget {
         signal,
       });
       this.#listedInvalidations = invalidations;
+      this.#listedVersion = toVersion(resourceVersion);
+      if (this.#isCoveredByList(answered.oldest)) this.#loop.relist("outdated");
       return resourceVersion;
     } catch (error) {
       if (hasCode(error, "memory-budget")) this.#lacksRoom = true;
       if (isKubeError(error, "Forbidden") && (await this.#isDenied(signal))) this.#deny(error);
       throw error;
+    } finally {
+      this.#answeredDuringList = undefined;
     }
   }
 
