@@ -2,6 +2,7 @@ export * from "./requests/change.ts";
 export * from "./requests/operations.ts";
 export * from "./requests/patches.ts";
 export * from "./requests/refused.ts";
+export * from "./views/app-set.ts";
 export * from "./views/blockers.ts";
 export * from "./views/detail.ts";
 export * from "./views/held-deletion.ts";

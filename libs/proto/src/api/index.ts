@@ -1,4 +1,5 @@
 export * from "./actions.ts";
+export * from "./app-sets.ts";
 export * from "./apps.ts";
 export * from "./common.ts";
 export * from "./explain.ts";

@@ -1,0 +1,49 @@
+import * as z from "zod";
+
+/** One row of a list of ApplicationSets. */
+export const apiAppSetSummarySchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  generators: z.array(z.string()).describe("The kind of each generator, such as `matrix(clusters, git)`."),
+  apps: z.number(),
+  health: z
+    .string()
+    .describe(
+      "Of the set itself, not of its apps: `Healthy`, `Progressing`, `Suspended`, `Degraded` or `Unknown`.",
+    ),
+  unhealthyApps: z.number().describe("How many of its apps are not Healthy."),
+  outOfSyncApps: z.number().describe("How many of its apps are not Synced."),
+  problem: z.string().optional().describe("The error that stops it, cut short."),
+  needsApproval: z.boolean().optional(),
+  deleting: z.boolean().optional(),
+});
+export type ApiAppSetSummary = z.infer<typeof apiAppSetSummarySchema>;
+
+export const apiAppSetMemberSchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  sync: z.string(),
+  health: z.string(),
+  step: z.number().optional().describe("Its RollingSync step, from 1. It is -1 where no step selects it."),
+  rollout: z.string().optional().describe("`Waiting`, `Pending`, `Progressing` or `Healthy`."),
+  held: z.boolean().optional().describe("Set while its deletion waits for approval."),
+});
+export type ApiAppSetMember = z.infer<typeof apiAppSetMemberSchema>;
+
+export const apiAppSetSchema = apiAppSetSummarySchema.extend({
+  message: z.string().optional().describe("The reason for its health."),
+  conditions: z.array(
+    z.object({ type: z.string(), status: z.string(), message: z.string(), since: z.string().optional() }),
+  ),
+  members: z
+    .array(apiAppSetMemberSchema)
+    .describe("Its apps, by step and name. A set's status lists at most 5,000, so `apps` may be more."),
+  heldDeletion: z
+    .object({
+      id: z.string().describe("Names this exact list. Send it back to approve."),
+      message: z.string(),
+      apps: z.array(z.string()),
+    })
+    .optional(),
+});
+export type ApiAppSet = z.infer<typeof apiAppSetSchema>;
