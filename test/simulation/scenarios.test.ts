@@ -1,35 +1,6 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { SimulatedFleet } from "./fleet.ts";
-
-/** A fleet at rest, with its first placement behind it. */
-async function settledFleet({ shards = 2, clusters = 6, coordinators = 1, policy = {} } = {}) {
-  const fleet = new SimulatedFleet({ seed: 1, policy });
-  onTestFinished(() => expect(fleet.violations).toEqual([]));
-  for (let index = 1; index <= clusters; index++) fleet.setCluster(`c${index}`, {});
-  for (let index = 1; index <= shards; index++) fleet.startShard(`s${index}`);
-  await fleet.timeline.advance(100);
-  for (let index = 1; index <= coordinators; index++) fleet.startCoordinator();
-  await fleet.timeline.advance(10_000);
-  fleet.moves.length = 0;
-  const run = (seconds) => fleet.timeline.advance(seconds * 1_000);
-  const command = async (body) => {
-    const [outcome] = await Promise.all([
-      fleet.leader.coordinator.command(body).catch((error) => error),
-      run(1),
-    ]);
-    return outcome;
-  };
-  return {
-    fleet,
-    run,
-    command,
-    first: fleet.shards[0],
-    before: fleet.owners(),
-    held: (id) => Object.keys(fleet.owners()).filter((server) => fleet.owners()[server] === id),
-    reasons: () => [...new Set(fleet.moves.map(({ reason }) => reason))],
-    stateOf: (id) => fleet.view().shards.find((shard) => shard.id === id)?.state,
-  };
-}
+import { settledFleet } from "./settled.ts";
 
 describe("placement", () => {
   test("a first start grants without waiting for a tick", async () => {

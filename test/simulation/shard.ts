@@ -19,6 +19,8 @@ export class SimulatedShard {
   busy = true;
   /** Near its memory budget. */
   full = false;
+  /** What it reports for each of its clusters. */
+  queueDepth = 0;
   leaving = false;
   readonly #fleet: SimulatedFleet;
 
@@ -119,8 +121,8 @@ class SimulatedWork implements AssignmentWork {
       cache,
       apps: 1,
       objects: 0,
-      queueDepth: 0,
-      oldestReadyMs: 0,
+      queueDepth: this.#shard.queueDepth,
+      oldestReadyMs: this.#shard.queueDepth * 1_000,
       completed: 0,
       running,
       ...this.#size(),

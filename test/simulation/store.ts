@@ -81,7 +81,7 @@ export class SimulatedStore {
   #put(key: string, value: unknown, expected: number): number | undefined {
     if ((this.#records.get(key)?.revision ?? 0) !== expected) return undefined;
     const stored = { key, value, revision: ++this.#revision };
-    this.#records.set(key, stored);
+    this.#records.set(key, { ...stored, storedAtMs: this.#timeline.nowMs });
     for (const subscriber of this.#subscribers) {
       const { process, filter } = subscriber;
       if (!matches(filter, key) || !this.#connected(process) || this.#random.chance(this.noticeLoss))

@@ -58,7 +58,9 @@ spec:
       metricType: AverageValue
       metadata:
         serverAddress: {{ required "shard.autoscaling.keda.prometheusURL is required for mode keda" $keda.prometheusURL | quote }}
-        query: sum(max by (pod) (avg_over_time({{ first . }}{namespace="{{ $.Release.Namespace }}"}[2m])))
+        {{- $series := printf "%s{namespace=%q}" (first .) $.Release.Namespace }}
+        # The `and` drops a dead shard at its first failed scrape. The average alone would count it for two more minutes.
+        query: sum(max by (pod) (avg_over_time({{ $series }}[2m]) and {{ $series }}))
         threshold: {{ last . | quote }}
         # No data is a fault of the monitoring, not an empty queue, and must not scale the fleet in.
         ignoreNullValues: "false"

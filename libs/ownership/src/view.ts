@@ -8,9 +8,11 @@ import type {
   ShardState,
   ShardView,
 } from "@flotilla/proto";
+import { drainRefusal } from "./decide/commands.ts";
 import { isSetAside } from "./decide/quarantine.ts";
-import { assessShards, isLive, type Shard, type Standing, weightOf } from "./decide/shards.ts";
+import { type Shard, type Standing, weightOf } from "./decide/shards.ts";
 import { firstPlan, type Policy, type WantedCluster } from "./decide/types.ts";
+import { type DatedShard, dateShards } from "./expiry.ts";
 import type { FleetSnapshot } from "./leader/coordinator.ts";
 import { NO_SIZE, needOf, reportedSize } from "./placement/size.ts";
 
@@ -18,13 +20,22 @@ import { NO_SIZE, needOf, reportedSize } from "./placement/size.ts";
 export type ShardTrend = Pick<ShardView, "throughputPerSecond" | "queueDepthHistory">;
 export type Trends = { readonly stepMs: number; of(shardId: string): ShardTrend };
 
-/** The fleet as people see it: one entry for each shard id, whatever leases it has been through. */
+type Shards = ReadonlyMap<string, DatedShard>;
+
+/** Why a cluster that has no serving shard is not given to one. */
+type Vacancy = { readonly cause: string; readonly remedy?: string };
+
+/**
+ * The fleet as people see it: one entry for each shard id, whatever leases it has been through. The API, the
+ * dashboard, the CLI and the metrics all show this view, so a report that has expired here is shown nowhere.
+ */
 export function describeFleet(snapshot: FleetSnapshot, policy: Policy, trends: Trends): FleetView {
   const { seen, leader, problem } = snapshot;
   const plan = snapshot.plan ?? firstPlan(1);
-  const shards = assessShards(plan, seen, policy);
+  const shards = dateShards(plan, seen, policy);
+  const vacancy = vacancyOf(snapshot, plan, shards);
   const clusters = [...seen.clusters]
-    .map(([server, cluster]) => describeCluster(server, cluster, plan, shards, seen.nowMs))
+    .map(([server, cluster]) => describeCluster(server, cluster, plan, shards, vacancy))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   const owned = new Map<string | undefined, ClusterView[]>();
   for (const cluster of clusters) {
@@ -32,17 +43,20 @@ export function describeFleet(snapshot: FleetSnapshot, policy: Policy, trends: T
     list.push(cluster);
     owned.set(cluster.shard, list);
   }
+  const shown = representatives(shards);
+  const drainedAndGone = plan.drained.filter((shardId) => !shown.some(({ id }) => id === shardId));
   return {
     at: new Date(seen.wallMs).toISOString(),
     leader,
     generation: snapshot.plan?.generation,
     problem,
     historyStepMs: trends.stepMs,
-    shards: representatives(shards).map((shard) => ({
+    shards: shown.map((shard) => ({
       ...describeShard(shard, owned.get(shard.id) ?? [], plan, shards),
-      heartbeatAgeMs: Math.round(seen.nowMs - shard.heardAtMs),
       ...trends.of(shard.id),
+      ...(shard.isCurrent ? currentFigures(shard) : EXPIRED_FIGURES),
     })),
+    drainedAndGone: drainedAndGone.length > 0 ? drainedAndGone : undefined,
     clusters,
     moves: plan.moves.map(describeMove),
   };
@@ -51,43 +65,70 @@ export function describeFleet(snapshot: FleetSnapshot, policy: Policy, trends: T
 const SAYS_LESS: Partial<Record<Standing, number>> = { duplicate: -1, silent: -2, fencing: -3, gone: -4 };
 
 /** For each shard id, the lease that says most about it now. */
-function representatives(shards: ReadonlyMap<string, Shard>): Shard[] {
+function representatives(shards: Shards): DatedShard[] {
   const order = ({ standing }: Shard): number => SAYS_LESS[standing] ?? 0;
-  const best = new Map<string, Shard>();
+  const best = new Map<string, DatedShard>();
   for (const shard of shards.values()) {
     const rival = best.get(shard.id);
-    if (shard.record.state !== "left" && (!rival || order(shard) >= order(rival))) best.set(shard.id, shard);
+    const saysMore = !rival || (order(shard) - order(rival) || rival.ageMs - shard.ageMs) >= 0;
+    if (shard.record.state !== "left" && saysMore) best.set(shard.id, shard);
   }
   return [...best.values()].sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
 }
 
+/** The figures that hold only for as long as a shard keeps reporting them. */
+type Figures = Pick<
+  ShardView,
+  "queueDepth" | "oldestReadyMs" | "memoryBytes" | "memoryBudgetBytes" | "needBytes" | "roomBytes"
+>;
+
+const EXPIRED_FIGURES = {
+  expired: true,
+  queueDepth: 0,
+  oldestReadyMs: 0,
+  throughputPerSecond: 0,
+  memoryBytes: 0,
+} satisfies Figures & Partial<ShardView>;
+
+function currentFigures({ record: { report } }: Shard): Figures {
+  // A cluster that is only being warmed has keys queued, but they are not this shard's work yet.
+  const served = Object.entries(report.clusters).filter(([, { epoch }]) => epoch !== undefined);
+  // The apps of an unreachable cluster wait for that cluster, and say nothing about the shard's speed.
+  const waitsMs = served.map(([server, { oldestReadyMs }]) =>
+    report.reach[server] === false ? 0 : oldestReadyMs,
+  );
+  const sizes = Object.values(report.clusters).map((cluster) => reportedSize(cluster) ?? NO_SIZE);
+  return {
+    queueDepth: served.reduce((sum, [, { queueDepth }]) => sum + queueDepth, 0),
+    oldestReadyMs: Math.round(Math.max(0, ...waitsMs)),
+    memoryBytes: report.memoryBytes,
+    memoryBudgetBytes: report.memoryBudgetBytes,
+    needBytes: report.roomBytes === undefined ? undefined : needOf(sizes),
+    roomBytes: report.roomBytes,
+  };
+}
+
 function describeShard(
-  shard: Shard,
+  shard: DatedShard,
   clusters: readonly ClusterView[],
   plan: Plan,
-  shards: ReadonlyMap<string, Shard>,
-): Omit<ShardView, keyof ShardTrend | "heartbeatAgeMs"> {
-  const { report } = shard.record;
-  // A cluster that is only being warmed has keys queued, but they are not this shard's work yet.
-  const served = Object.values(report.clusters).filter(({ epoch }) => epoch !== undefined);
-  const sizes = Object.values(report.clusters).map((cluster) => reportedSize(cluster) ?? NO_SIZE);
+  shards: Shards,
+): Omit<ShardView, keyof ShardTrend | keyof Figures> {
   const doubled = [...shards.values()].some(
     ({ id, standing }) => id === shard.id && standing === "duplicate",
   );
   const [state, reason] = stateOf(shard, plan, clusters.length);
+  const drained = plan.drained.includes(shard.id);
   return {
     id: shard.id,
     state: doubled && state === "active" ? "duplicate" : state,
     reason:
       reason ?? (doubled ? "two processes have this id, and only the first is given clusters" : undefined),
-    queueDepth: served.reduce((sum, { queueDepth }) => sum + queueDepth, 0),
-    oldestReadyMs: Math.round(served.reduce((most, { oldestReadyMs }) => Math.max(most, oldestReadyMs), 0)),
-    completed: report.completed,
+    drained: drained || undefined,
+    drainRefusal: drained ? undefined : drainRefusal(shard.id, shards.values()),
+    heartbeatAgeMs: shard.ageMs,
+    completed: shard.record.report.completed,
     weight: clusters.reduce((sum, { weight }) => sum + weight, 0),
-    memoryBytes: report.memoryBytes,
-    memoryBudgetBytes: report.memoryBudgetBytes,
-    needBytes: report.roomBytes === undefined ? undefined : needOf(sizes),
-    roomBytes: report.roomBytes,
     clusters: clusters.map(({ name }) => name),
   };
 }
@@ -122,25 +163,29 @@ function describeCluster(
   server: string,
   { name, apps }: WantedCluster,
   plan: Plan,
-  shards: ReadonlyMap<string, Shard>,
-  nowMs: number,
+  shards: Shards,
+  vacancy: Vacancy,
 ): ClusterView {
   const assignment = plan.assignments[server] ?? { epoch: 0 };
   const holder = shards.get(assignment.owner ?? "");
-  const owner = holder && isLive(holder) ? holder : undefined;
-  const report = owner?.record.report.clusters[server];
-  const reportAgeMs = Math.round(nowMs - (owner?.heardAtMs ?? nowMs));
+  const owner = holder?.mayServe ? holder : undefined;
+  const current = holder?.isCurrent ? holder.record.report : undefined;
+  const report = current?.clusters[server];
+  const contactAgeMs = holder?.record.report.clusters[server]?.cacheAgeMs;
   const next = shards.get(assignment.next ?? "");
+  const successor = next?.mayServe ? next : undefined;
   return {
     name,
     server,
-    ...clusterState(server, assignment, owner, plan),
+    ...clusterState(server, assignment, holder, successor, vacancy),
     shard: owner?.id,
-    movingTo: next?.id,
+    lastShard: owner ? undefined : assignment.lastShard,
+    movingTo: successor?.id,
     epoch: assignment.epoch,
     cache: report?.cache,
-    // A frozen shard's last report must not keep its clusters looking fresh.
-    cacheAgeMs: report?.cacheAgeMs === undefined ? undefined : report.cacheAgeMs + reportAgeMs,
+    reachable: current?.reach[server],
+    // An age stays true after the rest of a report has expired, as long as it goes on growing.
+    cacheAgeMs: holder && contactAgeMs !== undefined ? contactAgeMs + holder.ageMs : undefined,
     apps,
     objects: report?.objects ?? 0,
     bytes: report?.bytes,
@@ -150,25 +195,43 @@ function describeCluster(
   };
 }
 
+/** A reason names no age, because it is copied into the status of each of the cluster's apps. */
 function clusterState(
   server: string,
   assignment: Assignment,
-  owner: Shard | undefined,
-  plan: Plan,
-): Pick<ClusterView, "state" | "reason"> {
+  holder: DatedShard | undefined,
+  successor: DatedShard | undefined,
+  { cause, remedy }: Vacancy,
+): Pick<ClusterView, "state" | "reason" | "remedy"> {
   const why = assignment.detail ?? assignment.reason;
   if (isSetAside(assignment)) return { state: "quarantined", reason: assignment.quarantine?.detail };
-  if (assignment.next) return { state: "moving", reason: why };
-  if (!owner) {
-    const waiting = plan.recovering
-      ? "waiting out the leases of a lost store"
-      : "no working shard can take it";
-    return { state: "unassigned", reason: why ? `${why}; ${waiting}` : waiting };
+  if (successor) return { state: "moving", reason: why };
+  const silence = holder?.standing === "silent" ? `its shard ${holder.id} is silent` : undefined;
+  if (!holder?.mayServe) {
+    return { state: "unassigned", reason: [silence ?? why, cause].filter(Boolean).join("; "), remedy };
   }
+  if (silence) return { state: "owned", reason: silence };
   if (assignment.quarantine) return { state: "owned", reason: "on trial after quarantine" };
-  const { reach, clusters } = owner.record.report;
-  const unreachable = reach[server] === false ? `${owner.id} cannot reach it` : undefined;
-  return { state: "owned", reason: clusters[server]?.message ?? unreachable };
+  const { reach, clusters } = holder.record.report;
+  const unreachable = reach[server] === false ? `${holder.id} cannot reach it` : undefined;
+  const ailing = holder.standing === "ailing" ? `its shard ${holder.id} is ailing` : undefined;
+  return { state: "owned", reason: clusters[server]?.message ?? unreachable ?? ailing };
+}
+
+function vacancyOf({ seen, leader }: FleetSnapshot, plan: Plan, shards: Shards): Vacancy {
+  if (seen.readableSinceMs >= seen.nowMs) {
+    return { cause: "the fleet's store in NATS cannot be read", remedy: "restore NATS, or the way to it" };
+  }
+  if (plan.recovering) return { cause: "waiting out the leases of a lost store" };
+  const all = [...shards.values()];
+  if (all.some(({ standing }) => standing === "working")) {
+    return leader
+      ? { cause: "it is about to be given to a working shard" }
+      : { cause: "no coordinator leads yet, so it cannot be given to a working shard" };
+  }
+  const idle = all.find(({ standing, record }) => standing === "draining" && record.state === "live");
+  const remedy = idle ? `undrain ${idle.id}, or start another shard` : "start a shard";
+  return { cause: "no working shard can take it", remedy };
 }
 
 function describeMove({ atMs, cluster, from, to, reason, detail }: Move): MoveView {

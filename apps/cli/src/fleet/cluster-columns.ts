@@ -4,12 +4,17 @@ import type { Column } from "../output/table.ts";
 export const CLUSTER_COLUMNS: readonly Column<ApiCluster>[] = [
   { header: "CLUSTER", value: (cluster) => cluster.name },
   { header: "STATE", value: (cluster) => cluster.state },
-  { header: "SHARD", value: ({ shard, movingTo }) => (movingTo ? `${shard}->${movingTo}` : shard) },
+  {
+    header: "SHARD",
+    value: ({ shard, lastShard, movingTo }) =>
+      movingTo ? `${shard ?? lastShard ?? ""}->${movingTo}` : shard,
+  },
   { header: "CACHE", value: (cluster) => cluster.cache },
   { header: "APPS", value: (cluster) => cluster.apps },
-  { header: "OBJECTS", value: (cluster) => cluster.objects },
-  { header: "QUEUE", value: (cluster) => cluster.queueDepth, wide: true },
+  { header: "OBJECTS", value: ({ cache, objects }) => cache && objects },
+  { header: "QUEUE", value: ({ cache, queueDepth }) => cache && queueDepth, wide: true },
   { header: "WEIGHT", value: (cluster) => Math.round(cluster.weight), wide: true },
   { header: "SERVER", value: (cluster) => cluster.server },
   { header: "REASON", value: (cluster) => cluster.reason, optional: true },
+  { header: "REMEDY", value: (cluster) => cluster.remedy, optional: true },
 ];

@@ -2,7 +2,7 @@ import type { FleetCommand, Plan } from "@flotilla/proto";
 import { closestMatch, FlotillaError } from "@flotilla/runtime/pure";
 import { isSetAside } from "./quarantine.ts";
 import { Round } from "./round.ts";
-import { isLive } from "./shards.ts";
+import type { Shard } from "./shards.ts";
 import { NO_MEMORY, type Observation, type Policy } from "./types.ts";
 
 /** The plan with an operator's command in it. Throws `not-found` or `conflict`. Repeating one changes nothing. */
@@ -13,14 +13,19 @@ export function applyCommand(plan: Plan, command: FleetCommand, seen: Observatio
   return round.decision().plan;
 }
 
+/** Why the shard cannot be drained now, if so. One that is down can be, so that it takes nothing when it returns. */
+export function drainRefusal(shardId: string, shards: Iterable<Shard>): string | undefined {
+  const hasPeer = [...shards].some(({ id, standing }) => id !== shardId && standing === "working");
+  return hasPeer ? undefined : `no other working shard could take the clusters of ${shardId}`;
+}
+
 function setDrained(round: Round, shardId: string, drained: boolean): void {
-  const known = [...round.shards.values()].filter(isLive).map(({ id }) => id);
-  if (!known.includes(shardId) && !round.plan.drained.includes(shardId))
-    throw notFound("shard", shardId, known);
+  const shards = [...round.shards.values()].filter(({ record }) => record.state !== "left");
+  const known = [...shards.map(({ id }) => id), ...round.plan.drained];
+  if (!known.includes(shardId)) throw notFound("shard", shardId, known);
   if (drained === round.plan.drained.includes(shardId)) return;
-  if (drained && ![...round.working.keys()].some((id) => id !== shardId)) {
-    throw new FlotillaError("conflict", `no other working shard could take the clusters of ${shardId}`);
-  }
+  const refusal = drained && drainRefusal(shardId, shards);
+  if (refusal) throw new FlotillaError("conflict", refusal);
   const others = round.plan.drained.filter((id) => id !== shardId);
   round.amend({ drained: drained ? [...others, shardId] : others });
 }

@@ -35,6 +35,8 @@ export type SeenLease = {
   readonly revision: number;
   /** When its holder's last write was first seen, on the observer's clock. */
   readonly heardAtMs: number;
+  /** How old that write already was then. It rests on wall clocks, so it is shown and never acted on. */
+  readonly heardLateByMs?: number;
 };
 
 /** What a coordinator knows at one moment. */

@@ -88,7 +88,10 @@ export class Coordinator {
   snapshot(): FleetSnapshot {
     const leader = this.#mirror?.leader;
     const seen = this.#observe(this.#options.clusters() ?? new Map());
-    const leads = leader && !leader.value.resigned && seen.nowMs - leader.heardAtMs < leader.value.ttlMs;
+    const leads =
+      leader &&
+      !leader.value.resigned &&
+      seen.nowMs - leader.heardAtMs + leader.heardLateByMs < leader.value.ttlMs;
     const unread = this.#readable() ? undefined : "the fleet's store has not been read lately";
     return {
       plan: this.#mirror?.plan?.value,
@@ -234,7 +237,9 @@ export class Coordinator {
     if (mirror === this.#mirror) this.#memory = decision.memory;
     for (const move of decision.moves) this.moves.emit(move);
     await Promise.all([
-      ...decision.revoke.map((leaseId) => revokeLease(store, mirror, leaseId, judged.get(leaseId), policy)),
+      ...decision.revoke.map((leaseId) =>
+        revokeLease(store, mirror, leaseId, judged.get(leaseId), policy, seen.nowMs),
+      ),
       ...decision.remove.map(async (leaseId) => {
         await store.leases.remove(keys.lease(mirror.storeId, leaseId));
         mirror.leases.delete(leaseId);

@@ -18,7 +18,7 @@ export class Mirror {
   readonly storeId: string;
   readonly leases = new Map<string, SeenLease>();
   plan: Stored<Plan> | undefined;
-  leader: (Stored<LeaderRecord> & { readonly heardAtMs: number }) | undefined;
+  leader: (Stored<LeaderRecord> & { readonly heardAtMs: number; readonly heardLateByMs: number }) | undefined;
   readonly #host: MirrorHost;
   readonly #subscriptions: Cancel[];
 
@@ -66,7 +66,7 @@ export class Mirror {
 
   seeLeader(stored: Stored<LeaderRecord>): void {
     if (stored.revision <= (this.leader?.revision ?? 0)) return;
-    this.leader = { ...stored, heardAtMs: this.#host.clock.nowMs() };
+    this.leader = { ...stored, heardAtMs: this.#host.clock.nowMs(), heardLateByMs: this.#ageOf(stored) };
     if (stored.value.resigned) this.#host.leaderResigned();
   }
 
@@ -76,14 +76,22 @@ export class Mirror {
     this.#host.planChanged();
   }
 
-  seeLease({ key, revision, value: record }: Stored<LeaseRecord>): void {
+  seeLease(stored: Stored<LeaseRecord>): void {
+    const { key, revision, value: record } = stored;
     const leaseId = leaseIdOf(key);
     const before = this.leases.get(leaseId);
     if (before && revision <= before.revision) return;
     // Only if the revocation replaced the very renewal seen last is that known to be the last one.
     const followsLastSeen = before !== undefined && record.revokedFrom === before.revision;
     const heardAtMs = followsLastSeen ? before.heardAtMs : this.#host.clock.nowMs();
-    this.leases.set(leaseId, { record, revision, heardAtMs });
+    const heardLateByMs = followsLastSeen
+      ? before.heardLateByMs
+      : this.#ageOf(stored) + (record.revokedAfterMs ?? 0);
+    this.leases.set(leaseId, { record, revision, heardAtMs, heardLateByMs });
     this.#host.leaseChanged(leaseId, record, before?.record);
+  }
+
+  #ageOf({ storedAtMs }: Stored<unknown>): number {
+    return storedAtMs === undefined ? 0 : Math.max(0, this.#host.clock.wallMs() - storedAtMs);
   }
 }

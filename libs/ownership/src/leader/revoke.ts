@@ -1,5 +1,6 @@
 import type { LeaseRecord } from "@flotilla/proto";
 import type { SeenLease } from "../decide/types.ts";
+import { renewedAtMs } from "../expiry.ts";
 import { type FleetStore, keys } from "../store/store.ts";
 import type { LeaseTiming } from "../timing.ts";
 import type { Mirror } from "./mirror.ts";
@@ -14,10 +15,12 @@ export async function revokeLease(
   leaseId: string,
   judged: SeenLease | undefined,
   timing: LeaseTiming,
+  nowMs: number,
 ): Promise<void> {
   const key = keys.lease(mirror.storeId, leaseId);
   const record = judged?.record ?? unknownLease(leaseId, timing);
-  const value: LeaseRecord = { ...record, state: "revoked", revokedFrom: judged?.revision };
+  const revokedAfterMs = judged && Math.round(nowMs - renewedAtMs(judged));
+  const value: LeaseRecord = { ...record, state: "revoked", revokedFrom: judged?.revision, revokedAfterMs };
   const revision = await store.leases.put(key, value, judged?.revision ?? 0);
   if (revision === undefined) await mirror.refreshLease(leaseId);
   else mirror.seeLease({ key, revision, value });

@@ -29,9 +29,8 @@ export function natsStore(bus: Bus): FleetStore {
 }
 
 function table<Value>(bucket: Bucket, gaps: Listeners, type: MessageType<Value>): Table<Value> {
-  const decode = ({ key, revision, data }: BucketEntry): Stored<Value> => ({
-    key,
-    revision,
+  const decode = ({ data, ...entry }: BucketEntry): Stored<Value> => ({
+    ...entry,
     value: decodeMessage(type, data),
   });
   return {

@@ -1,7 +1,13 @@
 import type { LeaderRecord, LeaseRecord, Plan, StoreRecord } from "@flotilla/proto";
 import { type Cancel, FlotillaError } from "@flotilla/runtime";
 
-export type Stored<Value> = { readonly key: string; readonly revision: number; readonly value: Value };
+export type Stored<Value> = {
+  readonly key: string;
+  readonly revision: number;
+  readonly value: Value;
+  /** By the store's wall clock. A read gives it, and a notice does not. */
+  readonly storedAtMs?: number;
+};
 
 /** Records of one type. Every call has a deadline, and a write that rejects may still be stored. */
 export interface Table<Value> {

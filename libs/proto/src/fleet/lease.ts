@@ -59,6 +59,8 @@ export const leaseRecordSchema = z.object({
   state: z.enum(["live", "leaving", "left", "revoked"]),
   /** The revision that a revocation replaced, so that the wait can count from that renewal. */
   revokedFrom: z.number().optional(),
+  /** How old that renewal was when it was revoked, so that a later coordinator can still show the shard's age. */
+  revokedAfterMs: z.number().optional(),
   ttlMs: z.number(),
   /** The newest plan that the shard has acted on. */
   planSequence: z.number(),

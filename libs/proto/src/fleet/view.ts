@@ -20,11 +20,17 @@ export const shardViewSchema = z.object({
   id: z.string(),
   state: z.enum(SHARD_STATES),
   reason: z.string().optional().describe("Why it is not active."),
+  expired: z
+    .boolean()
+    .optional()
+    .describe("Its last report is too old to believe. Its queue, throughput and memory then read 0."),
+  drained: z.boolean().optional().describe("It was drained on request, whatever its state is now."),
+  drainRefusal: z.string().optional().describe("Why a request to drain it would be refused now."),
   queueDepth: z.number(),
-  oldestReadyMs: z.number().describe("How long the oldest ready item has waited."),
+  oldestReadyMs: z.number().describe("How long the oldest ready item of a reachable cluster has waited."),
   completed: z.number().describe("Work items completed since the process started."),
   throughputPerSecond: z.number().describe("Work items completed, averaged over about ten seconds."),
-  heartbeatAgeMs: z.number(),
+  heartbeatAgeMs: z.number().describe("The age of its last report."),
   weight: z.number(),
   memoryBytes: z.number(),
   memoryBudgetBytes: z.number().optional(),
@@ -33,7 +39,7 @@ export const shardViewSchema = z.object({
     .optional()
     .describe("The sum of its clusters' `bytes`, plus their largest `workBytes`. It may exceed `roomBytes`."),
   roomBytes: z.number().optional().describe("The part of its memory budget that is left for clusters."),
-  clusters: z.array(z.string()).describe("The names of the clusters that it owns."),
+  clusters: z.array(z.string()).describe("The names of the clusters that it serves."),
   queueDepthHistory: z.array(z.number()).describe("One sample each `historyStepMs`, oldest first."),
 });
 export type ShardView = z.infer<typeof shardViewSchema>;
@@ -43,10 +49,13 @@ export const clusterViewSchema = z.object({
   server: z.string(),
   state: z.enum(CLUSTER_STATES),
   reason: z.string().optional(),
-  shard: z.string().optional().describe("Its owner."),
+  remedy: z.string().optional().describe("What a person must do before a shard can serve it."),
+  shard: z.string().optional().describe("Its owner. Absent once that shard's lease has run out."),
+  lastShard: z.string().optional().describe("While it has no owner, the shard that served it last."),
   movingTo: z.string().optional(),
   epoch: z.number().describe("Rises with every change of owner."),
-  cache: cacheStateSchema.optional().describe("As its owner last said."),
+  cache: cacheStateSchema.optional().describe("As its owner says. Absent while that shard is silent."),
+  reachable: z.boolean().optional().describe("Whether it answered its owner's latest probe."),
   cacheAgeMs: z.number().optional().describe("How long ago its owner last heard from it."),
   apps: z.number(),
   objects: z.number().describe("Objects in its cache."),
@@ -75,6 +84,10 @@ export const fleetViewSchema = z.object({
   problem: z.string().optional().describe("Why this view may be out of date, such as NATS being away."),
   historyStepMs: z.number(),
   shards: z.array(shardViewSchema),
+  drainedAndGone: z
+    .array(z.string())
+    .optional()
+    .describe("Drained shards that are not in `shards`. One that returns under such an id gets no clusters."),
   clusters: z.array(clusterViewSchema),
   moves: z.array(moveViewSchema).describe("The latest moves, newest first."),
 });

@@ -3,7 +3,13 @@ import { FlotillaError, hasCode } from "../errors.ts";
 import type { Cancel } from "../time/clock.ts";
 import type { Bus } from "./bus.ts";
 
-export type BucketEntry = { readonly key: string; readonly revision: number; readonly data: Uint8Array };
+export type BucketEntry = {
+  readonly key: string;
+  readonly revision: number;
+  readonly data: Uint8Array;
+  /** By the NATS server's wall clock. A read gives it, and a notice does not. */
+  readonly storedAtMs?: number;
+};
 
 type Handles = { readonly kv: KV; readonly manager: JetStreamManager };
 
@@ -41,7 +47,7 @@ export class Bucket {
   get(key: string): Promise<BucketEntry | undefined> {
     return this.#call([NO_MESSAGE_FOUND], async ({ manager }) => {
       const stored = await manager.streams.getMessage(this.#stream, { last_by_subj: this.#keyPrefix + key });
-      return { key, revision: stored.seq, data: stored.data };
+      return { key, revision: stored.seq, data: stored.data, storedAtMs: stored.time.getTime() };
     });
   }
 

@@ -20,6 +20,11 @@ function perShard(help: string, read: (shard: ShardView) => number | undefined):
   };
 }
 
+/** A figure of a shard's report. It has no series once that has expired: 0 would pass for an idle shard. */
+function reported(help: string, read: (shard: ShardView) => number | undefined): Reading {
+  return perShard(help, (shard) => (shard.expired ? undefined : read(shard)));
+}
+
 function perCluster(help: string, read: (cluster: ClusterView) => number | undefined): Reading {
   return {
     help,
@@ -30,12 +35,12 @@ function perCluster(help: string, read: (cluster: ClusterView) => number | undef
 }
 
 const GAUGES: Readonly<Record<string, Reading>> = {
-  flotilla_shard_queue_depth: perShard("Applications ready and waiting for a worker.", (s) => s.queueDepth),
-  flotilla_shard_oldest_ready_seconds: perShard(
+  flotilla_shard_queue_depth: reported("Applications ready and waiting for a worker.", (s) => s.queueDepth),
+  flotilla_shard_oldest_ready_seconds: reported(
     "The wait of the oldest ready item.",
     (s) => s.oldestReadyMs / 1000,
   ),
-  flotilla_shard_throughput_per_second: perShard(
+  flotilla_shard_throughput_per_second: reported(
     "Reconciles a second, over 10s.",
     (s) => s.throughputPerSecond,
   ),
@@ -43,15 +48,15 @@ const GAUGES: Readonly<Record<string, Reading>> = {
     "Time since the last heartbeat.",
     (s) => s.heartbeatAgeMs / 1000,
   ),
-  flotilla_shard_memory_bytes: perShard("Resident memory.", (s) => s.memoryBytes),
-  flotilla_shard_memory_budget_bytes: perShard("The memory budget.", (s) => s.memoryBudgetBytes),
-  flotilla_shard_need_bytes: perShard("The memory that its clusters want.", (s) => s.needBytes),
-  flotilla_shard_room_bytes: perShard(
+  flotilla_shard_memory_bytes: reported("Resident memory.", (s) => s.memoryBytes),
+  flotilla_shard_memory_budget_bytes: reported("The memory budget.", (s) => s.memoryBudgetBytes),
+  flotilla_shard_need_bytes: reported("The memory that its clusters want.", (s) => s.needBytes),
+  flotilla_shard_room_bytes: reported(
     "The part of the budget that is left for clusters.",
     (s) => s.roomBytes,
   ),
-  flotilla_shard_clusters: perShard("Clusters owned.", (s) => s.clusters.length),
-  flotilla_shard_weight: perShard("The weight of the clusters owned.", (s) => s.weight),
+  flotilla_shard_clusters: perShard("Clusters served.", (s) => s.clusters.length),
+  flotilla_shard_weight: perShard("The weight of the clusters served.", (s) => s.weight),
   flotilla_shard_state: {
     help: "1 for the state that the shard is in, and 0 for the others.",
     labels: ["shard", "state"],
@@ -67,7 +72,7 @@ const GAUGES: Readonly<Record<string, Reading>> = {
       CLUSTER_STATES.map((state) => [{ state }, clusters.filter((c) => c.state === state).length]),
   },
   flotilla_cluster_owner: {
-    help: "Always 1. `shard` is empty for a cluster that has no owner.",
+    help: "Always 1. `shard` is empty for a cluster that no shard serves.",
     labels: ["cluster", "server", "shard", "state", "cache"],
     read: ({ clusters }) =>
       clusters.map(({ name, server, shard = "", state, cache = "" }) => [
@@ -79,12 +84,15 @@ const GAUGES: Readonly<Record<string, Reading>> = {
     "Time since the cluster's owner last heard from it.",
     (c) => c.cacheAgeMs && c.cacheAgeMs / 1000,
   ),
+  flotilla_cluster_reachable: perCluster("1 if it answered its owner's latest probe, and 0 if not.", (c) =>
+    c.reachable === undefined ? undefined : Number(c.reachable),
+  ),
   flotilla_cluster_bytes: perCluster("The memory that the cluster wants at rest.", (c) => c.bytes),
 };
 
 export type FleetReadings = { view(): FleetView; leading(): boolean };
 
-/** Exports each shard's last report, so that a frozen one stays visible. Returns the function that counts a move. */
+/** Exports the fleet view, in which a dead shard keeps its state and age. Returns the function that counts a move. */
 export function registerFleetMetrics(registry: Registry, fleet: FleetReadings): (move: Move) => void {
   const registers = [registry];
   for (const [name, { help, labels, read }] of Object.entries(GAUGES)) {

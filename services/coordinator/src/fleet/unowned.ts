@@ -16,17 +16,15 @@ export class UnownedClusters {
   }
 
   /** While the store is lost no shard has a lease, whatever the view last showed. Returns whether there is news. */
-  observe({ clusters, shards, problem }: FleetView, storeLost: boolean, nowMs: number): boolean {
+  observe({ clusters, problem }: FleetView, storeLost: boolean, nowMs: number): boolean {
     if (this.#afterMs === 0 || (problem && !storeLost)) return false;
-    const silent = new Set(shards.filter(({ state }) => state === "silent").map(({ id }) => id));
     const [before, since, messages] = [this.#messages, new Map<string, number>(), new Map<string, string>()];
     for (const { server, name, shard, reason } of clusters) {
-      if (!storeLost && shard !== undefined && !silent.has(shard)) continue;
+      if (!storeLost && shard !== undefined) continue;
       const sinceMs = this.#sinceMs.get(server) ?? nowMs;
       since.set(server, sinceMs);
       if (nowMs - sinceMs < this.#afterMs) continue;
-      const cause = shard === undefined ? reason : `${shard} is silent, and no other shard can take it`;
-      const why = storeLost ? "the fleet's store in NATS is unavailable" : cause;
+      const why = storeLost ? "the fleet's store in NATS is unavailable" : reason;
       messages.set(
         server,
         `no shard has served cluster ${name} for over ${formatDuration(this.#afterMs)}: ${why}`,

@@ -57,7 +57,10 @@ export const fleetRoutes: readonly Route[] = [
     "Move a shard's clusters to the others",
     async ({ sources, params, signal }) => {
       await sources.fleet.drain(params.id, signal);
-      return `${params.id} is draining`;
+      const shard = sources.fleet.view().shards.find(({ id }) => id === params.id);
+      return shard?.expired
+        ? `${params.id} is ${shard.state}; it will be given no clusters if it returns`
+        : `${params.id} is draining`;
     },
   ),
   command(
@@ -66,7 +69,10 @@ export const fleetRoutes: readonly Route[] = [
     "Let a drained shard take clusters again",
     async ({ sources, params, signal }) => {
       await sources.fleet.undrain(params.id, signal);
-      return `${params.id} takes clusters again`;
+      const shard = sources.fleet.view().shards.find(({ id }) => id === params.id);
+      return shard && !shard.expired
+        ? `${params.id} takes clusters again`
+        : `${params.id} is ${shard?.state ?? "gone"}; it will take clusters again if it returns`;
     },
   ),
   command(
