@@ -1,12 +1,10 @@
-import type { ApiAccepted, ApiError, ApiErrorCode, ApiPage } from "@flotilla/proto";
+import { API_ROOT, type ApiAccepted, type ApiError, type ApiErrorCode, type ApiPage } from "@flotilla/proto";
+import { currentCredential, setCredential } from "./credential.ts";
 
-const TOKEN_KEY = "flotilla.token";
 const REQUEST_TIMEOUT_MS = 20_000;
 const PAGE_SIZE = 5_000;
 const MAX_ITEMS = 50_000;
-
-/** Fires `change` when the token is set or cleared, and `refused` when the coordinator answers 401. */
-export const tokenEvents = new EventTarget();
+const HEADERS_TOO_LARGE = 431;
 
 export class RequestError extends Error {
   constructor(
@@ -23,20 +21,7 @@ export function asRequestError(error: unknown): RequestError {
     : new RequestError("unavailable", "The coordinator does not answer.");
 }
 
-export function hasToken(): boolean {
-  return sessionStorage.getItem(TOKEN_KEY) !== null;
-}
-
-/** Kept for this tab only, and never in a cookie, so that no other site can make the browser send it. */
-export function setToken(token: string | undefined): void {
-  if (token) sessionStorage.setItem(TOKEN_KEY, token);
-  else sessionStorage.removeItem(TOKEN_KEY);
-  tokenEvents.dispatchEvent(new Event("change"));
-}
-
-/** Resolves with a 2xx answer, whose body is still to be read. */
-export async function send(path: string, signal: AbortSignal, body?: object): Promise<Response> {
-  const token = sessionStorage.getItem(TOKEN_KEY);
+async function request(path: string, signal: AbortSignal, token?: string, body?: object): Promise<Response> {
   const response = await fetch(path, {
     signal,
     method: body ? "POST" : "GET",
@@ -47,13 +32,34 @@ export async function send(path: string, signal: AbortSignal, body?: object): Pr
     },
   });
   if (response.ok) return response;
+  if (token && response.status === HEADERS_TOO_LARGE)
+    throw new RequestError("unauthenticated", "The token is too long for the coordinator or its proxy.");
   // A proxy in front may answer with a page of its own.
-  const answer: Partial<ApiError> = await response.json().catch(() => ({}));
-  const { code = "unavailable", message = `The coordinator answered ${response.status}.` } =
-    answer.error ?? {};
-  if (code === "unauthenticated" && !path.endsWith("/session"))
-    tokenEvents.dispatchEvent(new Event("refused"));
-  throw new RequestError(code, message);
+  const answer: Partial<ApiError> | null = await response.json().catch(() => null);
+  throw new RequestError(
+    answer?.error?.code ?? "unavailable",
+    answer?.error?.message ?? `The coordinator, or a proxy in front of it, answered ${response.status}.`,
+  );
+}
+
+/** Resolves if the coordinator accepts the token, which is not kept. */
+export async function checkToken(token: string): Promise<void> {
+  await (await request(`${API_ROOT}/session`, AbortSignal.timeout(REQUEST_TIMEOUT_MS), token)).json();
+}
+
+/** Resolves with a 2xx answer, whose body is still to be read. A refused token signs the tab out. */
+export async function send(path: string, signal: AbortSignal, body?: object): Promise<Response> {
+  const credential = currentCredential();
+  const token = credential.kind === "token" ? credential.token : undefined;
+  try {
+    return await request(path, signal, token, body);
+  } catch (error) {
+    const { code, message } = asRequestError(error);
+    // A late refusal of a former token says nothing about the present one.
+    if (code === "unauthenticated" && credential === currentCredential())
+      setCredential({ kind: "signed-out", because: token && message });
+    throw error;
+  }
 }
 
 export async function get<Answer>(path: string, signal: AbortSignal): Promise<Answer> {

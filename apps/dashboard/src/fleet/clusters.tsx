@@ -41,8 +41,18 @@ export function Clusters({ clusters, canManage }: ClustersProps): ReactElement {
     },
     { title: "Cache", widthRem: 6, cell: ({ cache }) => <Badge word={cache} /> },
     { title: "Apps", widthRem: 4, numeric: true, cell: ({ apps }) => formatNumber(apps) },
-    { title: "Objects", widthRem: 5.5, numeric: true, cell: ({ objects }) => formatNumber(objects) },
-    { title: "Queue", widthRem: 4.5, numeric: true, cell: ({ queueDepth }) => formatNumber(queueDepth) },
+    {
+      title: "Objects",
+      widthRem: 5.5,
+      numeric: true,
+      cell: ({ cache, objects }) => cache && formatNumber(objects),
+    },
+    {
+      title: "Queue",
+      widthRem: 4.5,
+      numeric: true,
+      cell: ({ cache, queueDepth }) => cache && formatNumber(queueDepth),
+    },
   ];
   return (
     <section id="clusters" className="card flush">

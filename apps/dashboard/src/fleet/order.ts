@@ -13,6 +13,11 @@ export function isUnserved({ state }: ApiCluster): boolean {
   return state === "quarantined" || state === "unassigned";
 }
 
+/** Its shard works, and cannot reach or read it. */
+export function isFailing({ reachable, cache }: ApiCluster): boolean {
+  return reachable === false || cache === "stale" || cache === "failed";
+}
+
 export function orderShards(shards: readonly ApiShard[]): ApiShard[] {
   return troubledFirst(shards, isUnwell);
 }
@@ -23,5 +28,6 @@ export function findClusters(clusters: readonly ApiCluster[], search: string): A
   const owned = clusters.filter(({ shard }) => shard?.toLowerCase() === text);
   const matches = ({ name, server, shard, state }: ApiCluster): boolean =>
     `${name} ${server} ${shard ?? ""} ${state}`.toLowerCase().includes(text);
-  return troubledFirst(owned.length > 0 ? owned : clusters.filter(matches), isUnserved);
+  const isTroubled = (cluster: ApiCluster): boolean => isUnserved(cluster) || isFailing(cluster);
+  return troubledFirst(owned.length > 0 ? owned : clusters.filter(matches), isTroubled);
 }

@@ -6,10 +6,11 @@ import { formatNumber } from "../ui/format.ts";
 import { Link, useTitle } from "../ui/router.tsx";
 import { Empty, Fact, Notice } from "../ui/states.tsx";
 import { Clusters } from "./clusters.tsx";
+import { GoneDrains } from "./drain.tsx";
 import { Moves } from "./moves.tsx";
-import { isUnserved, isUnwell, orderShards } from "./order.ts";
+import { isFailing, isUnserved, isUnwell, orderShards } from "./order.ts";
 import { ShardCard } from "./shard-card.tsx";
-import { Unserved } from "./unserved.tsx";
+import { Failing, Unserved } from "./unserved.tsx";
 
 const LOWEST_CEILING = 10;
 /** In a larger fleet, the cards only count their clusters. */
@@ -37,6 +38,8 @@ export function FleetPage({ fleet, apps, canManage }: FleetProps): ReactElement 
       )}
       <Totals fleet={fleet} apps={apps} />
       <Unserved clusters={clusters.filter(isUnserved)} canManage={canManage} />
+      <Failing clusters={clusters.filter(isFailing)} />
+      <GoneDrains ids={fleet.drainedAndGone ?? []} allowed={canManage} />
       {shards.length === 0 && (
         <div className="card">
           <Empty title="No shards have joined">

@@ -1,11 +1,10 @@
-import { type ApiShard, apiShardPath, formatDuration } from "@flotilla/proto";
+import { type ApiShard, formatDuration } from "@flotilla/proto";
 import { memo, type ReactElement } from "react";
-import { post } from "../api/client.ts";
-import { Action } from "../ui/action.tsx";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { count, formatBytes, formatNumber } from "../ui/format.ts";
 import { clusterAppsUrl, Link } from "../ui/router.tsx";
 import { Fact } from "../ui/states.tsx";
+import { DrainSwitch } from "./drain.tsx";
 import { QueueChart } from "./queue-chart.tsx";
 
 type CardProps = {
@@ -23,37 +22,51 @@ export const ShardCard = memo(function ShardCard({
   namesClusters,
   canManage,
 }: CardProps): ReactElement {
-  const { id, state, clusters, memoryBytes, memoryBudgetBytes } = shard;
-  // The last sample can be a step old, and the line should end at the figure above it.
-  const history = [...shard.queueDepthHistory.slice(0, -1), shard.queueDepth];
+  const { id, state, drained, clusters } = shard;
   return (
     <article className={`card shard ${toneOf(state)}`} aria-label={`Shard ${id}`}>
       <header>
         <h3>{id}</h3>
         <Badge word={state} />
+        {drained && state !== "draining" && state !== "drained" && <Badge word="drained" />}
         <span className="grow" />
-        {state === "draining" || state === "drained" ? (
-          <Action
-            label="Undrain"
-            look="quiet"
-            allowed={canManage}
-            run={() => post(apiShardPath(id, "undrain"))}
-          />
-        ) : (
-          <Action
-            label="Drain"
-            look="quiet"
-            allowed={canManage}
-            question={`Drain ${id}?`}
-            run={() => post(apiShardPath(id, "drain"))}
-          >
-            <p>
-              Its {count(clusters.length, "cluster")} will move to other shards, and it gets no more until you
-              undrain it.
-            </p>
-          </Action>
-        )}
+        <DrainSwitch shard={shard} allowed={canManage} />
       </header>
+      {shard.expired ? (
+        <p className="muted">
+          Its last heartbeat was {formatDuration(shard.heartbeatAgeMs)} ago, so it has no queue depth or other
+          figures.
+        </p>
+      ) : (
+        <Figures shard={shard} stepMs={stepMs} ceiling={ceiling} />
+      )}
+      <ul className="chips" aria-label="Clusters">
+        {namesClusters &&
+          clusters.map((name) => (
+            <li key={name}>
+              <Link href={clusterAppsUrl(name)}>{name}</Link>
+            </li>
+          ))}
+        {!namesClusters && clusters.length > 0 && (
+          <li>
+            <Link href={`/?${new URLSearchParams({ search: id })}#clusters`}>
+              {count(clusters.length, "cluster")}
+            </Link>
+          </li>
+        )}
+        {clusters.length === 0 && <li className="muted">No clusters</li>}
+      </ul>
+      {shard.reason && <p className="reason">{shard.reason}</p>}
+    </article>
+  );
+});
+
+function Figures({ shard, stepMs, ceiling }: Pick<CardProps, "shard" | "stepMs" | "ceiling">): ReactElement {
+  const { memoryBytes, memoryBudgetBytes } = shard;
+  // The last sample can be a step old, and the line should end at the figure above it.
+  const history = [...shard.queueDepthHistory.slice(0, -1), shard.queueDepth];
+  return (
+    <>
       <dl className="facts">
         <Fact title="Queue depth">
           <span className="figure">{formatNumber(shard.queueDepth)}</span>
@@ -79,23 +92,6 @@ export const ShardCard = memo(function ShardCard({
         {formatBytes(memoryBytes)}
         {memoryBudgetBytes ? ` of ${formatBytes(memoryBudgetBytes)}` : ""}
       </div>
-      <ul className="chips" aria-label="Clusters">
-        {namesClusters &&
-          clusters.map((name) => (
-            <li key={name}>
-              <Link href={clusterAppsUrl(name)}>{name}</Link>
-            </li>
-          ))}
-        {!namesClusters && clusters.length > 0 && (
-          <li>
-            <Link href={`/?${new URLSearchParams({ search: id })}#clusters`}>
-              {count(clusters.length, "cluster")}
-            </Link>
-          </li>
-        )}
-        {clusters.length === 0 && <li className="muted">No clusters</li>}
-      </ul>
-      {shard.reason && <p className="reason">{shard.reason}</p>}
-    </article>
+    </>
   );
-});
+}

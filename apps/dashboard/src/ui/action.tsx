@@ -1,60 +1,31 @@
 import type { ApiAccepted } from "@flotilla/proto";
-import {
-  createContext,
-  type FormEvent,
-  type ReactElement,
-  type ReactNode,
-  useContext,
-  useEffect,
-  useRef,
-  useState,
-} from "react";
-import { asRequestError } from "../api/client.ts";
-import { Notice } from "./states.tsx";
+import { type FormEvent, type ReactElement, type ReactNode, useRef, useState } from "react";
+import { useReport } from "./toasts.tsx";
 import { useFocusFallback } from "./use-focus-fallback.ts";
-
-const TOAST_MS = 6_000;
-
-type Toast = { readonly failed: boolean; readonly message: string };
-const ShowToast = createContext<(toast: Toast) => void>(() => undefined);
-
-export function Toasts({ children }: { readonly children: ReactNode }): ReactElement {
-  const [toast, setToast] = useState<Toast>();
-  useEffect(() => {
-    if (!toast || toast.failed) return undefined;
-    const timer = setTimeout(setToast, TOAST_MS, undefined);
-    return () => clearTimeout(timer);
-  }, [toast]);
-  return (
-    <ShowToast value={setToast}>
-      {children}
-      <div className="toast" aria-live="polite">
-        {toast && (
-          <Notice tone={toast.failed ? "bad" : "good"} title={toast.message}>
-            <button type="button" className="quiet" onClick={() => setToast(undefined)}>
-              Dismiss
-            </button>
-          </Notice>
-        )}
-      </div>
-    </ShowToast>
-  );
-}
 
 type ActionProps = {
   readonly label: string;
+  /** What it acts on, for the report of a failure. */
+  readonly subject?: string;
   readonly look?: "primary" | "danger" | "quiet";
   readonly allowed: boolean;
   /** Given the fields of the confirmation, if there is one. */
   readonly run: (fields: FormData) => Promise<ApiAccepted>;
   /** Asks this first, with `children` as the explanation. */
   readonly question?: string;
+  /** Why it cannot be done now. The question then shows this in place of `children`, and cannot be confirmed. */
+  readonly refusal?: string;
+  /** Called as the question opens. */
+  readonly onAsk?: () => void;
+  /** There is nothing to confirm until the explanation has loaded. */
+  readonly isLoading?: boolean;
   readonly children?: ReactNode;
 };
 
 /** A button that calls the API and reports the answer. */
-export function Action({ label, look, allowed, run, question, children }: ActionProps): ReactElement {
-  const showToast = useContext(ShowToast);
+export function Action(props: ActionProps): ReactElement {
+  const { label, subject, look, allowed, run, question, refusal, onAsk, isLoading, children } = props;
+  const report = useReport();
   const dialog = useRef<HTMLDialogElement>(null);
   const button = useRef<HTMLButtonElement>(null);
   useFocusFallback(button);
@@ -62,13 +33,12 @@ export function Action({ label, look, allowed, run, question, children }: Action
   const perform = async (fields: FormData): Promise<void> => {
     if (busy) return;
     setBusy(true);
-    showToast(
-      await run(fields).then(
-        ({ message }) => ({ failed: false, message }),
-        (error: unknown) => ({ failed: true, message: asRequestError(error).message }),
-      ),
-    );
+    await report(subject ? `${label} of ${subject}` : label, run(fields));
     setBusy(false);
+  };
+  const ask = (): void => {
+    onAsk?.();
+    dialog.current?.showModal();
   };
   const confirm = (event: FormEvent<HTMLFormElement>): void =>
     void perform(new FormData(event.currentTarget));
@@ -81,7 +51,7 @@ export function Action({ label, look, allowed, run, question, children }: Action
         disabled={!allowed}
         aria-busy={busy}
         title={allowed ? undefined : "Your account may not do this"}
-        onClick={() => (question ? dialog.current?.showModal() : void perform(new FormData()))}
+        onClick={() => (question ? ask() : void perform(new FormData()))}
       >
         {label}
       </button>
@@ -93,14 +63,20 @@ export function Action({ label, look, allowed, run, question, children }: Action
         >
           <form method="dialog" onSubmit={confirm}>
             <h2>{question}</h2>
-            {children}
+            {refusal ? <p>{refusal}</p> : children}
             <footer>
               <button type="button" onClick={() => dialog.current?.close()}>
                 Cancel
               </button>
-              <button type="submit" className={look === "danger" ? "danger" : "primary"}>
-                {label}
-              </button>
+              {!isLoading && (
+                <button
+                  type="submit"
+                  disabled={Boolean(refusal)}
+                  className={look === "danger" ? "danger" : "primary"}
+                >
+                  {label}
+                </button>
+              )}
             </footer>
           </form>
         </dialog>

@@ -64,6 +64,21 @@ export function appUrl({ namespace, name }: { readonly namespace: string; readon
   return `/apps/view?${new URLSearchParams({ namespace, name })}`;
 }
 
+export function appSetUrl({
+  namespace,
+  name,
+}: {
+  readonly namespace: string;
+  readonly name: string;
+}): string {
+  return `/appsets/view?${new URLSearchParams({ namespace, name })}`;
+}
+
+/** Takes the cluster's name or its server. */
+export function clusterUrl(name: string): string {
+  return `/clusters/view?${new URLSearchParams({ name })}`;
+}
+
 export function clusterAppsUrl(cluster: string): string {
   return `/apps?${new URLSearchParams({ cluster })}`;
 }

@@ -1,13 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import {
-  type CSSProperties,
-  type KeyboardEvent,
-  memo,
-  type ReactElement,
-  type ReactNode,
-  useRef,
-} from "react";
+import { type KeyboardEvent, memo, type ReactElement, type ReactNode, useLayoutEffect, useRef } from "react";
 import { assignSlots, type RowSlots } from "./row-slots.ts";
+import { useColumnFit, useIsStacked } from "./use-column-fit.ts";
 import { useFocusFallback } from "./use-focus-fallback.ts";
 import { useKeptScroll } from "./use-kept-scroll.ts";
 
@@ -18,7 +12,7 @@ const SPARE_ROWS = 6;
 
 export type Column<Row> = {
   readonly title: string;
-  /** A table that is narrower than its columns scrolls sideways. */
+  /** Its usual width. A table that is much narrower than its columns shows each row as a block. */
   readonly widthRem: number;
   /** Its share of what the table has to spare. */
   readonly grow?: number;
@@ -45,8 +39,13 @@ export function Table<Row>({ label, columns, rows, keyOf, view }: TableProps<Row
     estimateSize: () => ROW_HEIGHT_PX,
     overscan: SPARE_ROWS,
   });
+  const isStacked = useIsStacked(scroller, columns);
+  useColumnFit(scroller, columns, isStacked || virtualizer.isScrolling);
+  // Only stacked rows are measured, and their heights must not outlive the stacking.
+  useLayoutEffect(() => (isStacked ? () => virtualizer.measure() : undefined), [isStacked, virtualizer]);
   useKeptScroll(scroller, label, view);
-  const shown = virtualizer.getVirtualItems().map(({ index }) => {
+  const items = virtualizer.getVirtualItems();
+  const shown = items.map(({ index }) => {
     const row = rows[index] as Row;
     return { id: keyOf(row, index), row, index };
   });
@@ -58,7 +57,7 @@ export function Table<Row>({ label, columns, rows, keyOf, view }: TableProps<Row
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: A scrolling region must be reachable by keyboard.
     <section className="table" ref={scroller} tabIndex={0} aria-label={label} onKeyDown={moveFocus}>
-      <table aria-label={label} aria-rowcount={rows.length + 1} style={layoutOf(columns)}>
+      <table aria-label={label} aria-rowcount={rows.length + 1} className={isStacked ? "stacked" : undefined}>
         <thead>
           <tr>
             {columns.map(({ title, numeric }) => (
@@ -69,9 +68,14 @@ export function Table<Row>({ label, columns, rows, keyOf, view }: TableProps<Row
           </tr>
         </thead>
         <tbody style={{ height: virtualizer.getTotalSize() }}>
-          <tr aria-hidden className="spacer" style={{ height: (shown[0]?.index ?? 0) * ROW_HEIGHT_PX }} />
+          <tr aria-hidden className="spacer" style={{ height: items[0]?.start ?? 0 }} />
           {shown.map((place) => (
-            <KeptRow key={slots.current.get(place.id)} columns={columns} {...place} />
+            <KeptRow
+              key={slots.current.get(place.id)}
+              columns={columns}
+              measure={isStacked ? virtualizer.measureElement : undefined}
+              {...place}
+            />
           ))}
         </tbody>
       </table>
@@ -79,28 +83,23 @@ export function Table<Row>({ label, columns, rows, keyOf, view }: TableProps<Row
   );
 }
 
-function layoutOf<Row>(columns: readonly Column<Row>[]): CSSProperties {
-  const tracks = columns.map(({ widthRem, grow }) =>
-    grow ? `minmax(${widthRem}rem, ${grow}fr)` : `${widthRem}rem`,
-  );
-  const minWidth = `${columns.reduce((sum, { widthRem }) => sum + widthRem, 0)}rem`;
-  return { "--columns": tracks.join(" "), minWidth } as CSSProperties;
-}
-
 type RowProps<Row> = {
   readonly columns: readonly Column<Row>[];
   readonly id: string;
   readonly row: Row;
   readonly index: number;
+  /** Given where rows differ in height. */
+  readonly measure?: (element: Element | null) => void;
 };
 
-function TableRow<Row>({ columns, id, row, index }: RowProps<Row>): ReactElement {
+function TableRow<Row>({ columns, id, row, index, measure }: RowProps<Row>): ReactElement {
   const element = useRef<HTMLTableRowElement>(null);
   useFocusFallback(element, id);
+  useLayoutEffect(() => measure?.(element.current), [measure, id, index]);
   return (
-    <tr ref={element} aria-rowindex={index + 2}>
+    <tr ref={element} data-index={index} aria-rowindex={index + 2}>
       {columns.map(({ title, numeric, cell }) => (
-        <td key={title} className={numeric ? "numeric" : undefined}>
+        <td key={title} data-title={title} className={numeric ? "numeric" : undefined}>
           {cell(row)}
         </td>
       ))}
