@@ -31,6 +31,7 @@ export class Argo {
   #repoServer: Promise<Service> | undefined;
   #server: Promise<Service> | undefined;
   #network: Promise<PrivateNetwork | undefined> | undefined;
+  readonly #admitted = new Set<string>();
   #secret: Promise<unknown> | undefined;
 
   constructor(world: World) {
@@ -72,6 +73,18 @@ export class Argo {
       ...this.#redisFlags(),
     ];
     return this.#start("application-controller", flags, options, await this.#network);
+  }
+
+  /** It can reach only the hub and these loopback URLs. Its `url` serves its metrics. */
+  async notificationsController(receivers: readonly string[]): Promise<Service> {
+    this.#network ??= this.#createNetwork();
+    const network = await this.#network;
+    for (const url of receivers) if (network) await this.#admit(network, url);
+    const flags = async (port: number): Promise<string[]> => [
+      ...["--metrics-port", `${port}`, "--namespace", this.#world.namespace],
+      ...["--argocd-repo-server", NOWHERE],
+    ];
+    return this.#start("notifications", flags, {}, network);
   }
 
   applicationSetController(options?: ArgoOptions): Promise<Service> {
@@ -144,7 +157,7 @@ export class Argo {
     };
   }
 
-  /** The application controller has no flag for its metrics address, and listens on all. So it gets no real one. */
+  /** Two controllers have no flag for their metrics address, and listen on all. So they get no real one. */
   async #createNetwork(): Promise<PrivateNetwork | undefined> {
     const world = this.#world;
     const network = await PrivateNetwork.create();
@@ -155,17 +168,18 @@ export class Argo {
       return undefined;
     }
     world.teardown.own(network);
-    const admitted = new Set<string>();
-    const admit = async (url: string): Promise<void> => {
-      if (admitted.has(url)) return;
-      admitted.add(url);
-      const proxy = world.tcpProxies.get(url) ?? (await world.tcpProxy(url));
-      await network.listenInside(Number(new URL(url).port), proxy.accept);
-    };
-    world.beforeCluster.push(({ server }) => admit(server));
+    world.beforeCluster.push(({ server }) => this.#admit(network, server));
     const own = [world.plane.server, world.redis.url, (await this.repoServer()).url];
-    for (const url of [...own, ...world.clusters.map(({ server }) => server)]) await admit(url);
+    for (const url of [...own, ...world.clusters.map(({ server }) => server)])
+      await this.#admit(network, url);
     return network;
+  }
+
+  async #admit(network: PrivateNetwork, url: string): Promise<void> {
+    if (this.#admitted.has(url)) return;
+    this.#admitted.add(url);
+    const proxy = this.#world.tcpProxies.get(url) ?? (await this.#world.tcpProxy(url));
+    await network.listenInside(Number(new URL(url).port), proxy.accept);
   }
 
   async #start(
@@ -182,6 +196,7 @@ export class Argo {
     await Promise.all([this.#secret, network?.expose(port)]);
     const command = await findProgram("argocd");
     const args = [...(await flags(port)), ...(options.args ?? [])];
+    const readyPath = component === "notifications" ? "/metrics" : "/healthz";
     const service: Service = new Service({
       name,
       scheme: "http",
@@ -195,7 +210,7 @@ export class Argo {
         ARGOCD_BINARY_NAME: name,
         ...options.env,
       },
-      ...(network && { isReady: async () => (await service.fetch("/healthz")).ok }),
+      ...(network && { isReady: async () => (await service.fetch(readyPath)).ok }),
     });
     return this.#world.adopt(service).start();
   }

@@ -1,57 +1,17 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseYaml } from "@flotilla/yaml";
 import { expect, test } from "vitest";
-import { CHART, renderChart } from "../../support/chart.ts";
+import { CHART } from "../../support/chart.ts";
+import { configMap, deployment, ownerOf, waitFor, worldForTest } from "../../support/index.ts";
 import {
-  configMap,
-  deployment,
-  findProgram,
-  freePort,
-  LOOPBACK,
-  ownerOf,
-  Service,
-  scratchFolder,
-  waitFor,
-  worldForTest,
-} from "../../support/index.ts";
-
-const RULES = join(CHART, "monitoring/alerts.yaml");
-
-async function startPrometheus(world, services) {
-  const [folder, port] = [scratchFolder("prometheus"), await freePort()];
-  const targets = services.map(({ address, name }) => ({
-    targets: [address],
-    labels: { pod: name, namespace: world.namespace },
-  }));
-  const config = {
-    global: { scrape_interval: "2s", evaluation_interval: "2s" },
-    rule_files: [RULES],
-    // Beside Argo CD, its own monitor finds the same pods.
-    scrape_configs: ["flotilla", "argocd"].map((job_name) => ({ job_name, static_configs: targets })),
-  };
-  writeFileSync(join(folder, "config.yaml"), JSON.stringify(config));
-  const args = [
-    `--config.file=${folder}/config.yaml`,
-    `--storage.tsdb.path=${folder}/data`,
-    `--web.listen-address=${LOOPBACK}:${port}`,
-  ];
-  const command = await findProgram("prometheus");
-  return world
-    .adopt(new Service({ name: "prometheus", scheme: "http", port, folder, command, args }))
-    .start();
-}
-
-async function kedaQueries(namespace) {
-  const values = "shard.autoscaling.mode=keda,shard.autoscaling.keda.prometheusURL=http://p";
-  const objects = await renderChart("--namespace", namespace, "--set", values);
-  return objects
-    .find(({ kind }) => kind === "ScaledObject")
-    .spec.triggers.map(({ metadata }) => metadata.query);
-}
-
-const rulesOf = async (prometheus) => (await prometheus.json("/api/v1/rules")).data.groups[0].rules;
-const alertsOf = async (prometheus) => (await rulesOf(prometheus)).flatMap(({ alerts }) => alerts);
+  alertsOf,
+  kedaQueries,
+  queryValues,
+  RULES,
+  rulesOf,
+  startPrometheus,
+} from "../../support/prometheus.ts";
 
 test("every dashboard query has data, the rules load, and a frozen shard raises its alert", async () => {
   const world = await worldForTest({ clusters: 2 });
@@ -71,12 +31,7 @@ test("every dashboard query has data, the rules load, and a frozen shard raises 
     ...panels.flatMap(({ targets }) => targets.map(({ expr }) => expr)),
     ...(await kedaQueries(world.namespace)),
   ];
-  const valuesOf = async (query) => {
-    const search = new URLSearchParams({ query: query.replaceAll("$namespace", world.namespace) });
-    return (await prometheus.json(`/api/v1/query?${search}`)).data.result.map(({ value }) =>
-      Number(value[1]),
-    );
-  };
+  const valuesOf = (query) => queryValues(prometheus, query.replaceAll("$namespace", world.namespace));
   for (const query of queries) {
     await waitFor(`data for ${query}`, async () => {
       await world.apps.refresh("web");

@@ -64,6 +64,14 @@ export const PROGRAMS = {
   jsonnet: program({ id: "jsonnet", debian: "jsonnet" }, "--version", /v0\.(1[89]|[2-9]\d)/, "0.18 or later"),
   // conda-forge's build does not know its own version.
   prometheus: program(fromConda("prometheus=2.34.0"), "--version", /^prometheus, version/, "any version"),
+  // conda-forge's Prometheus comes without it.
+  promtool: program(
+    { id: "promtool", debian: "prometheus" },
+    "--version",
+    /^promtool, version/,
+    "any version",
+  ),
+  nginx: program({ id: "nginx", debian: "nginx" }, "-v", /nginx\/1\.(2[2-9]|[3-9]\d)\./, "1.22 or later"),
   argocd: program(fromConda("argocd-cli=3.4.3"), "version --client --short", /v3\.4\./, "3.4"),
 } as const satisfies Record<string, Program>;
 

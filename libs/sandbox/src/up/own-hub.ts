@@ -44,7 +44,11 @@ export async function inspectOwnHub(path: string, namespace: string, signal: Abo
         `It lacks the namespace. The fleet waits for:\n  ${kubectl} create namespace ${shellWord(namespace)}`,
       );
     }
-    return { kubeconfig, describe: async () => lines.join("\n") };
+    const signIn = `To sign in, make a token:\n  ${kubectl} -n ${shellWord(namespace)} create token SERVICE_ACCOUNT`;
+    return {
+      kubeconfig,
+      describe: async (api) => [...lines, ...(api.needsToken ? [signIn] : [])].join("\n"),
+    };
   } finally {
     client.close();
   }

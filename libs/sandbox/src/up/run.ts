@@ -1,5 +1,11 @@
-import type { ApiFleet } from "@flotilla/proto";
-import { FlotillaError, type LogLevel, sleep, systemClock, UsageError } from "@flotilla/runtime";
+import {
+  describeError,
+  FlotillaError,
+  type LogLevel,
+  sleep,
+  systemClock,
+  UsageError,
+} from "@flotilla/runtime";
 import { createService, type Service, type ServiceRole } from "../fleet/service.ts";
 import { freePort, isListening } from "../process/ports.ts";
 import type { Teardown } from "../process/teardown.ts";
@@ -30,7 +36,8 @@ export async function up(flags: Flags, teardown: Teardown, signal: AbortSignal):
   const hub = ownHub ?? (await startSandboxHub(namespace, teardown));
   console.error(`Starting NATS, Redis, a coordinator, a repo-server and ${flags.shards} shards...`);
   const fleet = await startFleet(flags, hub.kubeconfig, teardown);
-  const description = await hub.describe(fleet.coordinator.url, signal).catch((error: unknown) => {
+  const api = { url: fleet.coordinator.url, needsToken: flags.apiAuth === "token" };
+  const description = await hub.describe(api, signal).catch((error: unknown) => {
     if (!signal.aborted) for (const one of fleet.services) console.error(`--- ${one.name}\n${one.logs(10)}`);
     throw error;
   });
@@ -60,7 +67,7 @@ async function startFleet(flags: Flags, kubeconfig: string, teardown: Teardown):
     namespace: flags.namespace,
     nats,
     redis,
-    env: { FLOTILLA_LOG_LEVEL: flags.logLevel },
+    env: { FLOTILLA_LOG_LEVEL: flags.logLevel, FLOTILLA_API_AUTH: flags.apiAuth },
   };
   const start = async (role: ServiceRole, name: string, port?: number): Promise<Service> => {
     const service = teardown.own(await createService(role, { ...shared, name, port }));
@@ -77,19 +84,29 @@ async function startFleet(flags: Flags, kubeconfig: string, teardown: Teardown):
   return { coordinator: services[0], services };
 }
 
+/** Reads the metrics, which need no token. On the user's own hub there may be none to send. */
+async function describeShards(coordinator: Service): Promise<string[]> {
+  const samples = await coordinator.metrics();
+  const labelsOf = (metric: string): Readonly<Record<string, string>>[] =>
+    samples.filter(({ name, value }) => name === metric && value === 1).map(({ labels }) => labels);
+  const owners = labelsOf("flotilla_cluster_owner");
+  const lines = labelsOf("flotilla_shard_state").map(({ shard, state }) => {
+    const clusters = owners.filter((owner) => owner.shard === shard).map(({ cluster }) => cluster);
+    return `  ${shard} (${state}) owns ${clusters.sort().join(", ") || "nothing"}`;
+  });
+  return lines.sort();
+}
+
 async function describeOwnership({ coordinator, services }: LocalFleet): Promise<string> {
-  const view = await coordinator.json<ApiFleet>("/api/v1/fleet").catch(() => undefined);
-  const shards = (view?.shards ?? []).map(
-    ({ id, state, clusters }) => `  ${id} (${state}) owns ${clusters.toSorted().join(", ") || "nothing"}`,
-  );
+  const shards = await describeShards(coordinator).catch((error: unknown) => [
+    `  the coordinator does not answer: ${describeError(error)}`,
+  ]);
   const ended = services
     .filter(({ running }) => !running)
     .map(({ name, exitStatus }) => `  ${name} has ended (${exitStatus})`);
-  return [
-    "Shards:",
-    ...(shards.length > 0 ? shards.sort() : ["  none is known to the coordinator"]),
-    ...ended,
-  ].join("\n");
+  return ["Shards:", ...(shards.length > 0 ? shards : ["  none is known to the coordinator"]), ...ended].join(
+    "\n",
+  );
 }
 
 async function reportChanges(fleet: LocalFleet, initial: string, signal: AbortSignal): Promise<never> {

@@ -56,9 +56,11 @@ export async function startSandboxHub(namespace: string, teardown: Teardown): Pr
   const kubeconfig = await writeKubeconfig(plane.kubeconfig, plane.access, namespace);
   return {
     kubeconfig,
-    async describe(apiUrl, signal) {
+    async describe(api, signal) {
       const apps = await deployed(plane.objects, namespace, signal);
-      return `${apps.length} sample apps are Synced and Healthy.\n\n${nextSteps(kubeconfig, apiUrl, kubectl, repo)}`;
+      const token = api.needsToken ? plane.access.token : undefined;
+      const steps = nextSteps(kubeconfig, { url: api.url, token }, kubectl, repo);
+      return `${apps.length} sample apps are Synced and Healthy.\n\n${steps}`;
     },
   };
 }
@@ -104,14 +106,19 @@ function deployed(objects: Objects, namespace: string, signal: AbortSignal): Pro
   return waitFor("the sample apps to deploy", probe, { timeoutMs: DEPLOY_TIMEOUT_MS, signal });
 }
 
-function nextSteps(kubeconfig: string, apiUrl: string, kubectl: string, repo: GitRepository): string {
+function nextSteps(
+  kubeconfig: string,
+  { url, token }: { url: string; token?: string },
+  kubectl: string,
+  repo: GitRepository,
+): string {
   const [flotilla, kube, folder] = [flotillaCommand(), kubectl, repo.folder].map(shellWord);
   return `Kubeconfig: ${kubeconfig}
-Repository: ${repo.folder}
+Repository: ${repo.folder}${token ? `\nToken, to sign in as the sandbox's administrator: ${token}` : ""}
 Each cluster is a namespace of one real API server. Pods are simulated. All of it is deleted on exit.
 
 Try, in another shell:
-  export KUBECONFIG=${shellWord(kubeconfig)} FLOTILLA_SERVER=${apiUrl}
+  export KUBECONFIG=${shellWord(kubeconfig)} FLOTILLA_SERVER=${url}${token ? ` FLOTILLA_AUTH_TOKEN=${token}` : ""}
   ${flotilla} app list
   ${flotilla} app tree web-dev
   ${flotilla} fleet status
