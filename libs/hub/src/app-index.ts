@@ -37,6 +37,7 @@ export function compactApplication(app: Application): Application {
         info: operation?.info,
         sync: {
           prune: operation?.sync?.prune,
+          dryRun: operation?.sync?.dryRun,
           autoHealAttemptsCount: operation?.sync?.autoHealAttemptsCount,
         },
       },

@@ -1,6 +1,10 @@
 import {
   type AppExplanation,
+  type AppPlanReply,
+  type AppPlanRequest,
   appExplanationSchema,
+  appPlanReplySchema,
+  appPlanRequestSchema,
   commandReplySchema,
   type ExplainRequest,
   explainRequestSchema,
@@ -37,4 +41,10 @@ export const shadowProcedure: Procedure<ShadowRequest, ShadowReply> = {
 export const setsShadowProcedure: Procedure<object, SetsShadow> = {
   request: { name: "shadow request for sets", version: 1, schema: commandReplySchema },
   reply: { name: "shadow report on sets", version: 1, schema: setsShadowSchema },
+};
+
+/** Served by each shard, on `appPlanSubject` of its incarnation. */
+export const appPlanProcedure: Procedure<AppPlanRequest, AppPlanReply> = {
+  request: { name: "plan request", version: 1, schema: appPlanRequestSchema },
+  reply: { name: "plan of an app", version: 1, schema: appPlanReplySchema },
 };

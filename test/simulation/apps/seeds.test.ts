@@ -34,7 +34,7 @@ const CAUGHT: Record<Rule, [seed: number, failure: RegExp]> = {
   "read-after-conflict": [13, /was not pruned/],
   "attempt-brake": [90, /held by the brake/],
   "hook-adoption": [12, /has run in this attempt/],
-  "confirm-app": [167, /it has no operation/],
+  "confirm-app": [335, /has run in this attempt/],
 };
 
 test.each(Object.keys(MUTATIONS))("without the rule %s, a promise is broken", async (rule) => {

@@ -11,12 +11,12 @@ import { Coordinator } from "../coordinator/client.ts";
 import { fromHubError, type Hub, withHub } from "../hub/connect.ts";
 import { listApps, type Selection, selectApps } from "../hub/select.ts";
 import { note, print, sections } from "../output/print.ts";
-import { count, oneLine, resourceLabel } from "../output/text.ts";
+import { count, oneLine } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import { deadline } from "../program/deadline.ts";
 import { report, usageError } from "../program/errors.ts";
 import type { CoordinatorOptions, HubOptions } from "../program/options.ts";
-import { describeDiff } from "./diff.ts";
+import { describeDiff, describeSpared, listResources } from "./plan-text.ts";
 
 interface ApproveOptions extends HubOptions, CoordinatorOptions, Selection {
   readonly id?: string;
@@ -63,10 +63,18 @@ async function approveDeletion(
   signal: AbortSignal,
 ): Promise<void> {
   const name = shownName(app.metadata, hub.namespace);
-  const resources = held.resources.map((resource) => `  ${oneLine(resourceLabel(resource))}`);
-  print([`${name}: ${held.message} (id ${oneLine(held.id)}):`, ...resources]);
+  const { resources, spared, deletesApp } = held;
+  print([
+    oneLine(`${name}: ${held.message} (id ${held.id}):`),
+    ...listResources(resources),
+    ...describeSpared(spared),
+  ]);
   if (options.dryRun) return;
-  if (options.id === undefined) await confirm(`Delete ${count(resources.length, "resource")}?`, options);
+  if (options.id === undefined)
+    await confirm(
+      `Delete ${count(resources.length, "resource")}${deletesApp ? `, and the app ${name}` : ""}?`,
+      options,
+    );
   await changeApplication(hub.kube, app, (current) => approvePatch(current, options.id ?? held.id), signal);
   print([`${name}: deletion approved`]);
 }

@@ -1,13 +1,21 @@
-import { rollbackOperation, type SyncRequest, syncOperation } from "@flotilla/control";
-import type { Application, Operation, RetryStrategy } from "@flotilla/proto";
+import { plannedOperation, rollbackOperation, type SyncRequest, syncOperation } from "@flotilla/control";
+import {
+  type ApiPlan,
+  type Application,
+  type Operation,
+  qualifiedName,
+  type RetryStrategy,
+} from "@flotilla/proto";
 import { whoAmI } from "../hub/identity.ts";
-import { usageError } from "../program/errors.ts";
+import { deadline } from "../program/deadline.ts";
 import { runJobs } from "../wait/job.ts";
 import { runOperation } from "../wait/run-operation.ts";
 import { reach } from "../wait/steps.ts";
 import { type BatchOptions, withApps } from "./each.ts";
 import type { ResourcePattern } from "./resource-flag.ts";
 import { chooseResources } from "./resource-pattern.ts";
+import { type Binding, type ReviewOptions, review } from "./review.ts";
+import { type RevisionOptions, readRevisions } from "./revision-flags.ts";
 
 interface OperationOptions extends BatchOptions {
   readonly prune?: boolean;
@@ -16,10 +24,7 @@ interface OperationOptions extends BatchOptions {
   readonly health?: boolean;
 }
 
-interface SyncOptions extends OperationOptions {
-  readonly revision?: string;
-  readonly revisions?: readonly string[];
-  readonly sourcePositions?: readonly number[];
+interface SyncOptions extends OperationOptions, RevisionOptions, ReviewOptions {
   readonly resource?: readonly ResourcePattern[];
   readonly force?: boolean;
   readonly strategy?: "apply" | "hook";
@@ -33,13 +38,18 @@ interface SyncOptions extends OperationOptions {
   readonly info?: readonly [string, string][];
 }
 
+/** `plan` is given for a sync that is bound to one. */
+type Build = (app: Application, plan: ApiPlan | undefined) => Operation;
+
 export function sync(names: readonly string[], options: SyncOptions): Promise<void> {
   const request = toRequest(options);
   const info = options.info?.map(([name, value]) => ({ name, value }));
-  return operate(names, options, (app) => {
-    const resources = options.resource && chooseResources(app, options.resource);
-    return { ...syncOperation(app, { ...request, resources }), info };
-  });
+  const build: Build = (app, plan) => {
+    const whole = { ...request, resources: options.resource && chooseResources(app, options.resource) };
+    const operation = plan ? plannedOperation(app, plan, whole) : syncOperation(app, whole);
+    return { ...operation, info: [...(info ?? []), ...(operation.info ?? [])] };
+  };
+  return operate(names, options, build, (apps) => review(apps, request, options));
 }
 
 export function rollback(name: string, id: number | undefined, options: OperationOptions): Promise<void> {
@@ -49,29 +59,31 @@ export function rollback(name: string, id: number | undefined, options: Operatio
 function operate(
   names: readonly string[],
   options: OperationOptions,
-  build: (app: Application) => Operation,
+  build: Build,
+  reviewAll?: (apps: readonly Application[]) => Promise<ReadonlyMap<string, Binding>>,
 ): Promise<void> {
   return withApps(names, options, async (batch) => {
     const username = await whoAmI(batch.hub, batch.signal);
-    await runJobs(batch, async (job) => {
-      await runOperation(job, { build, username, async: options.async });
+    const bindings = await reviewAll?.(batch.apps);
+    // The time spent reading does not count.
+    const signal = bindings?.size ? deadline(options.timeout) : batch.signal;
+    await runJobs({ ...batch, signal }, async (job) => {
+      const plan = await bindings?.get(qualifiedName(job.app))?.(job.app);
+      await runOperation(job, { build: (app) => build(app, plan), username, async: options.async });
       if (options.health) await reach(job, { health: ["Healthy"] });
     });
   });
 }
 
 function toRequest(options: SyncOptions): SyncRequest {
-  const { revision, revisions = [], sourcePositions = [], prune, dryRun, force } = options;
-  if (revisions.length !== sourcePositions.length)
-    throw usageError("give one --source-positions for each --revisions");
+  const { prune, dryRun, force } = options;
   const syncOptions = {
     Replace: options.replace,
     ServerSideApply: options.serverSide,
     ApplyOutOfSyncOnly: options.applyOutOfSyncOnly,
   };
   return {
-    revision,
-    revisions: new Map(revisions.map((one, index) => [sourcePositions[index] ?? 0, one])),
+    ...readRevisions(options),
     prune,
     dryRun,
     force,

@@ -10,7 +10,7 @@ import {
   VERDICTS,
 } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
-import { describeDiff } from "../app/diff.ts";
+import { describeDiff } from "../app/plan-text.ts";
 import { aboutApp } from "../coordinator/apps.ts";
 import { Coordinator } from "../coordinator/client.ts";
 import { describeFinding, diagnose } from "../doctor/doctor.ts";

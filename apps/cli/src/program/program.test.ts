@@ -50,7 +50,7 @@ describe("completion", () => {
   test.each([
     ["fl", ["fleet"]],
     ["app r", ["refresh", "rollback"]],
-    ["app sync --pr", ["--project", "--prune"]],
+    ["app sync --pr", ["--project", "--prune", "--preview-changes"]],
     ["app list -o ", ["json", "yaml", "wide", "name"]],
     ["app get ", ["app-in-argocd"]],
     ["app get web ", []],

@@ -3,7 +3,8 @@ import {
   type Application,
   type Operation,
   type OperationState,
-  type ResourceResult,
+  outcomeOf,
+  resultMessage,
   revisionsOf,
 } from "@flotilla/proto";
 import type { ProgressRow } from "../output/progress.ts";
@@ -27,16 +28,12 @@ export function standingOf(app: Application | undefined, requestId: string): Sta
 }
 
 export function resultRows(state: OperationState | undefined): ProgressRow[] {
+  const isDryRun = state?.operation.sync?.dryRun === true;
   return (state?.syncResult?.resources ?? []).map((result) => ({
     label: resourceLabel(result) + (result.hookType ? ` (${result.hookType} hook)` : ""),
-    state: stateOf(result),
-    message: result.message,
+    state: outcomeOf(result, isDryRun),
+    message: resultMessage(result, isDryRun),
   }));
-}
-
-function stateOf({ hookType, hookPhase, status }: ResourceResult): string {
-  if (hookType) return hookPhase ?? status ?? "Pending";
-  return status === "Synced" && hookPhase === "Failed" ? "Failed" : (status ?? hookPhase ?? "Pending");
 }
 
 export function describeEnd(state: OperationState): string {
@@ -50,7 +47,7 @@ export function failureOf(state: OperationState, app: Application): string | und
   if (state.phase !== "Succeeded") {
     const message = state.message || "no reason was given";
     const causes = results
-      .filter((result) => /Failed|Error/.test(stateOf(result)))
+      .filter((result) => /Failed|Error/.test(outcomeOf(result, false)))
       .map(
         (result) =>
           resourceLabel(result) + (message.includes(result.message ?? "") ? "" : `: ${result.message}`),
@@ -61,6 +58,13 @@ export function failureOf(state: OperationState, app: Application): string | und
   const skipped = results.filter(({ status }) => status === "PruneSkipped");
   if (dryRun || resources?.length || skipped.length === 0 || app.status?.sync?.status === "Synced")
     return undefined;
-  const advice = prune ? "which Prune=false keeps" : "which --prune would delete";
+  const reasons = new Set(
+    skipped.map(({ message = "" }) => /^ignored \((.*)\)$/s.exec(message)?.[1] ?? message),
+  );
+  const kept =
+    reasons.size === 1 && reasons.has("no prune")
+      ? "which Prune=false keeps"
+      : `which the sync kept (${some([...reasons])})`;
+  const advice = prune ? kept : "which --prune would delete";
   return `the sync left ${count(skipped.length, "extra resource")}, ${advice}: ${some(skipped.map(resourceLabel))}`;
 }

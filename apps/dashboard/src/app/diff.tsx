@@ -2,22 +2,39 @@ import type { ApiDiff, ApiResourceDiff } from "@flotilla/proto";
 import { type ReactElement, useState } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
+import { Caveat, Hooks, Revisions } from "./plan.tsx";
 
 const OPEN_AT_FIRST = 10;
 const LINE_CLASS: Readonly<Record<string, string>> = { "+": "added", "-": "removed", "@": "muted" };
 
-export function Diff({ diff: { items, problem } }: { readonly diff: ApiDiff }): ReactElement {
-  if (items.length === 0 && !problem)
-    return <Empty title="No differences">The cluster says what Git says.</Empty>;
+export function Diff({ diff: { items, problem, plan } }: { readonly diff: ApiDiff }): ReactElement {
+  const at = plan && (
+    <>
+      {" "}
+      at <Revisions of={plan.revisions} />
+    </>
+  );
+  if (items.length === 0 && !problem && !plan?.hooks.length && !plan?.caveat)
+    return <Empty title="No differences">The cluster says what Git says{at}.</Empty>;
   return (
     <div className="diffs">
+      {plan && (
+        <>
+          <p>
+            {items.length === 0 ? "No resource differs from Git" : "Compared with Git"}
+            {at}.
+          </p>
+          <Caveat caveat={plan.caveat} />
+          <Hooks hooks={plan.hooks} />
+        </>
+      )}
       {problem && (
         <Notice tone="bad" title="The last comparison failed, so differences may be missing">
           {problem}
         </Notice>
       )}
       {items.map((item, index) => (
-        <ResourceDiff key={item.id} diff={item} startsOpen={index < OPEN_AT_FIRST} />
+        <ResourceDiff key={item.id} diff={item} startsOpen={index < OPEN_AT_FIRST && !item.spared} />
       ))}
     </div>
   );
@@ -35,8 +52,9 @@ function ResourceDiff({
   return (
     <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <Badge word={diff.change} /> <span className="muted">{diff.kind}</span> {diff.name}{" "}
-        <span className="muted">{diff.namespace && `in ${diff.namespace}`}</span>
+        <Badge word={diff.spared ? "kept" : diff.change} /> <span className="muted">{diff.kind}</span>{" "}
+        {diff.name} <span className="muted">{diff.namespace && `in ${diff.namespace}`}</span>
+        {diff.spared && ` is no longer in Git, and stays because ${diff.spared}`}
       </summary>
       <pre>
         {lines.map((line, number) => (

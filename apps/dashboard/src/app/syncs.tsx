@@ -1,19 +1,17 @@
-import { type ApiApp, shortRevision } from "@flotilla/proto";
+import { type ApiApp, withoutApproveCommand } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { ago } from "../ui/format.ts";
 import { Empty, Notice } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
+import { Revisions } from "./plan.tsx";
 
-type Result = NonNullable<ApiApp["lastOperation"]>["results"][number];
+type Operation = Omit<NonNullable<ApiApp["lastOperation"]>, "earlierFailure">;
+type Result = Operation["results"][number];
 type Deployment = ApiApp["history"][number];
 
 /** These are given whole above the table, where a long message is cut before its cause. */
 const FAILURES_SHOWN = 5;
-
-function outcomeOf({ hookType, hookPhase, status }: Result): string | undefined {
-  return hookType ? hookPhase : status;
-}
 
 const RESULT_COLUMNS: readonly Column<Result>[] = [
   { title: "Phase", widthRem: 7, cell: ({ syncPhase }) => syncPhase },
@@ -30,7 +28,7 @@ const RESULT_COLUMNS: readonly Column<Result>[] = [
   {
     title: "Result",
     widthRem: 9,
-    cell: (result) => <Badge word={outcomeOf(result)} />,
+    cell: ({ outcome }) => <Badge word={outcome} />,
   },
   { title: "Message", widthRem: 16, grow: 3, cell: ({ message }) => <Note text={message} /> },
 ];
@@ -41,7 +39,7 @@ const HISTORY_COLUMNS: readonly Column<Deployment>[] = [
     title: "Revision",
     widthRem: 8,
     grow: 1,
-    cell: ({ revisions }) => <code>{revisions.map(shortRevision).join(", ")}</code>,
+    cell: ({ revisions }) => <Revisions of={revisions} />,
   },
   { title: "Deployed", widthRem: 8, grow: 1, cell: ({ deployedAt }) => deployedAt && ago(deployedAt) },
   { title: "Started by", widthRem: 8, grow: 1, cell: ({ initiatedBy }) => initiatedBy },
@@ -49,19 +47,38 @@ const HISTORY_COLUMNS: readonly Column<Deployment>[] = [
 
 export function LastSync({ operation }: { readonly operation: ApiApp["lastOperation"] }): ReactElement {
   if (!operation) return <Empty title="Never synced" />;
-  const { phase, message, startedAt, initiatedBy, dryRun, retryCount, results } = operation;
-  const failures = results.filter((result) => toneOf(outcomeOf(result)) === "bad");
-  const facts = [
-    startedAt && `started ${ago(startedAt)}`,
-    initiatedBy,
-    dryRun && "dry run",
-    retryCount && `retry ${retryCount}`,
-  ];
+  return (
+    <>
+      {operation.earlierFailure && (
+        <section aria-label="Last real sync">
+          <Outcome operation={operation.earlierFailure} />
+        </section>
+      )}
+      <Outcome operation={operation} />
+      <Table
+        label={operation.dryRun ? "Dry run results" : "Sync results"}
+        columns={RESULT_COLUMNS}
+        rows={operation.results}
+        keyOf={(_, index) => String(index)}
+      />
+    </>
+  );
+}
+
+function Outcome({ operation }: { readonly operation: Operation }): ReactElement {
+  const { phase, message = "", revisions, startedAt, initiatedBy, dryRun, retryCount, results } = operation;
+  const failures = results.filter(({ outcome }) => toneOf(outcome) === "bad");
+  const facts = [startedAt && `started ${ago(startedAt)}`, initiatedBy, retryCount && `retry ${retryCount}`];
+  const hasPassed = dryRun && phase === "Succeeded";
   return (
     <>
       <header>
-        <Badge word={phase} />
-        <span className="grow">{message}</span>
+        {dryRun && <Badge word="Dry run" tone="warn" />}
+        <Badge word={hasPassed ? "Passed" : phase} />
+        {revisions.length > 0 && <Revisions of={revisions} />}
+        <span className="grow">
+          {hasPassed ? "Nothing was changed, and no hook was run." : withoutApproveCommand(message)}
+        </span>
         <span className="muted">{facts.filter(Boolean).join(" · ")}</span>
       </header>
       {failures.length > 0 && (
@@ -73,12 +90,6 @@ export function LastSync({ operation }: { readonly operation: ApiApp["lastOperat
           ))}
         </div>
       )}
-      <Table
-        label="Sync results"
-        columns={RESULT_COLUMNS}
-        rows={results}
-        keyOf={(_, index) => String(index)}
-      />
     </>
   );
 }

@@ -38,3 +38,18 @@ export function holdOf({ status }: Pick<ApplicationSet, "status">): Hold | undef
   );
   return { digest, names, message: condition.message };
 }
+
+/**
+ * The merge patch that approves the hold `id`, or why there is none. It names the set's version, so that it
+ * cannot land after the hold has ended.
+ */
+export function approvalPatch(
+  set: ApplicationSet,
+  id: string,
+): { readonly metadata: object } | { readonly refusal: string } {
+  const { name, resourceVersion } = set.metadata;
+  const hold = holdOf(set);
+  if (!hold) return { refusal: `no deletion in ${name} waits for approval` };
+  if (hold.digest !== id) return { refusal: `the held list is ${hold.digest}, not ${id}: review it again` };
+  return { metadata: { resourceVersion, annotations: { [DELETIONS_APPROVED_ANNOTATION]: id } } };
+}

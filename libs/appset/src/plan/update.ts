@@ -14,12 +14,14 @@ import {
   ARGO_API_VERSION,
   ArgoAnnotation,
   ArgoFinalizer,
+  HELD_OBJECTS_ANNOTATION,
   type KubeObject,
   PRUNE_APPROVED_ANNOTATION,
   PRUNE_HELD_ANNOTATION,
   RENDER_APPROVED_ANNOTATION,
   RENDER_BASELINE_ANNOTATION,
   RENDERER_ANNOTATION,
+  SPARED_ANNOTATION,
 } from "@flotilla/proto";
 import { invalid } from "../errors.ts";
 import type { ControllerSettings } from "../settings.ts";
@@ -34,6 +36,8 @@ const PRESERVED_ANNOTATIONS = [
   "notified.notifications.argoproj.io",
   PRUNE_HELD_ANNOTATION,
   PRUNE_APPROVED_ANNOTATION,
+  HELD_OBJECTS_ANNOTATION,
+  SPARED_ANNOTATION,
   DAEMON_SET_ANNOTATION,
   RENDERER_ANNOTATION,
   RENDER_BASELINE_ANNOTATION,

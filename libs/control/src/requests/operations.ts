@@ -67,23 +67,33 @@ export function rollbackOperation(app: Application, request: RollbackRequest): O
   };
 }
 
-function requestedRevisions(app: Application, request: SyncRequest): Partial<SyncOperation> {
+/** By source, the revisions that the request names. An empty one is the source's target. */
+export function chosenRevisions(
+  app: Application,
+  request: Pick<SyncRequest, "revision" | "revisions">,
+): string[] | undefined {
   const { name } = app.metadata;
   const sources = sourcesOf(app.spec);
   if (request.revision !== undefined && sources.length > 1) {
     refuse(`${name} has ${sources.length} sources, so a revision needs the position of its source`);
   }
   const chosen = request.revision === undefined ? request.revisions : new Map([[1, request.revision]]);
-  if (!chosen?.size) return {};
+  if (!chosen?.size) return undefined;
+  for (const position of chosen.keys())
+    if (!sources[position - 1]) refuse(`${name} has no source at position ${position}`);
+  return sources.map((_, index) => chosen.get(index + 1) ?? "");
+}
 
-  const revisions = sources.map((source) => source.targetRevision || "HEAD");
-  for (const [position, revision] of chosen) {
-    const target = revisions[position - 1] ?? refuse(`${name} has no source at position ${position}`);
-    if (revision !== target && isAutomated(app) && !request.dryRun) {
-      refuse(`${name} syncs automatically to ${target}, which would undo a sync to ${revision}`);
-    }
-    revisions[position - 1] = revision;
-  }
+function requestedRevisions(app: Application, request: SyncRequest): Partial<SyncOperation> {
+  const chosen = chosenRevisions(app, request);
+  if (!chosen) return {};
+  const revisions = sourcesOf(app.spec).map((source, index) => {
+    const target = source.targetRevision || "HEAD";
+    const revision = chosen[index] || target;
+    if (revision !== target && isAutomated(app) && !request.dryRun)
+      refuse(`${app.metadata.name} syncs automatically to ${target}, which would undo a sync to ${revision}`);
+    return revision;
+  });
   return app.spec.sources?.length ? { revisions } : { revision: revisions[0] };
 }
 

@@ -2,9 +2,11 @@ import {
   type Application,
   ArgoAnnotation,
   ArgoFinalizer,
+  failedSyncOf,
   heldRenderOf,
   type Operation,
   RENDER_APPROVED_ANNOTATION,
+  withFailedSync,
 } from "@flotilla/proto";
 import { heldDeletion } from "../views/held-deletion.ts";
 import { activeOperation, initiatorOf } from "../views/reading.ts";
@@ -24,7 +26,7 @@ export function startPatch(app: Application, operation: Operation): ApplicationP
     const initiator = initiatorOf(app.operation);
     throw new RefusedError("busy", `another operation on ${name} is in progress (${initiator})`);
   }
-  return { operation, status: { operationState: null } };
+  return { operation: withFailedSync(operation, failedSyncOf(app)), status: { operationState: null } };
 }
 
 export function refreshPatch(app: Application, hard: boolean): ApplicationPatch {

@@ -1,8 +1,11 @@
 import {
   type ApiApp,
   type Application,
+  failedSyncOf,
   heldRenderOf,
   type OperationState,
+  outcomeOf,
+  resultMessage,
   revisionsOf,
   sourcesOf,
 } from "@flotilla/proto";
@@ -38,9 +41,15 @@ export function detail(app: Application, cluster?: { name: string; shard?: strin
       hook: resource.hook === true,
       requiresPruning: resource.requiresPruning === true,
     })),
-    lastOperation: status.operationState && operationDetail(status.operationState),
+    lastOperation: lastOperation(app),
     waitingFor: waitingFor(app),
-    heldDeletion: held && { id: held.id, message: held.message, resources: held.resources },
+    heldDeletion: held && {
+      id: held.id,
+      message: held.message,
+      resources: held.resources,
+      spared: held.spared,
+      deletesApp: held.deletesApp,
+    },
     heldRender: heldRenderOf(app),
     history: (status.history ?? []).toReversed().map((entry) => ({
       id: entry.id,
@@ -59,7 +68,14 @@ export function waitingFor(app: Application): string | undefined {
   return operation.message || "waiting for the operation to finish";
 }
 
-function operationDetail(state: OperationState): ApiApp["lastOperation"] {
+function lastOperation(app: Application): ApiApp["lastOperation"] {
+  const state = app.status?.operationState;
+  const failed = state?.operation.sync?.dryRun ? failedSyncOf(app) : undefined;
+  return state && { ...operationDetail(state), earlierFailure: failed && operationDetail(failed) };
+}
+
+function operationDetail(state: OperationState): NonNullable<ApiApp["lastOperation"]> {
+  const dryRun = state.operation.sync?.dryRun === true;
   return {
     phase: state.phase,
     message: state.message,
@@ -67,15 +83,16 @@ function operationDetail(state: OperationState): ApiApp["lastOperation"] {
     finishedAt: state.finishedAt,
     revisions: revisionsOf(state.syncResult),
     initiatedBy: initiatorOf(state.operation),
-    dryRun: state.operation.sync?.dryRun === true,
+    dryRun,
     retryCount: state.retryCount ?? 0,
     results: (state.syncResult?.resources ?? []).map((result) => ({
       ...fullRef(result),
+      outcome: outcomeOf(result, dryRun),
       status: result.status,
       syncPhase: result.syncPhase,
       hookType: result.hookType,
-      hookPhase: result.hookPhase,
-      message: result.message,
+      hookPhase: outcomeOf(result, dryRun) === "NotRun" ? undefined : result.hookPhase,
+      message: resultMessage(result, dryRun),
     })),
   };
 }

@@ -1,6 +1,7 @@
 import {
   type Application,
   isAutomated,
+  lastRealSync,
   type Operation,
   type OperationState,
   type ResourceStatus,
@@ -82,7 +83,7 @@ export function decideAutoSync(input: AutoSyncInput): AutoSyncDecision {
   if (!isAutomated(app)) return { kind: "none" };
   const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
   const unsynced = resources.filter((resource) => resource.status === "OutOfSync");
-  const state = app.status?.operationState;
+  const state = lastRealSync(app) ?? app.status?.operationState;
   const namespaceChanged = isNamespaceMetadataStale(app);
   const isOnlyPruning = unsynced.length > 0 && unsynced.every((resource) => resource.requiresPruning);
   if (!prune && !namespaceChanged && isOnlyPruning) return { kind: "none" };
@@ -111,8 +112,8 @@ export function isNamespaceMetadataStale(app: Application): boolean {
 /** What the last real sync deployed or tried to. A dry run deployed nothing, so it does not count. */
 export function lastAttempted(app: Application): Pinned | undefined {
   const state = app.status?.operationState;
-  if (!state?.syncResult) return undefined;
-  const record = state.operation.sync?.dryRun ? app.status?.history?.at(-1) : state.syncResult;
+  const record =
+    state && (lastRealSync(app)?.syncResult ?? (state.syncResult && app.status?.history?.at(-1)));
   return record && readPinned(record);
 }
 

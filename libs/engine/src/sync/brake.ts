@@ -29,11 +29,21 @@ export function heldPrune(
 ): HeldPrune | undefined {
   const count = doomed.reduce((sum, { dependants = 0 }) => sum + 1 + dependants, 0);
   if (minimum === 0 || count === 0 || count + pruned < minimum || kept >= count + pruned) return undefined;
+  return { digest: pruneDigest(doomed), count, total: count + kept };
+}
+
+export function pruneDigest(doomed: readonly DoomedObject[]): string {
   const identities = doomed.map(({ address, uid }) => `${resourceKey(address)}/${uid}`).sort();
-  const digest = createHash("sha256").update(identities.join("\n")).digest("hex").slice(0, 16);
-  return { digest, count, total: count + kept };
+  return createHash("sha256").update(identities.join("\n")).digest("hex").slice(0, 16);
 }
 
 export function describeHeldPrune({ count, total, digest }: HeldPrune, appName: string): string {
   return `waiting for approval to prune ${count} of ${total} objects (set ${digest}): run "flotilla app approve ${appName}"`;
+}
+
+/** The hold in a message of `describeHeldPrune`. */
+export function readHeldPrune(message: string): HeldPrune | undefined {
+  const [, count, total, digest] =
+    /approval to prune (\d+) of (\d+) objects \(set (\w+)\)/.exec(message) ?? [];
+  return digest ? { count: Number(count), total: Number(total), digest } : undefined;
 }

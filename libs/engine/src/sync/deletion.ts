@@ -52,8 +52,10 @@ export type CascadeStep =
   | { readonly kind: "confirm"; readonly message: string }
   | { readonly kind: "wait"; readonly message: string };
 
-function isDeleteHook(object: KubeObject): boolean {
-  return hookTypes(object).some((type) => type === "PreDelete" || type === "PostDelete");
+/** Delete hooks have stages of their own, and an app that manages itself goes last anyway. */
+export function isCascaded(app: Application, object: KubeObject): boolean {
+  const isDeleteHook = hookTypes(object).some((type) => type === "PreDelete" || type === "PostDelete");
+  return !isDeleteHook && object.metadata.uid !== app.metadata.uid;
 }
 
 /**
@@ -73,7 +75,7 @@ export function planCascade(
   let last: CascadeStep | undefined;
   const doomed: (LiveResource & { readonly deletion?: Deletion })[] = [];
   for (const { address, live } of owned) {
-    if (isDeleteHook(live) || live.metadata.uid === app.metadata.uid) continue;
+    if (!isCascaded(app, live)) continue;
     const seen = { kind: "present", live, health: undefined, owned: true } as const;
     const ruling = gate({ purpose: "cascade", address, seen, propagation });
     const name = describeAddress(address);

@@ -1,6 +1,7 @@
 export * from "./auto-sync.ts";
 export * from "./brake.ts";
 export * from "./deletion.ts";
+export * from "./deletion-notes.ts";
 export * from "./gate.ts";
 export * from "./hooks.ts";
 export * from "./kinds.ts";
@@ -12,6 +13,7 @@ export * from "./plan.ts";
 export * from "./progress.ts";
 export * from "./protections.ts";
 export * from "./results.ts";
+export * from "./reviewed.ts";
 export * from "./revisions.ts";
 export * from "./tasks.ts";
 export * from "./terminate.ts";

@@ -22,6 +22,17 @@ export const apiSyncRequestSchema = z.strictObject({
     .min(1)
     .optional()
     .describe("Sync only these."),
+  plan: z
+    .strictObject({
+      id: z.string().min(1),
+      revisions: z
+        .array(z.string().min(1))
+        .min(1)
+        .optional()
+        .describe("With these, a later commit is no obstacle."),
+    })
+    .optional()
+    .describe("The plan that was reviewed. The sync does no more than that, or the answer is 409."),
 });
 export type ApiSyncRequest = z.input<typeof apiSyncRequestSchema>;
 

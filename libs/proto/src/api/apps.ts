@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { apiPageQuerySchema, apiPageSchema, apiResourceRefSchema } from "./common.ts";
+import { apiSparedResourceSchema } from "./plan.ts";
 
 /** One row of an app list. It is small, since a stream carries one for every app. */
 export const apiAppSummarySchema = z.object({
@@ -42,6 +43,9 @@ const operationSchema = z.object({
   retryCount: z.number(),
   results: z.array(
     apiResourceRefSchema.extend({
+      outcome: z
+        .string()
+        .describe("One word to show. A dry run has `WouldApply`, `WouldPrune` and `NotRun`."),
       status: z.string().optional(),
       syncPhase: z.string().optional(),
       hookType: z.string().optional(),
@@ -54,7 +58,9 @@ const operationSchema = z.object({
 export const apiHeldDeletionSchema = z.object({
   id: z.string().describe("Names this exact set. Send it back to approve."),
   message: z.string(),
-  resources: z.array(apiResourceRefSchema),
+  resources: z.array(apiResourceRefSchema).describe("All that the approval deletes."),
+  spared: z.array(apiSparedResourceSchema).optional().describe("What stays all the same."),
+  deletesApp: z.boolean().optional().describe("The Application itself goes too."),
 });
 export type ApiHeldDeletion = z.infer<typeof apiHeldDeletionSchema>;
 
@@ -81,7 +87,14 @@ export const apiAppSchema = apiAppSummarySchema.extend({
       requiresPruning: z.boolean(),
     }),
   ),
-  lastOperation: operationSchema.optional().describe("The running sync, else the last one."),
+  lastOperation: operationSchema
+    .extend({
+      earlierFailure: operationSchema
+        .optional()
+        .describe("Of a dry run: the last real sync, if that failed."),
+    })
+    .optional()
+    .describe("The running sync, else the last one."),
   waitingFor: z.string().optional().describe("What the running sync waits for."),
   heldDeletion: apiHeldDeletionSchema.optional(),
   heldRender: z

@@ -6,5 +6,6 @@ export * from "./explain.ts";
 export * from "./fleet.ts";
 export * from "./migration.ts";
 export * from "./paths.ts";
+export * from "./plan.ts";
 export * from "./resources.ts";
 export * from "./stream.ts";

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { apiPageQuerySchema, apiPageSchema, apiResourceRefSchema } from "./common.ts";
+import { apiPlanSchema, apiRevisionQuerySchema } from "./plan.ts";
 
 export const apiTreeNodeSchema = apiResourceRefSchema.extend({
   id: z.string().describe("`group/kind/namespace/name`."),
@@ -27,6 +28,7 @@ export type ApiTree = z.infer<typeof apiTreeSchema>;
 export const apiResourceDiffSchema = apiResourceRefSchema.extend({
   id: z.string(),
   change: z.enum(["create", "update", "prune"]),
+  spared: z.string().optional().describe("Why a prune would leave this object all the same."),
   hunks: z
     .array(
       z.object({
@@ -38,9 +40,14 @@ export const apiResourceDiffSchema = apiResourceRefSchema.extend({
 });
 export type ApiResourceDiff = z.infer<typeof apiResourceDiffSchema>;
 
+export const apiDiffQuerySchema = apiResourceQuerySchema.extend({ revision: apiRevisionQuerySchema });
+
 /** `GET /api/v1/apps/{namespace}/{name}/diff`: only the resources that differ, sorted by id. */
 export const apiDiffSchema = apiPageSchema.extend({
   items: z.array(apiResourceDiffSchema),
+  plan: apiPlanSchema
+    .optional()
+    .describe("The sync that these differences belong to. On the first page only."),
   problem: z.string().optional().describe("Set if the last comparison failed: then no items proves nothing."),
 });
 export type ApiDiff = z.infer<typeof apiDiffSchema>;

@@ -75,12 +75,15 @@ export class Deletions {
     const { set, unwanted, limits, store } = request;
     const counted = unwanted.filter((app) => !isExempt(app, request));
     const digest = digestOf(counted);
+    const hold = holdOf(set);
+    // An approval is for a hold. One that arrives after its hold has ended approves nothing.
     const isApproved =
-      counted.length > 0 && set.metadata.annotations?.[DELETIONS_APPROVED_ANNOTATION] === digest;
+      counted.length > 0 &&
+      hold?.digest === digest &&
+      set.metadata.annotations?.[DELETIONS_APPROVED_ANNOTATION] === digest;
     // An approval of another list must not lie in wait until that list comes up again.
     if (!isApproved) await clearAnnotation(store, set, DELETIONS_APPROVED_ANNOTATION);
     if (unwanted.length === 0) return { kind: "decided", hold: undefined };
-    const hold = holdOf(set);
     if (limits.enabled && !isApproved && hold?.digest === digest && counted.length === unwanted.length)
       return { kind: "decided", hold };
 

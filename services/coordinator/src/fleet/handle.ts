@@ -1,5 +1,7 @@
 import type {
   AppExplanation,
+  AppPlanReply,
+  AppPlanRequest,
   ExplainRequest,
   FleetView,
   SetsShadow,
@@ -27,6 +29,8 @@ export interface Fleet {
   retryCluster(cluster: string, signal: AbortSignal): Promise<void>;
   /** Asks the owning shard about one app. Rejects with `unavailable` if there is none, or no answer. */
   explain(app: ExplainRequest, signal: AbortSignal): Promise<AppExplanation>;
+  /** Asks the owning shard what an action on an app would do. Rejects with `conflict` if it cannot be compared. */
+  planApp(request: AppPlanRequest, signal: AbortSignal): Promise<AppPlanReply>;
   /** Asks the owning shards for their verdicts. A cluster whose shard does not answer is left out. */
   shadow(request: ShadowRequest, signal: AbortSignal): Promise<ShadowReply>;
   /** Asks the leader for its verdicts on the ApplicationSets. */

@@ -22,7 +22,7 @@ import type { CoordinatorContext } from "../context.ts";
 import { raiseGeneration } from "./generation.ts";
 import type { Fleet } from "./handle.ts";
 import { registerFleetMetrics } from "./metrics.ts";
-import { askOwner, askSetsShadow, askShadows, sendCommand, serveCommands } from "./requests.ts";
+import { askOwner, askPlan, askSetsShadow, askShadows, sendCommand, serveCommands } from "./requests.ts";
 import { ShardTrends } from "./trends.ts";
 import { UnservedApps } from "./unserved.ts";
 import { WantedClusters } from "./wanted.ts";
@@ -105,6 +105,7 @@ export function startFleet(
     undrain: (shardId, within) => sendCommand(bus, { kind: "undrain", shardId }, within),
     retryCluster: (cluster, within) => sendCommand(bus, { kind: "retry", cluster }, within),
     explain: (app, within) => askOwner(bus, coordinator, app, within),
+    planApp: (request, within) => askPlan(bus, coordinator, request, within),
     shadow: (request, within) => askShadows(bus, coordinator, request, within),
     setsShadow: (within) => askSetsShadow(bus, within),
     stopped: coordinator.run(signal),

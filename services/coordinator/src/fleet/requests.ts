@@ -1,4 +1,5 @@
 import {
+  appPlanProcedure,
   type Coordinator,
   commandProcedure,
   explainProcedure,
@@ -7,6 +8,9 @@ import {
 } from "@flotilla/ownership";
 import {
   type AppExplanation,
+  type AppPlanReply,
+  type AppPlanRequest,
+  appPlanSubject,
   type ExplainRequest,
   explainSubject,
   FLEET_COMMAND_SUBJECT,
@@ -77,9 +81,36 @@ export async function askOwner(
   app: ExplainRequest,
   signal: AbortSignal,
 ): Promise<AppExplanation> {
+  const options = { timeoutMs: EXPLAIN_TIMEOUT_MS, signal };
+  return callProcedure(
+    bus,
+    explainSubject(incarnationServing(coordinator, app)),
+    explainProcedure,
+    app,
+    options,
+  );
+}
+
+export async function askPlan(
+  bus: Bus,
+  coordinator: Coordinator,
+  request: AppPlanRequest,
+  signal: AbortSignal,
+): Promise<AppPlanReply> {
+  // The shard's own deadline comes first, so that it can say what it was waiting for.
+  const options = { timeoutMs: request.timeoutMs + EXPLAIN_TIMEOUT_MS, signal };
+  return callProcedure(
+    bus,
+    appPlanSubject(incarnationServing(coordinator, request)),
+    appPlanProcedure,
+    request,
+    options,
+  );
+}
+
+function incarnationServing(coordinator: Coordinator, app: ExplainRequest): string {
   const { plan, seen } = coordinator.snapshot();
   const owner = seen.leases.get(plan?.assignments[app.server]?.owner ?? "")?.record;
   if (!owner) throw new FlotillaError("unavailable", `no shard owns ${app.server}`);
-  const options = { timeoutMs: EXPLAIN_TIMEOUT_MS, signal };
-  return callProcedure(bus, explainSubject(owner.incarnation), explainProcedure, app, options);
+  return owner.incarnation;
 }

@@ -3,12 +3,22 @@ import { clusterConnection, type KubeClient } from "@flotilla/kube";
 import {
   type AppDiagnosis,
   type Application,
+  type AppPlanReply,
+  type AppPlanRequest,
   type Cluster,
   type ClusterShadow,
   qualifiedName,
   skipsReconcile,
 } from "@flotilla/proto";
-import { abortable, every, inBackground, type Job, type Outcome, onAbort } from "@flotilla/runtime";
+import {
+  abortable,
+  every,
+  FlotillaError,
+  inBackground,
+  type Job,
+  type Outcome,
+  onAbort,
+} from "@flotilla/runtime";
 import type { Blocker } from "../core/blocker.ts";
 import { recordedKinds, type TreeDetails } from "../core/compare/live.ts";
 import { standstill, unshownBlockers } from "../core/explain.ts";
@@ -16,6 +26,7 @@ import { totalOf } from "../memory/app-budget.ts";
 import { GARBAGE_FACTOR } from "../memory/estimate.ts";
 import type { Assignment, AssignmentController, AssignmentStatus } from "../ownership/assignment.ts";
 import { AppRecord } from "../reconcile/app-record.ts";
+import { PlanRequests } from "../reconcile/plan-requests.ts";
 import type { Ports } from "../reconcile/ports.ts";
 import { reconcile } from "../reconcile/reconcile.ts";
 import { CLUSTER_INFO_INTERVAL_MS, publishClusterInfo } from "../report/cluster-info.ts";
@@ -39,6 +50,7 @@ export class AppsController implements AssignmentController {
   readonly #cache: ClusterCache<TreeDetails>;
   readonly #views: RedisViews;
   readonly #ports: Ports;
+  readonly #plans: PlanRequests;
   readonly #apps = new Map<string, AppRecord>();
   readonly #byInstance = new Map<string, AppRecord>();
   /** Apps that have gone and left hooks behind. Each gets one more job. */
@@ -91,6 +103,7 @@ export class AppsController implements AssignmentController {
       neighbours: () => this.#applications(),
       observeDeleted: (app) => this.remove(qualifiedName(app), "deleted"),
     });
+    this.#plans = new PlanRequests(this.#ports);
     this.loaded = Promise.all([this.#cache.loaded, appsKnown.then(() => (this.#areAppsKnown = true))]);
     this.loaded.then(
       () => this.#publishInfo(),
@@ -130,6 +143,7 @@ export class AppsController implements AssignmentController {
     if (isInShadow ? skipsReconcile(record.app.metadata.annotations) : this.#standstill(record)) return DONE;
     const startedMs = clock.nowMs();
     try {
+      await this.#plans.answer(record, job);
       return await this.#reconcile(record, job);
     } finally {
       if (record.memory.awaitsNeighbours && this.#apps.get(record.key) === record) this.#awaiting.add(record);
@@ -197,6 +211,14 @@ export class AppsController implements AssignmentController {
         ? unshownBlockers(this.#standstill(record), record.blockers, record.slots.latest.state)
         : [],
     };
+  }
+
+  plan(request: AppPlanRequest): Promise<AppPlanReply> {
+    const record = this.#apps.get(`${request.namespace}/${request.name}`);
+    if (!record) throw new FlotillaError("unavailable", "its shard has not seen the app yet");
+    const standstill = this.#standstill(record);
+    if (standstill) throw new FlotillaError("unavailable", standstill.message);
+    return this.#plans.ask(record, request);
   }
 
   /** Each conclusion is keyed on the settings that it depends on, so a reconcile repeats only those. */

@@ -1,9 +1,10 @@
-import { PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { failedSyncOf } from "@flotilla/proto";
 import { type Admitted, admit, admitted } from "./admission.ts";
 import type { Blocker } from "./blocker.ts";
 import { readLive } from "./compare/read.ts";
 import { ask, type Decision, finish, isAgain, leaveAlone, saveAndProceed } from "./decision.ts";
 import { advanceDeletion } from "./deletion/advance.ts";
+import { noteUnconfirmedCascade } from "./deletion/forecast.ts";
 import { releaseStrayHooks } from "./deletion/hook-writes.ts";
 import { amend, type Draft, draftOf, wakeIn } from "./draft.ts";
 import { giveUp } from "./give-up.ts";
@@ -16,6 +17,7 @@ import { nextPoll } from "./sources/polling.ts";
 import { assess } from "./status/assess.ts";
 import { verifyIfAsked } from "./status/hard-refresh.ts";
 import { report } from "./status/report.ts";
+import { endStaleApproval, NO_HOLD } from "./sync/approval.ts";
 import { automate } from "./sync/automation.ts";
 import { acceptOperation, beginOperation, runningOperation } from "./sync/lifecycle.ts";
 import { noticeMove } from "./sync/move.ts";
@@ -76,9 +78,13 @@ function decideDeleted(context: Admitted, start: Draft, sourced: Sourced): Decis
   if (isAgain(waiting)) return waiting;
   const assessment = assess(context, start.app, sourced);
   if (isAgain(assessment)) return assessment;
-  const draft = amend(start, assessment?.change, waiting, {
-    annotations: { [PRUNE_HELD_ANNOTATION]: undefined },
-  });
+  const draft = amend(
+    start,
+    assessment?.change,
+    waiting,
+    NO_HOLD,
+    assessment && noteUnconfirmedCascade(context, assessment),
+  );
   return finish(context, assessment ? report(context, draft, assessment) : draft);
 }
 
@@ -89,10 +95,16 @@ function decideIdle(context: Admitted, start: Draft, sourced: Sourced, review: R
   if (!assessment) return finish(context, start);
   const releasing = releaseStrayHooks(context, start, assessment.comparison.live);
   if (releasing) return releasing;
-  const assessed = amend(start, assessment.change, { annotations: { [PRUNE_HELD_ANNOTATION]: undefined } });
+  const assessed = amend(start, assessment.change, NO_HOLD, {
+    memory: { failedSync: failedSyncOf(start.app) },
+  });
   const automation = review.blocker ? {} : automate(context, assessed, assessment);
   if (isAgain(automation)) return automation;
-  const draft = amend(assessed, automation.change);
+  const draft = amend(
+    assessed,
+    automation.change,
+    automation.isApproved ? undefined : endStaleApproval(assessed, assessment),
+  );
   if (!automation.start) return finish(context, report(context, draft, assessment));
   const { operation, pinned } = automation.start;
   const started = amend(draft, beginOperation(context, operation, pinned));

@@ -1,5 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Application, ArgoAnnotation, RENDER_APPROVED_ANNOTATION } from "@flotilla/proto";
+import {
+  type Application,
+  ArgoAnnotation,
+  type OperationState,
+  RENDER_APPROVED_ANNOTATION,
+} from "@flotilla/proto";
 import type { ShadowMemory } from "./migration/shadow-memory.ts";
 import type { Attempt } from "./sync/attempt.ts";
 
@@ -26,6 +31,10 @@ export interface AppMemory {
   readonly notes?: { readonly values: Readonly<Record<string, string>>; readonly writtenMs: number };
   /** The render that was made again before a hold, to see whether the app makes random values. */
   readonly repeatedRender?: { readonly inputs: string; readonly digest: string; readonly isRandom?: boolean };
+  /** The last real sync, if it failed. A dry run that erases it from the Application takes it from here. */
+  readonly failedSync?: OperationState;
+  /** The digest of the manifests that a terminated sync was deploying. */
+  readonly stopped?: { readonly sync: string; readonly digest: string | undefined };
   readonly shadow?: ShadowMemory;
 }
 

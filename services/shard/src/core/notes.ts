@@ -4,14 +4,23 @@
 import { changesBetween, DAEMON_SET_ANNOTATION, type PatchStep } from "@flotilla/engine";
 import {
   type Application,
+  HELD_OBJECTS_ANNOTATION,
   PRUNE_HELD_ANNOTATION,
   RENDER_BASELINE_ANNOTATION,
   RENDERER_ANNOTATION,
+  SPARED_ANNOTATION,
 } from "@flotilla/proto";
 import type { AppMemory } from "./memory.ts";
 import type { AppSnapshot } from "./snapshot.ts";
 
-const NOTES = [DAEMON_SET_ANNOTATION, PRUNE_HELD_ANNOTATION, RENDERER_ANNOTATION, RENDER_BASELINE_ANNOTATION];
+const NOTES = [
+  DAEMON_SET_ANNOTATION,
+  PRUNE_HELD_ANNOTATION,
+  HELD_OBJECTS_ANNOTATION,
+  SPARED_ANNOTATION,
+  RENDERER_ANNOTATION,
+  RENDER_BASELINE_ANNOTATION,
+];
 
 /** After this long, a patch that is sent anyway carries the removed annotations again. */
 const REWRITE_AFTER_MS = 10 * 60_000;

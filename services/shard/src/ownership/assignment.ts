@@ -1,6 +1,14 @@
 import type { Hub } from "@flotilla/hub";
 import type { KubeClient } from "@flotilla/kube";
-import type { AppDiagnosis, CacheState, Cluster, ClusterShadow, ShardReport } from "@flotilla/proto";
+import type {
+  AppDiagnosis,
+  AppPlanReply,
+  AppPlanRequest,
+  CacheState,
+  Cluster,
+  ClusterShadow,
+  ShardReport,
+} from "@flotilla/proto";
 import type { Bus, Job, Lane, Outcome, RedisClient, ServiceContext } from "@flotilla/runtime";
 
 /**
@@ -62,6 +70,8 @@ export interface AssignmentController {
   activate(): void;
   /** What holds an app up, for `flotilla why`. The place in the queue is added by the caller. */
   explain(key: string): AppDiagnosis;
+  /** What a sync or the deletion of an app would do. Throws or rejects with `unavailable` or `conflict`. */
+  plan(request: AppPlanRequest): Promise<AppPlanReply>;
   /** Who deploys to the cluster, and the verdicts on its apps. With `key`, only that app's, and its diffs. */
   shadow(key?: string): ClusterShadow;
 }

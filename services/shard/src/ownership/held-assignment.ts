@@ -1,5 +1,12 @@
 import { type AssignmentWork, serverOfAssignment } from "@flotilla/ownership";
-import type { AppExplanation, Cluster, ClusterReport, ClusterShadow } from "@flotilla/proto";
+import type {
+  AppExplanation,
+  AppPlanReply,
+  AppPlanRequest,
+  Cluster,
+  ClusterReport,
+  ClusterShadow,
+} from "@flotilla/proto";
 import {
   childScope,
   describeError,
@@ -118,6 +125,13 @@ export class HeldAssignment implements AssignmentWork {
       ...(failures > 0 ? [{ code: "retrying", message: `attempt ${failures} failed: ${lastError}` }] : []),
     ];
     return { cache: diagnosis.cache, blockers, queue: { state, ahead, dueInMs } };
+  }
+
+  plan(request: AppPlanRequest): Promise<AppPlanReply> {
+    const refusal = this.#host.refusal(this.#id);
+    if (refusal || !this.#controller)
+      throw new FlotillaError("unavailable", refusal ?? "its shard has not begun to serve the cluster");
+    return this.#controller.plan(request);
   }
 
   shadow(key?: string): ClusterShadow | undefined {

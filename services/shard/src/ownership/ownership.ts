@@ -1,4 +1,5 @@
 import {
+  appPlanProcedure,
   assignmentOfServer,
   explainProcedure,
   heartbeatIntervalMs,
@@ -9,7 +10,13 @@ import {
   serverOfAssignment,
   shadowProcedure,
 } from "@flotilla/ownership";
-import { type Cluster, explainSubject, type ShardReport, shadowSubject } from "@flotilla/proto";
+import {
+  appPlanSubject,
+  type Cluster,
+  explainSubject,
+  type ShardReport,
+  shadowSubject,
+} from "@flotilla/proto";
 import {
   every,
   type FlagValues,
@@ -178,6 +185,11 @@ export class ShardOwnership {
       const held = [...this.#held].find(([id]) => serverOfAssignment(id) === server)?.[1];
       if (!held) throw new FlotillaError("unavailable", `${shardId} does not hold ${server}`);
       return held.explain(`${namespace}/${name}`);
+    });
+    serveProcedure(bus, appPlanSubject(incarnation), appPlanProcedure, (request) => {
+      const held = [...this.#held].find(([id]) => serverOfAssignment(id) === request.server)?.[1];
+      if (!held) throw new FlotillaError("unavailable", `${shardId} does not hold ${request.server}`);
+      return held.plan(request);
     });
     serveProcedure(bus, shadowSubject(incarnation), shadowProcedure, ({ servers, app }) =>
       Object.fromEntries(

@@ -43,6 +43,7 @@ export function wrongSuccess(
   const { git, cluster } = ledger.world;
   const record = ledger.syncs.get(name);
   if (!record) return "it never ran";
+  if (state.operation.sync?.dryRun) return record.created.size > 0 ? "a dry run created objects" : undefined;
   const { attemptStartedMs, hooks } = record;
   const selected = state.operation.sync?.resources?.map((one) => idOf(one.kind, one));
   // Automation and ApplyOutOfSyncOnly trust a cache that says it is fresh. Any other sync reads each object.

@@ -18,41 +18,66 @@ function operating(command: Command): Command {
   return command
     .option("--prune", "delete resources that the source no longer has")
     .option("--dry-run", "check everything and change nothing")
+    .option("-y, --yes", "do not ask")
     .addOption(new Option("--health", "then wait until the app is Healthy").conflicts(["async", "dryRun"]))
     .option("--async", "return once the request is made")
     .addOption(timeoutOption(SYNC_TIMEOUT_S))
     .addOption(outputOption());
 }
 
-export function addDiff(app: Command): void {
-  const command = refreshing(onApp(app, "diff", "Show what a sync would change"))
-    .option("--exit-code", "exit with 1 if there is a difference", true)
-    .option("--no-exit-code", "exit with 0 either way")
-    .addOption(outputOption())
-    .addHelpText(
-      "after",
-      examples(["What the latest commit would change", "flotilla app diff web --refresh"]),
-    )
-    .action(async (name, options) => (await import("../../app/diff.ts")).diff(name, options));
-  addHubOptions(addCoordinatorOptions(command));
-}
-
-export function addSync(app: Command): void {
-  const command = operating(onApps(app, "sync", "Sync apps, and wait for the result"))
-    .option("--revision <revision>", "a branch, tag, commit or chart version to sync to", nonEmpty)
-    .option(
-      "--resource <group:kind:name>",
-      "sync only this, without hooks; takes globs, and ! to exclude (repeatable)",
-      repeatable(parseResourcePattern),
-    )
-    .option("--info <key=value>", "a note to keep with the operation (repeatable)", repeatable(keyValue))
+function choosingRevisions(command: Command, purpose: string): Command {
+  return command
+    .option("--revision <revision>", `a branch, tag, commit or chart version to ${purpose}`, nonEmpty)
     .optionsGroup("Several sources:")
     .addOption(
       new Option("--revisions <revision>", "a revision for one source (repeatable)")
         .argParser(repeatable(nonEmpty))
         .conflicts("revision"),
     )
-    .option("--source-positions <n>", "that source's position, from 1 (repeatable)", repeatable(integer))
+    .option("--source-positions <n>", "that source's position, from 1 (repeatable)", repeatable(integer));
+}
+
+export function addDiff(app: Command): void {
+  const command = refreshing(
+    onApps(app, "diff", "Show what a sync would change, and which hooks it would run"),
+  )
+    .option("--exit-code", "exit with 1 if there is a difference", true)
+    .option("--no-exit-code", "exit with 0 either way")
+    .addOption(outputOption())
+    .addHelpText(
+      "after",
+      examples(
+        ["What the latest commit would change", "flotilla app diff web --refresh"],
+        [
+          "What a branch would change, in every app of a team",
+          "flotilla app diff -l team=payments --revision my-branch",
+        ],
+      ),
+    )
+    .action(async (names, options) => (await import("../../app/diff.ts")).diff(names, options));
+  addHubOptions(addCoordinatorOptions(choosingRevisions(command, "compare with")));
+}
+
+export function addSync(app: Command): void {
+  const command = operating(onApps(app, "sync", "Sync apps, and wait for the result"))
+    .addOption(
+      new Option(
+        "--preview-changes",
+        "show what the sync would do, ask, and then do no more than that",
+      ).conflicts("resource"),
+    )
+    .addOption(
+      new Option("--plan <id>", "do no more than what `app diff` showed under this id, or refuse")
+        .argParser(nonEmpty)
+        .conflicts("previewChanges"),
+    )
+    .option(
+      "--resource <group:kind:name>",
+      "sync only this, without hooks; takes globs, and ! to exclude (repeatable)",
+      repeatable(parseResourcePattern),
+    )
+    .option("--info <key=value>", "a note to keep with the operation (repeatable)", repeatable(keyValue));
+  choosingRevisions(command, "sync to")
     .optionsGroup("Applying:")
     .addOption(new Option("--strategy <name>", "apply skips hooks").choices(["hook", "apply"]))
     .option("--force", "delete and create again what cannot be changed")
@@ -79,12 +104,13 @@ export function addSync(app: Command): void {
           "In a pipeline: deploy, and wait until it is healthy",
           "flotilla app sync web --prune --health --timeout 300",
         ],
+        ["Read the diff, then deploy just that", "flotilla app sync web --prune --preview-changes"],
         ["Every app of a team", "flotilla app sync -l team=payments"],
         ["One resource", "flotilla app sync web --resource apps:Deployment:web"],
       ),
     )
     .action(async (names, options) => (await import("../../app/sync.ts")).sync(names, options));
-  addHubOptions(command);
+  addCoordinatorOptions(addHubOptions(command));
 }
 
 export function addRefresh(app: Command): void {
@@ -156,5 +182,5 @@ export function addDelete(app: Command): void {
       examples(["Stop managing an app, and leave it running", "flotilla app delete web --no-cascade"]),
     )
     .action(async (names, options) => (await import("../../app/delete.ts")).deleteApps(names, options));
-  addHubOptions(command);
+  addCoordinatorOptions(addHubOptions(command));
 }

@@ -2,12 +2,15 @@ import {
   type ApplicationPatch,
   approvePatch,
   changeApplication,
+  confirmPlan,
+  plannedOperation,
   refreshPatch,
   startPatch,
   syncOperation,
   terminatePatch,
 } from "@flotilla/control";
 import {
+  type ApiPlan,
   type Application,
   apiAcceptedSchema,
   apiApproveRequestSchema,
@@ -16,8 +19,9 @@ import {
 } from "@flotilla/proto";
 import type * as z from "zod";
 import { onApps } from "../access/permissions.ts";
+import { planOf, queriedRevisions } from "../views/plan.ts";
 import { findApp } from "./find-app.ts";
-import { type Route, route } from "./route.ts";
+import { type Call, type Route, route } from "./route.ts";
 
 /** Who a sync is recorded for where the API takes no token. */
 const LOCAL_USER = "local-user";
@@ -27,11 +31,13 @@ interface Action<Input> {
   readonly summary: string;
   readonly input?: z.ZodType<Input>;
   readonly done: string;
-  patch(app: Application, input: Input, username: string): ApplicationPatch;
+  /** The plan that the request is bound to. Rejects if that is no longer what would happen. */
+  confirm?(app: Application, call: Call<Input>): Promise<ApiPlan> | undefined;
+  patch(app: Application, input: Input, username: string, plan: ApiPlan | undefined): ApplicationPatch;
 }
 
 /** The coordinator makes the very patch that the caller has the right to make itself. */
-function action<Input>({ name, summary, input, done, patch }: Action<Input>): Route {
+function action<Input>({ name, summary, input, done, confirm, patch }: Action<Input>): Route {
   return route({
     id: `${name}App`,
     method: "POST",
@@ -41,9 +47,11 @@ function action<Input>({ name, summary, input, done, patch }: Action<Input>): Ro
     output: apiAcceptedSchema,
     needs: (params) => onApps("patch", params.namespace, params.name),
     async handle(call) {
+      const found = await findApp(call);
+      const plan = await confirm?.(found, call);
       const decide = (app: Application): ApplicationPatch =>
-        patch(app, call.input, call.caller.user ?? LOCAL_USER);
-      await changeApplication(call.sources.kube, await findApp(call), decide, call.signal);
+        patch(app, call.input, call.caller.user ?? LOCAL_USER, plan);
+      await changeApplication(call.sources.kube, found, decide, call.signal);
       return { message: done };
     },
   });
@@ -62,8 +70,15 @@ export const actionRoutes: readonly Route[] = [
     summary: "Start a sync",
     input: apiSyncRequestSchema,
     done: "sync requested",
-    patch: (app, request, username) =>
-      startPatch(app, { ...syncOperation(app, request), initiatedBy: { username } }),
+    confirm: (app, { sources, input, signal }) =>
+      input.plan &&
+      confirmPlan(app, input.plan, input, (revisions) =>
+        planOf(sources, app, { action: "sync", revisions: queriedRevisions(app, revisions) }, signal),
+      ),
+    patch(app, request, username, plan) {
+      const operation = plan ? plannedOperation(app, plan, request) : syncOperation(app, request);
+      return startPatch(app, { ...operation, initiatedBy: { username } });
+    },
   }),
   action({
     name: "terminate",

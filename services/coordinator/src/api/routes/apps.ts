@@ -1,12 +1,16 @@
-import { comparisonProblem, detail } from "@flotilla/control";
+import { detail, RefusedError } from "@flotilla/control";
 import {
   type ApiAppQuery,
   type ApiPage,
   type ApiResourceQuery,
+  type Application,
   apiAppPageSchema,
   apiAppQuerySchema,
   apiAppSchema,
+  apiDiffQuerySchema,
   apiDiffSchema,
+  apiPlanQuerySchema,
+  apiPlanSchema,
   apiResourceQuerySchema,
   apiTreeSchema,
   apiWhySchema,
@@ -16,14 +20,15 @@ import { demand, listable } from "../access/gate.ts";
 import { onApps, type Permission, toViewFleet } from "../access/permissions.ts";
 import { ApiFailure } from "../errors.ts";
 import { type AppRow, appNamespaces, namespaceOf } from "../sources.ts";
-import { allWithHunks, differences } from "../views/diff.ts";
+import { allWithHunks } from "../views/diff.ts";
 import { contains, equals, pageOf } from "../views/page.ts";
+import { plannedDifferences, planOf, queriedRevisions } from "../views/plan.ts";
 import { parseSelector } from "../views/selector.ts";
-import { readManagedResources, readTree } from "../views/stored.ts";
+import { readTree } from "../views/stored.ts";
 import { treeNodes } from "../views/tree.ts";
 import { explain, placeOf } from "../views/why.ts";
 import { findApp } from "./find-app.ts";
-import { type Params, type Route, route } from "./route.ts";
+import { type Call, type Params, type Route, route } from "./route.ts";
 
 const toRead = ({ namespace, name }: Params): Permission => onApps("get", namespace, name);
 
@@ -81,16 +86,44 @@ export const appRoutes: readonly Route[] = [
     method: "GET",
     path: "/apps/:namespace/:name/diff",
     summary: "What a sync would change",
-    input: apiResourceQuerySchema,
+    input: apiDiffQuerySchema,
     output: apiDiffSchema,
     needs: toRead,
     async handle(call) {
+      const { sources, input, signal } = call;
       const app = await findApp(call);
-      const problem = comparisonProblem(app);
-      if (problem) return { total: 0, items: [], problem };
-      const managed = await readManagedResources(call.sources, app, call.signal);
-      const page = resourcePage(differences(app, managed), call.input);
-      return { ...page, items: await allWithHunks(page.items, call.signal) };
+      const revisions = await chosenBy(call, app, input.revision);
+      try {
+        const { plan, found } = await plannedDifferences(sources, app, revisions, signal);
+        const page = resourcePage(found, input);
+        return {
+          ...page,
+          items: await allWithHunks(page.items, signal),
+          plan: input.after === undefined ? plan : undefined,
+        };
+      } catch (error) {
+        if (error instanceof RefusedError) return { total: 0, items: [], problem: error.message };
+        throw error;
+      }
+    },
+  }),
+  route({
+    id: "getPlan",
+    method: "GET",
+    path: "/apps/:namespace/:name/plan",
+    summary: "What a sync, or the app's deletion, would do",
+    input: apiPlanQuerySchema,
+    output: apiPlanSchema,
+    needs: toRead,
+    async handle(call) {
+      const { sources, input, signal } = call;
+      const app = await findApp(call);
+      return planOf(
+        sources,
+        app,
+        { action: input.action, revisions: await chosenBy(call, app, input.revision) },
+        signal,
+      );
     },
   }),
   route({
@@ -108,6 +141,20 @@ export const appRoutes: readonly Route[] = [
     },
   }),
 ];
+
+/**
+ * Another revision can name any object that the project permits, and its diff then shows that live object.
+ * So it takes the right to sync, and not just the right to read.
+ */
+async function chosenBy(
+  { caller }: Call<unknown>,
+  app: Application,
+  given: string | readonly string[] | undefined,
+): Promise<string[] | undefined> {
+  const revisions = queriedRevisions(app, given);
+  if (revisions) await demand(caller, onApps("patch", app.metadata.namespace, app.metadata.name));
+  return revisions;
+}
 
 function appFilter(query: ApiAppQuery): (row: AppRow) => boolean {
   const selector = parseSelector(query.selector ?? "");

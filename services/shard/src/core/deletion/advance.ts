@@ -9,14 +9,14 @@ import {
 } from "@flotilla/engine";
 import type { Application } from "@flotilla/proto";
 import { type Admitted, serviceAccount } from "../admission.ts";
-import { aliasesIn } from "../compare/aliases.ts";
-import { isOwned, type LiveSet } from "../compare/live.ts";
+import type { LiveSet } from "../compare/live.ts";
 import { readLive } from "../compare/read.ts";
 import { type Again, isAgain, proceed, saveAndProceed } from "../decision.ts";
 import { amend, type Change, type Draft, wakeIn } from "../draft.ts";
 import { desiredOf, type Sourced } from "../sources/desired.ts";
 import { keptEvents } from "../status/events.ts";
 import { cleanUpDeleteHooks, deleteHooksOf, hookSource, runDeleteHooks } from "./delete-hooks.ts";
+import { ownedObjects } from "./forecast.ts";
 import { gateFor } from "./gate.ts";
 import { releasesOf } from "./hook-writes.ts";
 import { blocked, RETRY_MS, type StageStep, waiting } from "./stage.ts";
@@ -77,11 +77,7 @@ function stageStep(context: Admitted, stage: DeletionStage, latest: Sourced): Ag
     isConfirmed: isDeletionApproved(app, app.metadata.deletionTimestamp),
   });
   if (stage.kind === "hooks") return runDeleteHooks(context, stage.type, hooks, live, gate);
-  // Git may have moved on to another form of an object than the one that is tracked.
-  const aliases = aliasesIn(context, live, undefined);
-  const owned = [...live.present.values()]
-    .filter((one) => isOwned(one) && !aliases.has(one.key) && context.denial(one.live) === undefined)
-    .map(({ live: address }) => ({ address, live: address.object }));
+  const owned = ownedObjects(context, live);
   return stage.kind === "resources"
     ? deleteResources(app, owned, live, gate, stage.propagation)
     : cleanUpDeleteHooks(stage.type, owned, live, gate);

@@ -1,4 +1,5 @@
 import { type Claim, type DeletionGate, deletionGate, type Surroundings } from "@flotilla/engine";
+import type { ResourceRef } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { isOwned, type LiveSet, observe, stalenessOf } from "../compare/live.ts";
 import type { Desired } from "../sources/placed.ts";
@@ -14,18 +15,43 @@ export function gateFor(context: Admitted, live: LiveSet, terms: GateTerms): Del
   return deletionGate({ ...surroundings(context, live, terms), staleness: stalenessOf(live) });
 }
 
+export interface Fate {
+  readonly isDoomed: boolean;
+  /** Whether it waits for `Prune=confirm` or `Delete=confirm` to be answered. */
+  isGuarded(): boolean;
+  readonly sparedBecause?: string;
+  /** It is spared although nothing on the app or the object tells Argo CD to. */
+  readonly isKeptUnasked: boolean;
+}
+
 /** Says what would be deleted once the view is fresh and a person has confirmed. It permits nothing. */
 export function forecastFor(
   context: Admitted,
   live: LiveSet,
   terms: Omit<GateTerms, "isConfirmed">,
-): (request: Parameters<DeletionGate>[0]) => { readonly isDoomed: boolean; readonly keptBecause?: string } {
-  const gate = deletionGate(surroundings(context, live, { ...terms, isConfirmed: true }));
+): (request: Parameters<DeletionGate>[0]) => Fate {
+  const around = surroundings(context, live, terms);
+  const [confirmed, unconfirmed] = [deletionGate({ ...around, isConfirmed: true }), deletionGate(around)];
   return (request) => {
-    const ruling = gate(request);
-    const keptBecause = ruling.kind === "spare" && ruling.cause === "needed" ? ruling.reason : undefined;
-    return { isDoomed: ruling.kind === "delete", keptBecause };
+    const ruling = confirmed(request);
+    const spare = ruling.kind === "spare" ? ruling : undefined;
+    // A prune's result gives this reason in Argo CD's words, which do not name the option.
+    const isPruneOff = spare?.cause === "marked" && request.purpose === "prune";
+    return {
+      isDoomed: ruling.kind === "delete" || (ruling.kind === "hold" && ruling.on === "deletion"),
+      isGuarded() {
+        const asked = unconfirmed(request);
+        return asked.kind === "hold" && asked.on === "approval";
+      },
+      sparedBecause: isPruneOff ? "it has Prune=false" : spare?.reason,
+      isKeptUnasked: spare?.cause === "needed",
+    };
   };
+}
+
+/** An address can be a whole live object, of which only this may leave the shard. */
+export function refOnly({ group, kind, namespace, name }: ResourceRef): ResourceRef {
+  return { group, kind, namespace, name };
 }
 
 function surroundings(context: Admitted, live: LiveSet, { wanted = [], ...terms }: GateTerms): Surroundings {

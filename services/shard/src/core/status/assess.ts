@@ -3,6 +3,7 @@ import {
   type Finding,
   isClaimReason,
   revisionFields,
+  sparedNote,
   syncWindowWarnings,
 } from "@flotilla/engine";
 import {
@@ -98,6 +99,7 @@ export function assess(
   ];
   const change = {
     status,
+    annotations: sparedNote(app.metadata.deletionTimestamp ? [] : forecast.spared),
     blockers,
     memory: {
       ...memory,

@@ -8,6 +8,7 @@ import type { Change, Draft, DraftApp } from "../draft.ts";
 import { renderLatest } from "../sources/desired.ts";
 import type { Assessment } from "../status/assess.ts";
 import { applyBrake } from "./brake.ts";
+import { stayStopped } from "./stopped.ts";
 
 /** Manifests older than this are looked up again before anything is pruned on their word. */
 const PRUNE_FRESHNESS_MS = 5_000;
@@ -19,6 +20,8 @@ export interface Automation {
   /** The sync that is due now. */
   readonly start?: { readonly operation: Operation; readonly pinned: Pinned };
   readonly change?: Change;
+  /** The sync that is due is a large prune that a person has approved. */
+  readonly isApproved?: boolean;
 }
 
 /** Whether an automated sync is due for an app without an operation, and otherwise why not. */
@@ -43,6 +46,8 @@ export function automate(
   const holdUp = (blocker: Blocker, change?: Change): Automation => ({
     change: { ...change, memory: { driftSinceWallMs }, blockers: [blocker] },
   });
+  const stopped = stayStopped(context, rendered);
+  if (stopped) return isAgain(stopped) ? stopped : holdUp(stopped.blocker, stopped.change);
   const prunes = app.spec.syncPolicy?.automated?.prune === true;
   const decision = decideAutoSync({
     app,
@@ -86,7 +91,7 @@ export function automate(
   if (isAgain(operation)) return operation;
   if (!operation)
     return holdUp({ code: "unconfirmed", message: "waiting for a fresh view of Git and the cluster" });
-  return { start: { operation, pinned: rendered.pinned } };
+  return { start: { operation, pinned: rendered.pinned }, isApproved: brake.isApproved };
 }
 
 /** The prunes that the last sync skipped for a claim, once one is free. The rest go along, to stay on record. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type DoomedObject, describeHeldPrune, heldPrune } from "@flotilla/engine";
+import { type DoomedObject, describeHeldPrune, heldObjectsNote, heldPrune } from "@flotilla/engine";
 import {
   type Operation,
   type OperationState,
@@ -61,11 +61,16 @@ export function applyBrake(
     }
   }
   const message = describeHeldPrune(held, instance.replace("_", "/"));
+  const objects = heldObjectsNote({
+    hold: held.digest,
+    doomed: doomed.map(({ address }) => address),
+    guarded: [],
+  });
   return {
     kind: "hold",
     isConfirmed: true,
     message,
-    change: { annotations: { [PRUNE_HELD_ANNOTATION]: held.digest } },
+    change: { annotations: { [PRUNE_HELD_ANNOTATION]: held.digest, ...objects } },
   };
 }
 

@@ -1,18 +1,20 @@
 import { type DoomedObject, isSelected, type ObjectAddress, prunePropagation } from "@flotilla/engine";
-import { isRecord, type SyncOperation } from "@flotilla/proto";
+import { type ApiSparedResource, isRecord, type SyncOperation } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { observe, type Present } from "../compare/live.ts";
 import type { Comparison } from "../compare/verdict.ts";
-import { forecastFor } from "../deletion/gate.ts";
+import { forecastFor, refOnly } from "../deletion/gate.ts";
 
 export interface PruneForecast {
   /** By resource key. */
   readonly doomed: ReadonlyMap<string, DoomedObject>;
-  /** Extraneous objects that the gate keeps although nothing on the app or the object tells Argo CD to. */
+  /** Extraneous objects that stay. */
+  readonly spared: readonly ApiSparedResource[];
+  /** Those of them that the gate keeps although nothing on the app or the object tells Argo CD to. */
   readonly kept: readonly { readonly address: ObjectAddress; readonly reason: string }[];
 }
 
-const NOTHING: PruneForecast = { doomed: new Map(), kept: [] };
+const NOTHING: PruneForecast = { doomed: new Map(), spared: [], kept: [] };
 
 /** What `sync` would prune, by the gate's own rules. */
 export function forecastPrune(context: Admitted, comparison: Comparison, sync: SyncOperation): PruneForecast {
@@ -23,13 +25,19 @@ export function forecastPrune(context: Admitted, comparison: Comparison, sync: S
   const takesDependants = prunePropagation(sync.syncOptions) !== "Orphan";
   const doomed = new Map<string, DoomedObject>();
   const kept: PruneForecast["kept"][number][] = [];
+  const spared: ApiSparedResource[] = [];
   for (const { key, address, present } of extraneous) {
-    const { isDoomed, keptBecause } = forecast({ purpose: "prune", address, seen: observe(live, address) });
-    if (keptBecause !== undefined) kept.push({ address, reason: keptBecause });
+    const {
+      isDoomed,
+      sparedBecause: reason,
+      isKeptUnasked,
+    } = forecast({ purpose: "prune", address, seen: observe(live, address) });
+    if (reason !== undefined) spared.push({ ...refOnly(address), reason });
+    if (reason !== undefined && isKeptUnasked) kept.push({ address, reason });
     if (isDoomed && present)
       doomed.set(key, { address, uid: present.live.uid, dependants: takesDependants ? appsOf(present) : 0 });
   }
-  return { doomed, kept };
+  return { doomed, spared, kept };
 }
 
 /** How many Applications go when this object does. `status.resources` of a large set is cut short. */

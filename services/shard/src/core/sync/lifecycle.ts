@@ -7,13 +7,16 @@ import {
   retryDueMs,
   type SyncFinish,
   startOperation,
+  withoutReviewedPrune,
 } from "@flotilla/engine";
 import {
   type Application,
+  failedSyncOf,
   kubeTime,
   type Operation,
   type OperationState,
   PRUNE_APPROVED_ANNOTATION,
+  withFailedSync,
 } from "@flotilla/proto";
 import type { Change, DraftApp } from "../draft.ts";
 import type { Effect } from "../effects.ts";
@@ -49,7 +52,10 @@ export function beginOperation({ app, wallMs }: AppSnapshot, operation: Operatio
 
 /** Starts the operation that somebody has requested, unless one is under way. */
 export function acceptOperation(snapshot: AppSnapshot, app: Application): Change | undefined {
-  return app.operation && !runningOperation(app) ? beginOperation(snapshot, app.operation) : undefined;
+  if (!app.operation || runningOperation(app)) return undefined;
+  // argocd-server erases the last operation in the patch that requests the next.
+  const failed = app.status?.operationState ? failedSyncOf(app) : snapshot.memory.failedSync;
+  return beginOperation(snapshot, withFailedSync(app.operation, failed));
 }
 
 /** Ends the running attempt: for good, or until its retry. */
@@ -66,14 +72,18 @@ export function endOperation(
     const wakes = [{ afterMs: (retryDueMs(state) ?? wallMs) - wallMs }];
     return { status: { operationState: state }, memory: { attempt: undefined }, wakes };
   }
-  const ended = { ...state, operation: withApprovedSet(state.operation, []) };
+  const ended = { ...state, operation: withoutReviewedPrune(withApprovedSet(state.operation, [])) };
   const tookLong = nowMs - (requests.operationSeenMs ?? Number.NEGATIVE_INFINITY) > RECHECK_AFTER_MS;
   const recheck: Effect[] = tookLong ? [{ kind: "expireRender", slot: "latest" }] : [];
   return {
     operation: undefined,
     status: { operationState: ended, history: historyAfter(app, ended) },
     annotations: ended.operation.sync?.dryRun ? {} : { [PRUNE_APPROVED_ANNOTATION]: undefined },
-    memory: { attempt: undefined, driftSinceWallMs: undefined },
+    memory: {
+      attempt: undefined,
+      driftSinceWallMs: undefined,
+      failedSync: failedSyncOf({ status: { operationState: ended } }),
+    },
     afterSave: [{ kind: "dropRender", slot: "pinned" }, ...recheck, ...endRecords(ended)],
     wakes: tookLong ? [{ afterMs: 0 }] : [],
   };

@@ -1,5 +1,5 @@
 import { isSameRecord, isUnfinished } from "@flotilla/engine";
-import { isAutomated } from "@flotilla/proto";
+import { isAutomated, withoutFailedSync } from "@flotilla/proto";
 import { type Again, saveAndProceed } from "../decision.ts";
 import { amend, type Draft } from "../draft.ts";
 import type { AppSnapshot } from "../snapshot.ts";
@@ -25,7 +25,11 @@ export function noticeMove(snapshot: AppSnapshot, draft: Draft): Again | Draft {
   // Without its result, automation on any shard takes the revision for one that it has yet to attempt.
   const forgets = last && !isUnfinished(last) && isAutomated(app);
   const next = forgets
-    ? amend(moved, { status: { operationState: { ...last, syncResult: undefined } } })
+    ? amend(moved, {
+        status: {
+          operationState: { ...last, operation: withoutFailedSync(last.operation), syncResult: undefined },
+        },
+      })
     : moved;
   return isUnderWay ? saveAndProceed(snapshot, next) : next;
 }

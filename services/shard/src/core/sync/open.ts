@@ -3,6 +3,8 @@ import {
   type DoomedObject,
   emptyAppRefusal,
   emptySyncResult,
+  markOf,
+  reviewedPrune,
   type SyncTask,
   sourceProblems,
   syncOption,
@@ -85,7 +87,7 @@ export function openAttempt(
   if ("kind" in namespace) return withRevisions(namespace);
   const attempt: Attempt = {
     ...plan(context, operation, desired, comparison, namespace.wanted),
-    cleared: vetted && new Set(vetted.doomed.map(({ uid }) => uid)),
+    cleared: vetted ? new Set(vetted.doomed.map(({ uid }) => uid)) : reviewedUids(operation, comparison),
     namespace: namespace.live,
   };
   const operationState = vetted?.isApproved
@@ -95,6 +97,17 @@ export function openAttempt(
   // The attempt's results overrule the Application's from now on, so they must not come from an old copy of it.
   const isCurrent = context.answers.isAppConfirmed || opened.effects.some(({ kind }) => kind === "save");
   return isCurrent ? opened : ask(context, { kind: "confirmApp" });
+}
+
+/** For a sync that is bound to a plan, the objects that the plan showed as going. */
+function reviewedUids({ operation }: OperationState, { resources }: Comparison): Set<string> | undefined {
+  const marks = reviewedPrune(operation);
+  if (!marks) return undefined;
+  return new Set(
+    resources.flatMap(({ address, present, prunable }) =>
+      prunable && present && marks.has(markOf(address)) ? [present.live.uid] : [],
+    ),
+  );
 }
 
 function comparisonObstacle(

@@ -1,5 +1,5 @@
-import { nextAttempt, retryDueMs } from "@flotilla/engine";
-import { type OperationState, PRUNE_HELD_ANNOTATION } from "@flotilla/proto";
+import { isDeletionApproved, nextAttempt, retryDueMs } from "@flotilla/engine";
+import { ArgoAnnotation, type OperationState } from "@flotilla/proto";
 import { type Admitted, closedWindow, serviceAccount } from "../admission.ts";
 import type { Blocker } from "../blocker.ts";
 import { readLive } from "../compare/read.ts";
@@ -11,6 +11,7 @@ import type { Desired } from "../sources/placed.ts";
 import { nextPoll } from "../sources/polling.ts";
 import { assess } from "../status/assess.ts";
 import { report } from "../status/report.ts";
+import { endStaleApproval, NO_HOLD, noteUnconfirmedPrune } from "./approval.ts";
 import { attemptId } from "./attempt.ts";
 import { endOperation, runningOperation } from "./lifecycle.ts";
 import { openAttempt } from "./open.ts";
@@ -26,7 +27,7 @@ export function runOperation(
   operation: OperationState,
   sourced: Sourced,
 ): Decision {
-  const start = amend(accepted, { annotations: { [PRUNE_HELD_ANNOTATION]: undefined } });
+  const start = amend(accepted, NO_HOLD);
   const progress = advance(context, start, operation, desiredOf(sourced));
   if (isAgain(progress)) return progress;
   const { draft, blocker } = settle(context, amend(start, progress.change), progress);
@@ -34,7 +35,12 @@ export function runOperation(
   if (isAgain(latest)) return latest;
   const assessment = assess(context, draft.app, latest);
   if (isAgain(assessment)) return assessment;
-  const assessed = amend(draft, assessment?.change);
+  const assessed = amend(
+    draft,
+    assessment?.change,
+    assessment && endStaleApproval(draft, assessment),
+    assessment && noteUnconfirmedPrune(context, draft, assessment),
+  );
   const replaced = assessment && blocker && supersede(context, assessed, blocker, assessment);
   const final = replaced ?? amend(assessed, blocker && { blockers: [blocker] });
   const { app } = final;
@@ -124,9 +130,13 @@ function pause(context: Admitted, draft: Draft, operation: OperationState): Agai
       lookups.push({ kind: "expireRender", slot: "latest" });
     if (renders.pinned.failure) lookups.push({ kind: "expireRender", slot: "pinned" });
     const status = { operationState: nextAttempt(operation) };
+    // This retry may deploy another commit, and so prune other objects than those that were confirmed.
+    const asksAgain =
+      operation.operation.retry?.refresh && isDeletionApproved(draft.app, operation.startedAt);
+    const annotations = asksAgain ? { [ArgoAnnotation.deletionApproved]: undefined } : undefined;
     return saveAndProceed(
       context,
-      amend(draft, { status, memory: { attempt: undefined }, afterSave: lookups }),
+      amend(draft, { status, annotations, memory: { attempt: undefined }, afterSave: lookups }),
     );
   }
   const manual = !operation.operation.initiatedBy?.automated;

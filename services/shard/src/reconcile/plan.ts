@@ -1,0 +1,82 @@
+import type { AppPlanReply, ShadowDiff } from "@flotilla/proto";
+import { FlotillaError, hasCode, type Job, yieldToEventLoop } from "@flotilla/runtime";
+import type { Comparison } from "../core/compare/verdict.ts";
+import { isAgain } from "../core/decision.ts";
+import { refOnly } from "../core/deletion/gate.ts";
+import { decidePlan, type Planned, type PlanQuestion } from "../core/plan/plan.ts";
+import type { AppSnapshot } from "../core/snapshot.ts";
+import { managedResource } from "../core/status/managed-resource.ts";
+import type { AppRecord } from "./app-record.ts";
+import { DIFF_SLICE } from "./differ.ts";
+import { Performer } from "./performer.ts";
+import type { Ports } from "./ports.ts";
+
+const MAX_ROUNDS = 100;
+/** NATS takes a message of 1 MiB by default. A reply is compressed, which leaves room for the plan itself. */
+const DIFF_BYTES = 900 << 10;
+
+export type PlanAnswer = Exclude<Planned, { kind: "ready" }> | ({ readonly kind: "ready" } & AppPlanReply);
+
+/** Runs the core's planning for one app. No reconcile of `record` may run meanwhile. */
+export async function plan(
+  record: AppRecord,
+  ports: Ports,
+  job: Job,
+  question: PlanQuestion & { readonly diffsAfter?: string },
+): Promise<PlanAnswer> {
+  const performer = new Performer(record, ports, job, { shortage: record.enter() });
+  try {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const snapshot = performer.snapshot();
+      const planned = decidePlan(snapshot, question);
+      if (isAgain(planned)) for (const effect of planned.effects) await performer.perform(effect, snapshot);
+      else if (planned.kind !== "ready") return planned;
+      else
+        return {
+          kind: "ready",
+          plan: planned.plan,
+          ...(await diffsOf(record, snapshot, planned.comparison, question.diffsAfter, job)),
+        };
+    }
+    throw new FlotillaError("endless", `the plan did not end within ${MAX_ROUNDS} rounds`);
+  } catch (error) {
+    if (hasCode(error, "dropped")) record.unloadDropped();
+    else if (!hasCode(error, "outgrown")) throw error;
+    return { kind: "pending", reason: "waiting for room in the shard's memory" };
+  } finally {
+    record.leave();
+  }
+}
+
+async function diffsOf(
+  { differ }: AppRecord,
+  snapshot: AppSnapshot,
+  comparison: Comparison | undefined,
+  after: string | undefined,
+  job: Job,
+): Promise<Omit<AppPlanReply, "plan">> {
+  const diffs: ShadowDiff[] = [];
+  const desired = comparison?.desired;
+  if (after === undefined || !desired) return { diffs, hasMoreDiffs: false };
+  let bytes = 0;
+  for (const compared of comparison.resources) {
+    const { key, address, placed, present, status, answer } = compared;
+    if (status !== "OutOfSync" || key <= after) continue;
+    if (diffs.length % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
+    const known = answer?.kind === "diffed" ? answer.diff : undefined;
+    const diff =
+      placed && present && (known ?? (await differ.diff(snapshot, { desired, placed, present }, job)));
+    const states = managedResource(compared, desired, diff, snapshot.settings);
+    const sides = diff
+      ? ({ change: "update", before: states.normalizedLiveState, after: states.predictedLiveState } as const)
+      : ({
+          change: placed ? "create" : "prune",
+          before: states.liveState,
+          after: states.targetState,
+        } as const);
+    bytes += sides.before.length + sides.after.length;
+    if (bytes > DIFF_BYTES && diffs.length > 0) return { diffs, hasMoreDiffs: true };
+    diffs.push({ ...refOnly(address), ...sides });
+  }
+  return { diffs, hasMoreDiffs: false };
+}
