@@ -1,11 +1,16 @@
 export { Lanes } from "@flotilla/runtime";
 export { digestOf } from "./digest.ts";
+export { type Environment, gitEnvironment } from "./git/environment.ts";
+export { explainGitError } from "./git/explain.ts";
+export { GitHubAppTokens } from "./git/github-app.ts";
+export { submoduleUrl, transportOf } from "./git/url.ts";
 export { formatBytes, type RenderLimits, renderLimitFlags } from "./limits.ts";
 export { type LocalRender, renderLocal } from "./local.ts";
 export type { Lender, RenderContext, RenderPlan, Sharing } from "./plan.ts";
 export { type Access, authorizationOf, hostOf, redact, withCredentialsFromUrl } from "./remote/access.ts";
 export { installationToken, signAppToken } from "./remote/app-token.ts";
 export { Artifacts } from "./remote/artifacts.ts";
+export { testConnection } from "./remote/connection-test.ts";
 export type { DependencyCredentials } from "./remote/dependency-access.ts";
 export { DiskStore, type Lease, Leases } from "./remote/disk-store.ts";
 export { FreshValue } from "./remote/fresh-value.ts";

@@ -229,7 +229,10 @@ export class Artifacts {
   }
 }
 
-function isRegistry({ repoURL }: ChartName, { credentials }: Access): boolean {
+export function isRegistry(
+  { repoURL }: Pick<ChartName, "repoURL">,
+  { credentials }: Pick<Access, "credentials">,
+): boolean {
   return Boolean(credentials?.enableOCI) || !/^(?!oci:)[a-z][a-z\d+.-]*:\/\//i.test(repoURL);
 }
 
@@ -237,7 +240,7 @@ function repositoryOf({ repoURL, chart }: ChartName): string {
   return `${repoURL.replace(/\/+$/, "")}/${chart}`;
 }
 
-function indexUrl({ repoURL }: ChartName): string {
+export function indexUrl({ repoURL }: Pick<ChartName, "repoURL">): string {
   if (!/^https?:\/\//i.test(repoURL) || !URL.canParse(repoURL))
     throw new RepoError("invalid", `${repoURL} is not an HTTP or OCI chart repository`);
   return repoURL.replace(/\/*(\?.*)?$/, "/index.yaml$1");

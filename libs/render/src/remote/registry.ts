@@ -29,7 +29,7 @@ export class Registry {
   /** `repository` is `host/name`, with or without `oci://`. */
   constructor(
     readonly repository: string,
-    private readonly access: Access,
+    private readonly access: Pick<Access, "credentials" | "trust">,
     private readonly signal: AbortSignal,
   ) {
     const [, host, name] =
@@ -37,6 +37,13 @@ export class Registry {
     if (!host) throw new RepoError("invalid", `${repository} is not of the form oci://host/name`);
     const scheme = access.credentials?.insecureOCIForceHttp ? "http" : "https";
     this.#base = `${scheme}://${host === "docker.io" ? "registry-1.docker.io" : host}/v2/${name}`;
+  }
+
+  /** Asks for nothing but to be let in. */
+  async logIn(): Promise<void> {
+    await this.#send({ url: new URL("/v2/", this.#base).href, maxBytes: MAX_JSON_BYTES }, ({ body }) =>
+      collect(body),
+    );
   }
 
   /** A tag cannot hold a `+`, so Helm writes `_` for it. These are versions again. */

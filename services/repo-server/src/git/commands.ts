@@ -1,14 +1,22 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Access, formatBytes, Lanes, type Program, runProgram } from "@flotilla/render";
-import { type Clock, RepoError } from "@flotilla/runtime";
+import {
+  type Access,
+  type Environment,
+  explainGitError,
+  formatBytes,
+  GitHubAppTokens,
+  gitEnvironment,
+  Lanes,
+  type Program,
+  runProgram,
+} from "@flotilla/render";
+import type { Clock } from "@flotilla/runtime";
 import type { RepoServerSettings } from "../flags.ts";
 import type { Division } from "../memory/division.ts";
 import type { RepoMetrics } from "../metrics.ts";
 import type { WorkDirectory } from "../work-directory.ts";
 import type { Blob } from "./checkout.ts";
-import { type Environment, gitEnvironment } from "./environment.ts";
-import { GitHubAppTokens } from "./github-app.ts";
 
 export type GitCommandsOptions = {
   readonly clock: Clock;
@@ -78,8 +86,8 @@ export class GitCommands {
       const env = { GIT_WORK_TREE: join(scratch, "files"), GIT_INDEX_FILE: join(scratch, "index") };
       mkdirSync(env.GIT_WORK_TREE, { recursive: true });
       const entries = blobs.flatMap(({ id, path }) => ["--cacheinfo", `100644,${id},${path}`]);
-      await this.local(directory, ["update-index", "--add", ...entries], env).catch(explain);
-      await this.local(directory, ["checkout-index", "--all"], env).catch(explain);
+      await this.local(directory, ["update-index", "--add", ...entries], env).catch(explainGitError);
+      await this.local(directory, ["checkout-index", "--all"], env).catch(explainGitError);
       await read(env.GIT_WORK_TREE);
     });
   }
@@ -89,10 +97,7 @@ export class GitCommands {
     { credentials: given, trust }: Access,
     work: (env: Environment) => Promise<Value>,
   ): Promise<Value> {
-    const isApp = given?.githubAppPrivateKey && /^https?:/i.test(url);
-    const credentials = isApp
-      ? { ...given, username: "x-access-token", password: await this.#tokens.token(url, given, trust) }
-      : given;
+    const credentials = await this.#tokens.login(url, given, trust);
     const { allowFileUrls } = this.options.settings;
     return this.options.work.withFiles((writeFile) =>
       work(gitEnvironment({ url, credentials, trust, allowFileUrls, writeFile })),
@@ -111,7 +116,7 @@ export class GitCommands {
     };
     return this.#lanes
       .run(url, this.options.signal, () => this.withEnvironment(url, access, run))
-      .catch(explain);
+      .catch(explainGitError);
   }
 
   #run(
@@ -132,20 +137,4 @@ export class GitCommands {
     } as const;
     return runProgram({ ...program, ...fixed, env }, this.options.clock, this.options.signal);
   }
-}
-
-/** Says what git's words mean for someone who configures a repository through Secrets. */
-function explain(error: unknown): never {
-  if (!(error instanceof RepoError)) throw error;
-  const message = error.message
-    .replace(
-      /could not read Username for '[^']*': terminal prompts disabled/,
-      "authentication is required, and no Secret has credentials for it",
-    )
-    .replace("Host key verification failed.", "$& Add the host's key to argocd-ssh-known-hosts-cm.")
-    .replace(/ fatal: Could not read from remote repository\..*/, "")
-    // A message that changed with every attempt would rewrite the app's status each time.
-    .replace(/ after \d+ ms/, "")
-    .replace(/\/\S*\/scratch-\d+\//g, "");
-  throw new RepoError(error.code, message);
 }

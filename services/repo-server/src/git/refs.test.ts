@@ -1,7 +1,7 @@
+import { submoduleUrl } from "@flotilla/render";
 import { expect, it } from "vitest";
 import { findRef, parseRefs } from "./refs.ts";
 import { parseTree } from "./tree.ts";
-import { submoduleUrl } from "./url.ts";
 
 const sha = (digit) => `${digit}`.repeat(40);
 const names = [

@@ -4,19 +4,20 @@ import {
   type DirectoryNode,
   type DiskStore,
   digestOf,
+  type Environment,
   hostOf,
   MemoryDirectory,
+  submoduleUrl,
+  transportOf,
   withCredentialsFromUrl,
 } from "@flotilla/render";
 import { type Bus, closestMatch, type Logger, RepoError } from "@flotilla/runtime";
 import { CheckedOutFiles } from "./checkout.ts";
 import { GitCommands, type GitCommandsOptions } from "./commands.ts";
-import type { Environment } from "./environment.ts";
 import { type Commit, Mirror } from "./mirror.ts";
 import { checkRevision, FULL_SHA, findRef, type Refs, SHORT_SHA } from "./refs.ts";
 import { Signatures } from "./signatures.ts";
 import { gitDirectory, ObjectCache } from "./tree.ts";
-import { submoduleUrl, transportOf } from "./url.ts";
 
 /** One commit of one repository. */
 export interface GitRevision {

@@ -1,6 +1,7 @@
 import type { RepoCredentials, RepoTrust } from "@flotilla/proto";
-import { authorizationOf, hostOf, inheritedEnvironment } from "@flotilla/render";
 import { RepoError } from "@flotilla/runtime";
+import { authorizationOf, hostOf } from "../remote/access.ts";
+import { inheritedEnvironment } from "../tools/process.ts";
 
 export type Environment = Record<string, string>;
 type Config = [key: string, value: string][];

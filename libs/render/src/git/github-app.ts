@@ -1,7 +1,11 @@
 import type { RepoCredentials } from "@flotilla/proto";
-import { type Access, digestOf, FreshValue, fetchBytes, installationToken } from "@flotilla/render";
 import { type Clock, describeError, RepoError, withDeadline } from "@flotilla/runtime";
 import { LRUCache } from "lru-cache";
+import { digestOf } from "../digest.ts";
+import type { Access } from "../remote/access.ts";
+import { installationToken } from "../remote/app-token.ts";
+import { FreshValue } from "../remote/fresh-value.ts";
+import { fetchBytes } from "../remote/http.ts";
 
 /** GitHub's installation tokens last an hour. */
 const TOKEN_REUSE_MS = 45 * 60_000;
@@ -16,6 +20,16 @@ export class GitHubAppTokens {
     private readonly clock: Clock,
     private readonly signal: AbortSignal,
   ) {}
+
+  /** What to log in to `url` with: `given`, with a token for its password where it is a GitHub App's. */
+  async login(
+    url: string,
+    given: RepoCredentials | undefined,
+    trust: Access["trust"],
+  ): Promise<RepoCredentials | undefined> {
+    if (!given?.githubAppPrivateKey || !/^https?:/i.test(url)) return given;
+    return { ...given, username: "x-access-token", password: await this.token(url, given, trust) };
+  }
 
   async token(repoUrl: string, credentials: RepoCredentials, trust: Access["trust"]): Promise<string> {
     const { clock, signal } = this;
