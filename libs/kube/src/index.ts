@@ -18,7 +18,7 @@ export type {
   TlsConfig,
 } from "./connection/connection.ts";
 export { loadConnection, loadInCluster } from "./connection/in-cluster.ts";
-export { loadKubeconfig } from "./connection/kubeconfig.ts";
+export { kubeconfigContexts, loadKubeconfig } from "./connection/kubeconfig.ts";
 export { Catalog, type GroupVersion, type ServedType } from "./discovery/catalog.ts";
 export { Discovery } from "./discovery/discovery.ts";
 export { isKubeError, KubeError, type KubeErrorCode, type KubeStatus, type StatusCause } from "./errors.ts";

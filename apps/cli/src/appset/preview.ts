@@ -9,12 +9,13 @@ import {
   type SetDefinition,
   validatorFor,
 } from "@flotilla/appset";
-import { compactApplication, Hub } from "@flotilla/hub";
-import { Kinds, type KubeClient } from "@flotilla/kube";
+import { compactApplication, type Hub } from "@flotilla/hub";
+import { Kinds } from "@flotilla/kube";
 import type { Application, ApplicationSet } from "@flotilla/proto";
-import { abortable, createLogger, systemClock } from "@flotilla/runtime";
+import { abortable, systemClock } from "@flotilla/runtime";
 import { ScriptRunner } from "@flotilla/scripting";
 import { withHub } from "../hub/connect.ts";
+import { loadHub } from "../hub/load.ts";
 import { paint } from "../output/colour.ts";
 import { present, sections } from "../output/print.ts";
 import { oneLine } from "../output/text.ts";
@@ -40,23 +41,6 @@ export async function preview(
   }).finally(() => git.close());
   await present(options.output, previews, () => sections(...previews.map(describe)));
   if (previews.some(({ skipped }) => skipped.length > 0)) process.exitCode = ExitCode.failed;
-}
-
-async function loadHub(kube: KubeClient, namespace: string, signal: AbortSignal): Promise<Hub> {
-  // The view retries for ever, where a command should say at once what it may not read.
-  const probe = { namespace, limit: 1, metadataOnly: true, signal };
-  await Promise.all(
-    [Kinds.secret, Kinds.configMap, Kinds.appProject].map((kind) => kube.listPage(kind, probe)),
-  );
-  const hub = new Hub(kube, {
-    namespace,
-    ignoreArgoControllers: true,
-    signal,
-    log: createLogger("flotilla", "silent"),
-  });
-  await hub.whenSynced();
-  if (hub.settingsProblem) throw new Error(hub.settingsProblem);
-  return hub;
 }
 
 async function previewOnHub(

@@ -1,70 +1,136 @@
 import { type RawSecret, secretLine } from "@flotilla/hub";
-import { apiVersionOf, Kinds, type KubeClient, type ResourceType } from "@flotilla/kube";
-import type { ObjectMeta } from "@flotilla/proto";
-import { sleep, withDeadline } from "@flotilla/runtime";
+import { isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
+import type { KubeObject } from "@flotilla/proto";
+import { describeError, sleep, withDeadline } from "@flotilla/runtime";
+import { note } from "../output/print.ts";
+import { oneLine, resourceLabel } from "../output/text.ts";
+import {
+  type Account,
+  FIELD_MANAGER,
+  grantName,
+  HOLDER_PREFIX,
+  isLabelled,
+  isMadeByAdd,
+  MANAGER,
+  tokenName,
+  typeOf,
+  UNNAMED_HOLDER,
+} from "./account-objects.ts";
 
-export const MANAGER = "flotilla-manager";
-
-const RBAC = "rbac.authorization.k8s.io";
 const TOKEN_TIMEOUT_MS = 30_000;
 const TOKEN_POLL_MS = 200;
 
-export interface Account {
-  readonly namespace: string;
-  readonly name: string;
+export function labelOf({ kind, metadata }: KubeObject): string {
+  return resourceLabel({ kind, ...metadata });
 }
 
-function typeOf(group: string, kind: string): ResourceType {
-  return {
-    group,
-    version: "v1",
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced: !kind.startsWith("Cluster"),
-  };
+/** An object of the account, and what the cluster has under its name. */
+export interface Step {
+  readonly wanted: KubeObject;
+  readonly live?: KubeObject;
 }
 
-async function apply(
-  kube: KubeClient,
-  type: ResourceType,
-  metadata: ObjectMeta,
-  fields: object = {},
-): Promise<void> {
-  const object = { apiVersion: apiVersionOf(type), kind: type.kind, metadata, ...fields };
-  await kube.apply(type, object, { fieldManager: "flotilla-cli", force: true });
+/** Reads what is there already. Somebody else's role is never overwritten. */
+export async function prepareAccount(kube: KubeClient, objects: readonly KubeObject[]): Promise<Step[]> {
+  const steps: Step[] = [];
+  for (const wanted of objects) {
+    const live = await kube.find(typeOf(wanted.kind), wanted.metadata);
+    if (live && wanted.kind.includes("Role") && !isMadeByAdd(live))
+      throw new Error(
+        `${labelOf(live)} exists, and cluster add did not make it; to use an account as it is, pass --service-account`,
+      );
+    steps.push({ wanted, live });
+  }
+  return steps;
 }
 
-/** Creates the account, with every right in `namespaces`, or in the whole cluster where there are none. */
-export async function createAccount(
-  kube: KubeClient,
-  account: Account,
-  namespaces: readonly string[],
-): Promise<void> {
-  await apply(kube, typeOf("", "ServiceAccount"), account);
-  const everything = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };
-  for (const namespace of namespaces.length > 0 ? namespaces : [undefined]) {
-    const kind = namespace === undefined ? "ClusterRole" : "Role";
-    const metadata = { name: `${account.name}-${account.namespace}`, namespace };
-    await apply(kube, typeOf(RBAC, kind), metadata, { rules: [everything] });
-    await apply(kube, typeOf(RBAC, `${kind}Binding`), metadata, {
-      roleRef: { apiGroup: RBAC, kind, name: metadata.name },
-      subjects: [{ kind: "ServiceAccount", ...account }],
-    });
+/** Only what this creates gets the label that lets `cluster rm` delete it. */
+export async function applyAccount(kube: KubeClient, steps: readonly Step[], dryRun: boolean): Promise<void> {
+  for (const { wanted, live } of steps) {
+    const type = typeOf(wanted.kind);
+    if (!live) await kube.create(type, wanted, { fieldManager: FIELD_MANAGER, dryRun });
+    else if (wanted.kind === "Secret") {
+      // Whoever was given a token that names no holder may still use it.
+      const isNamed =
+        isLabelled(live) ||
+        Object.keys(live.metadata.annotations ?? {}).some((key) => key.startsWith(HOLDER_PREFIX));
+      const earlier = isNamed ? {} : { [HOLDER_PREFIX + UNNAMED_HOLDER]: "an earlier registration" };
+      const annotations = { ...earlier, ...wanted.metadata.annotations };
+      await kube.patch(
+        type,
+        live.metadata,
+        { metadata: { annotations } },
+        { fieldManager: "flotilla-holders", dryRun },
+      );
+    } else if (wanted.kind !== "ServiceAccount") {
+      const metadata = { ...wanted.metadata, labels: isLabelled(live) ? wanted.metadata.labels : undefined };
+      await kube.apply(type, { ...wanted, metadata }, { fieldManager: FIELD_MANAGER, force: true, dryRun });
+    }
   }
 }
 
-/** A token that does not expire. Deleting its Secret revokes it. */
-export async function accountToken(kube: KubeClient, account: Account): Promise<string> {
-  // Kubernetes would silently delete the Secret of an account that does not exist.
-  await kube.get(typeOf("", "ServiceAccount"), account);
-  const name = { namespace: account.namespace, name: `${account.name}-flotilla-token` };
-  const annotations = { "kubernetes.io/service-account.name": account.name };
-  await apply(kube, Kinds.secret, { ...name, annotations }, { type: "kubernetes.io/service-account-token" });
-  const what = `the cluster to put a token into Secret ${name.namespace}/${name.name}`;
+/** Deletes what `applyAccount` created, after a later step has failed. It never throws. */
+export async function undoAccount(kube: KubeClient, steps: readonly Step[]): Promise<void> {
+  for (const { wanted, live } of steps.toReversed()) {
+    if (live) continue;
+    await kube
+      .delete(typeOf(wanted.kind), wanted.metadata)
+      .catch((error: unknown) =>
+        note(oneLine(`${labelOf(wanted)} may be left in the cluster: ${describeError(error)}`)),
+      );
+  }
+}
+
+export async function findToken(
+  kube: KubeClient,
+  account: Account,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const secret = await kube.find<RawSecret>(Kinds.secret, tokenName(account), { signal });
+  return secret && secretLine(secret, "token");
+}
+
+export function awaitToken(kube: KubeClient, account: Account): Promise<string> {
+  const what = `the cluster to put a token into Secret ${account.namespace}/${tokenName(account).name}`;
   return withDeadline({ clock: kube.clock, timeoutMs: TOKEN_TIMEOUT_MS, what }, async (signal) => {
     for (; ; await sleep(kube.clock, TOKEN_POLL_MS, signal)) {
-      const token = secretLine(await kube.get<RawSecret>(Kinds.secret, name, { signal }), "token");
+      const token = await findToken(kube, account, signal);
       if (token) return token;
     }
   });
+}
+
+/**
+ * The objects that bear the names which `cluster add` gives. An earlier run may have granted other namespaces
+ * than `namespaces`, so all are searched where the user may do that.
+ */
+export async function readAccount(
+  kube: KubeClient,
+  account: Account,
+  namespaces: readonly string[],
+): Promise<KubeObject[]> {
+  const name = grantName(account);
+  const one = async (kind: string, address: Partial<Account>): Promise<KubeObject[]> => {
+    const found = await kube.find(typeOf(kind), address);
+    return found ? [found] : [];
+  };
+  const everywhere = async (kind: string): Promise<KubeObject[]> => {
+    try {
+      const { items } = await kube.list(typeOf(kind), { fieldSelector: `metadata.name=${name}` });
+      return items.map((item) => ({ ...item, kind }));
+    } catch (error) {
+      if (!isKubeError(error, "Forbidden") || namespaces.length === 0) throw error;
+      note(`You may not list every ${kind}, so only the registered namespaces are searched.`);
+      return kind.startsWith("Cluster")
+        ? []
+        : (await Promise.all(namespaces.map((namespace) => one(kind, { namespace, name })))).flat();
+    }
+  };
+  const grants = account.name === MANAGER ? ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"] : [];
+  const found = [
+    one("ServiceAccount", account),
+    one("Secret", tokenName(account)),
+    ...grants.map(everywhere),
+  ];
+  return (await Promise.all(found)).flat();
 }

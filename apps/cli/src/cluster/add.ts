@@ -1,24 +1,41 @@
-import { createHash } from "node:crypto";
 import { normalizeServer } from "@flotilla/hub";
-import { type Connection, Kinds } from "@flotilla/kube";
-import { type Cluster, type ClusterConfig, SECRET_TYPE_LABEL } from "@flotilla/proto";
+import { type Connection, isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
+import { type Cluster, type ClusterConfig, type KubeObject, SECRET_TYPE_LABEL } from "@flotilla/proto";
 import { findConnection, type Hub, newClient, withHub } from "../hub/connect.ts";
-import { print } from "../output/print.ts";
+import { printObjects } from "../output/objects.ts";
+import { note, print } from "../output/print.ts";
 import { some } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
+import type { CreatingOptions } from "../program/creating.ts";
 import { usageError } from "../program/errors.ts";
 import type { HubOptions } from "../program/options.ts";
-import { accountToken, createAccount, MANAGER } from "./account.ts";
-import { readClusters } from "./registered.ts";
+import { applyAccount, awaitToken, findToken, labelOf, prepareAccount, undoAccount } from "./account.ts";
+import {
+  type Account,
+  accountObjects,
+  accountOf,
+  type Holder,
+  MANAGER,
+  tokenObject,
+  typeOf,
+  UNNAMED_HOLDER,
+} from "./account-objects.ts";
+import {
+  CONTEXT_ANNOTATION,
+  HOLDER_ANNOTATION,
+  readClusters,
+  secretNameFor,
+  shortHash,
+} from "./registered.ts";
 
-interface AddOptions extends HubOptions {
+interface AddOptions extends HubOptions, CreatingOptions {
   readonly name?: string;
   readonly label?: readonly [string, string][];
   readonly annotation?: readonly [string, string][];
   readonly project?: string;
   readonly shard?: string;
-  readonly upsert?: boolean;
   readonly yes?: boolean;
+  readonly printAccount?: boolean;
   readonly clusterKubeconfig?: string;
   readonly clusterServer?: string;
   readonly clusterNamespace?: readonly string[];
@@ -26,44 +43,116 @@ interface AddOptions extends HubOptions {
   readonly systemNamespace: string;
 }
 
+/** All that adding a cluster writes. */
+interface Addition {
+  readonly name: string;
+  readonly server: string;
+  readonly namespaces: readonly string[];
+  readonly before?: Cluster;
+  readonly account: Account;
+  /** For the cluster. */
+  readonly objects: readonly KubeObject[];
+  /** For the hub. */
+  secret(token: string | undefined): KubeObject;
+}
+
 export function add(context: string, options: AddOptions): Promise<void> {
   return withHub(options, async (hub) => {
-    const connection = await findConnection({
-      kubeconfig: options.clusterKubeconfig ?? options.kubeconfig,
-      context,
-    });
-    const server = serverOf(options.clusterServer ?? connection.server);
-    const { name, before } = await placeFor(hub, server, options.name, context);
-    if (before && !options.upsert)
-      throw new Error(`${server} is registered as ${before.name}; to update it, pass --upsert`);
-
-    const namespaces = options.clusterNamespace ?? before?.namespaces ?? [];
-    const secret = secretFor(
-      { name, server, namespaces, secretName: before?.secretName },
-      hub.namespace,
-      options,
-    );
-    const save = (config: ClusterConfig, dryRun: boolean): Promise<unknown> => {
-      const body = { ...secret, stringData: { ...secret.stringData, config: JSON.stringify(config) } };
-      return before
-        ? hub.kube.patch(Kinds.secret, body.metadata, body, { dryRun })
-        : hub.kube.create(Kinds.secret, body, { dryRun });
-    };
-    // What the hub would refuse must not leave a powerful account behind in the cluster.
-    await save({}, true);
-    const scope =
-      namespaces.length > 0
-        ? `namespaces ${some(namespaces, 10)} of ${connection.server}`
-        : `all of ${connection.server}`;
-    const rights = options.serviceAccount ? `the rights of ${options.serviceAccount} in` : "full rights in";
-    await confirm(`Give the hub at ${hub.kube.connection.server} ${rights} ${scope}?`, options);
-
+    const kubeconfig = options.clusterKubeconfig ?? options.kubeconfig;
+    const connection = await findConnection({ kubeconfig, context });
+    const addition = await planAddition(hub, connection, context, options);
+    if (options.printAccount) return printObjects(options.output, addition.objects);
     const kube = newClient(connection);
-    const account = { namespace: options.systemNamespace, name: options.serviceAccount ?? MANAGER };
-    if (!options.serviceAccount) await createAccount(kube, account, namespaces);
-    await save(configFor(connection, await accountToken(kube, account)), false);
-    print([`Cluster ${name} is registered at ${server}, as ${account.namespace}/${account.name}.`]);
+    if (!options.output) return register(hub, kube, addition, options);
+    const token = await findToken(kube, addition.account);
+    await printObjects(options.output, [addition.secret(token)]);
+    if (!token)
+      note(
+        "This Secret has no token, because the cluster has no account yet. Apply what --print-account prints to the cluster, then print the Secret again.",
+      );
   });
+}
+
+async function planAddition(
+  hub: Hub,
+  connection: Connection,
+  context: string,
+  options: AddOptions,
+): Promise<Addition> {
+  const { label = [], annotation = [], project, shard, serviceAccount } = options;
+  const server = serverOf(options.clusterServer ?? connection.server);
+  const { name, before } = await placeFor(hub, server, options.name, context);
+  if (before && !options.upsert)
+    throw new Error(`${server} is registered as ${before.name}; to update it, pass --upsert`);
+  const namespaces = [...new Set(options.clusterNamespace ?? before?.namespaces)];
+  const account = { namespace: options.systemNamespace, name: serviceAccount ?? MANAGER };
+  const secretName = before?.secretName ?? secretNameFor(server);
+  const holder = holderFor(hub, secretName, account, before);
+  const metadata = {
+    name: secretName,
+    namespace: hub.namespace,
+    labels: { ...Object.fromEntries(label), [SECRET_TYPE_LABEL]: "cluster" },
+    annotations: {
+      ...Object.fromEntries(annotation),
+      [CONTEXT_ANNOTATION]: context,
+      [HOLDER_ANNOTATION]: holder.id,
+    },
+  };
+  const fields = { name, server, project, shard, namespaces: namespaces.join() };
+  return {
+    name,
+    server,
+    namespaces,
+    before,
+    account,
+    objects: [...(serviceAccount ? [] : accountObjects(account, namespaces)), tokenObject(account, holder)],
+    secret: (token) => ({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata,
+      stringData: { ...fields, config: JSON.stringify(configFor(connection, token)) },
+    }),
+  };
+}
+
+async function register(hub: Hub, kube: KubeClient, addition: Addition, options: AddOptions): Promise<void> {
+  const { name, server, namespaces, before, account } = addition;
+  const save = (secret: KubeObject, dryRun: boolean): Promise<unknown> =>
+    before
+      ? hub.kube.patch(Kinds.secret, secret.metadata, secret, { dryRun })
+      : hub.kube.create(Kinds.secret, secret, { dryRun });
+  // What either server would refuse must not leave a powerful account behind in the cluster.
+  await save(addition.secret(undefined), true);
+  // Kubernetes would silently delete the token of an account that does not exist.
+  if (options.serviceAccount) await kube.get(typeOf("ServiceAccount"), account);
+  const steps = await prepareAccount(kube, addition.objects);
+  // Whether a binding is allowed can depend on its role, which a dry run does not create.
+  await applyAccount(
+    kube,
+    steps.filter(({ wanted }) => !wanted.kind.endsWith("Binding")),
+    true,
+  );
+  if (options.dryRun)
+    return print([
+      `Cluster ${name} would be registered at ${server}. In the cluster, this would:`,
+      ...steps.map(({ wanted, live }) => `  ${live ? "use" : "create"} ${labelOf(wanted)}`),
+    ]);
+  await confirm(question(hub, kube.connection, namespaces, options.serviceAccount), options);
+  let isSent = false;
+  try {
+    await applyAccount(kube, steps, false);
+    const token = await awaitToken(kube, account);
+    isSent = true;
+    await save(addition.secret(token), false);
+  } catch (error) {
+    // A Secret whose answer was lost may be stored, and then needs its account.
+    if (!isSent || (isKubeError(error) && (error.status?.code ?? 500) < 500)) await undoAccount(kube, steps);
+    throw error;
+  }
+  print([`Cluster ${name} is registered at ${server}, as ${account.namespace}/${account.name}.`]);
+  const former = accountOf(before?.config.bearerToken);
+  if (former && (former.namespace !== account.namespace || former.name !== account.name))
+    note(`Its former account, ${former.namespace}/${former.name}, stays in the cluster.`);
 }
 
 function serverOf(text: string): string {
@@ -87,27 +176,31 @@ async function placeFor(
   return { name, before: before?.secretName === undefined ? undefined : before };
 }
 
-function secretFor(
-  { name, server, namespaces, secretName }: Pick<Cluster, "name" | "server" | "namespaces" | "secretName">,
-  namespace: string,
-  { label = [], annotation = [], project, shard }: AddOptions,
-): { apiVersion: string; kind: string; metadata: { name: string; namespace: string }; stringData: object } {
-  const metadata = {
-    name: secretName ?? `cluster-${createHash("sha256").update(server).digest("hex").slice(0, 16)}`,
-    namespace,
-    labels: { ...Object.fromEntries(label), [SECRET_TYPE_LABEL]: "cluster" },
-    annotations: Object.fromEntries(annotation),
-  };
-  return {
-    apiVersion: "v1",
-    kind: "Secret",
-    metadata,
-    stringData: { name, server, project, shard, namespaces: namespaces.join() },
-  };
+/** A registration keeps its id, so that a hub reached by another address is still the same holder. */
+function holderFor(hub: Hub, secretName: string, account: Account, before: Cluster | undefined): Holder {
+  const description = `Secret ${hub.namespace}/${secretName} on the hub at ${hub.kube.connection.server}`;
+  const held = accountOf(before?.config.bearerToken);
+  const isSameAccount = held?.namespace === account.namespace && held.name === account.name;
+  const id = isSameAccount
+    ? (before?.annotations[HOLDER_ANNOTATION] ?? UNNAMED_HOLDER)
+    : shortHash(description);
+  return { id, description };
+}
+
+function question(
+  hub: Hub,
+  { server }: Connection,
+  namespaces: readonly string[],
+  serviceAccount?: string,
+): string {
+  const scope =
+    namespaces.length > 0 ? `namespaces ${some(namespaces, 10)} of ${server}` : `all of ${server}`;
+  const rights = serviceAccount ? `the rights of ${serviceAccount} in` : "full rights in";
+  return `Give the hub at ${hub.kube.connection.server} ${rights} ${scope}?`;
 }
 
 /** The user's own credentials stay behind: only the way to the server, and how to trust it, are copied. */
-function configFor({ tls, proxyUrl }: Connection, bearerToken: string): ClusterConfig {
+function configFor({ tls, proxyUrl }: Connection, bearerToken: string | undefined): ClusterConfig {
   const caData = tls.ca && Buffer.from(tls.ca).toString("base64");
   return {
     bearerToken,

@@ -4,6 +4,7 @@ import {
   addCoordinatorOptions,
   addHubOptions,
   durationMs,
+  labelSelector,
   nonEmpty,
   outputOption,
   timeoutOption,
@@ -57,7 +58,7 @@ function handover(migrate: Command, name: string, description: string, forced: s
     .command(name)
     .description(description)
     .argument("[cluster...]", "their names")
-    .option("-l, --selector <labels>", "select clusters by the labels of their Secrets", nonEmpty)
+    .option("-l, --selector <labels>", "select clusters by the labels of their Secrets", labelSelector)
     .option("--appsets", "move all ApplicationSets, instead of clusters")
     .option("--dry-run", "only say what would happen")
     .option("--force", `go ahead ${forced}`)

@@ -40,9 +40,10 @@ export class Coordinator {
 
   /** Reads every page, and answers as if the first had held all items. */
   async all<Page extends ApiPage<unknown>>(path: string): Promise<Page> {
-    const first = await this.get<Page>(`${path}?limit=${PAGE_SIZE}`);
+    const query = `${path}${path.includes("?") ? "&" : "?"}limit=${PAGE_SIZE}`;
+    const first = await this.get<Page>(query);
     for (let { next } = first; next !== undefined; ) {
-      const page = await this.get<Page>(`${path}?limit=${PAGE_SIZE}&after=${encodeURIComponent(next)}`);
+      const page = await this.get<Page>(`${query}&after=${encodeURIComponent(next)}`);
       first.items.push(...page.items);
       next = page.next;
     }

@@ -52,10 +52,15 @@ export function fromHubError(error: unknown): unknown {
   return isKubeError(error) ? unavailable(error.message) : error;
 }
 
+/** The kubeconfig files to read, which need not exist. */
+export function kubeconfigPath(given: string | undefined): string {
+  return given ?? (process.env.KUBECONFIG || join(homedir(), ".kube", "config"));
+}
+
 export function findConnection({ kubeconfig, context }: Omit<HubOptions, "namespace">): Promise<Connection> {
-  const given = kubeconfig ?? (process.env.KUBECONFIG || undefined);
-  const usual = join(homedir(), ".kube", "config");
-  if (given !== undefined || existsSync(usual)) return loadKubeconfig(given ?? usual, context);
+  const path = kubeconfigPath(kubeconfig);
+  if (kubeconfig !== undefined || process.env.KUBECONFIG || existsSync(path))
+    return loadKubeconfig(path, context);
   if (process.env.KUBERNETES_SERVICE_HOST && context === undefined) return loadInCluster();
-  throw unavailable(`no kubeconfig: ${usual} does not exist, and neither --kubeconfig nor KUBECONFIG is set`);
+  throw unavailable(`no kubeconfig: ${path} does not exist, and neither --kubeconfig nor KUBECONFIG is set`);
 }

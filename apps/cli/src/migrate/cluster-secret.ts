@@ -11,13 +11,13 @@ import {
   MANAGED_ANNOTATION,
   SECRET_TYPE_LABEL,
 } from "@flotilla/proto";
+import { inClusterSecret } from "../cluster/registered.ts";
 import { unavailable } from "../program/errors.ts";
 import type { Handover } from "./handover.ts";
 
 /** What a cluster's annotations say. While it is being taken or released, neither controller serves it. */
 export type Stage = "argocd" | "taking" | "flotilla" | "releasing" | "paused";
 
-const IN_CLUSTER_SECRET = "cluster-in-cluster";
 export const IN_CLUSTER_LABELS = { [SECRET_TYPE_LABEL]: "cluster" };
 const MAX_CONFLICTS = 10;
 
@@ -69,19 +69,12 @@ export class ClusterSecret {
   /** The implicit in-cluster has no Secret to annotate. */
   async #create(all: Record<string, string | null>): Promise<void> {
     const { hub, signal } = this.handover;
-    const { name, server } = this.cluster;
     const annotations = Object.fromEntries(
       Object.entries(all).flatMap(([key, value]) => (value ? [[key, value]] : [])),
     );
-    const metadata = {
-      name: IN_CLUSTER_SECRET,
-      namespace: hub.namespace,
-      labels: IN_CLUSTER_LABELS,
-      annotations,
-    };
-    const secret = { apiVersion: "v1", kind: "Secret", metadata, stringData: { name, server, config: "{}" } };
+    const secret = inClusterSecret(hub.namespace, { annotations });
     await hub.kube.create(Kinds.secret, secret, { signal });
-    this.#name = IN_CLUSTER_SECRET;
+    this.#name = secret.metadata.name;
   }
 
   async #patch(name: string, annotations: Record<string, string | null>): Promise<void> {

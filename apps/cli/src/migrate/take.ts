@@ -3,11 +3,11 @@ import {
   type ApiMigration,
   AWAITS_ARGO,
   formatDuration,
-  isRecord,
   type LabelSelector,
   matchesSelector,
 } from "@flotilla/proto";
 import { systemClock } from "@flotilla/runtime";
+import { clusterSelectors } from "../appset/generators.ts";
 import { type Installation, releaseOf } from "../doctor/installation.ts";
 import { count, some } from "../output/text.ts";
 import { type ArgoProbe, probeFor } from "./argo-probe.ts";
@@ -95,13 +95,6 @@ function checkSecret({ stage, cluster }: ClusterSecret, { appSets }: Installatio
       `it needs a Secret, which these ApplicationSets would select and deploy to: ${some(gaining.map(({ metadata }) => metadata.name))}; ` +
         "narrow their selectors, or create the Secret yourself",
     );
-}
-
-function clusterSelectors(value: unknown): LabelSelector[] {
-  if (Array.isArray(value)) return value.flatMap(clusterSelectors);
-  if (!isRecord(value)) return [];
-  const own = isRecord(value.clusters) && value.clusters.selector;
-  return [...(own ? [own as LabelSelector] : []), ...Object.values(value).flatMap(clusterSelectors)];
 }
 
 /** Only an empty selector matches the implicit in-cluster. */

@@ -6,12 +6,20 @@ export function variableOf(longFlag: string): string {
   return `FLOTILLA_${longFlag.slice(2).toUpperCase().replaceAll("-", "_")}`;
 }
 
+const withoutVariable = new WeakSet<Option>();
+
+/** For a flag whose variable is commonly set for other commands, and would change what this one does. */
+export function typedOnly(option: Option): Option {
+  withoutVariable.add(option);
+  return option;
+}
+
 /** Lets each flag of the command that is about to run come from its FLOTILLA_* variable. */
 export function bindEnvironment(command: Command): void {
   for (const option of command.options) {
     const variable = variableOf(option.long ?? "");
     const text = process.env[variable];
-    if (!text) continue;
+    if (!text || withoutVariable.has(option)) continue;
     // Commander raises this event unless the command line gave the flag. Its own handler is of no use:
     // it turns a switch on whenever the variable is set, so that FLOTILLA_PRUNE=false would prune.
     option.env(variable);

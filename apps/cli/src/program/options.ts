@@ -1,4 +1,11 @@
-import { parseDurationMs } from "@flotilla/proto";
+import {
+  isLabelKey,
+  isLabelValue,
+  parseDurationMs,
+  parseLabelSelector,
+  selectorTerms,
+} from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
 export interface HubOptions {
@@ -56,6 +63,10 @@ export function integer(text: string): number {
   return /^-?\d{1,15}$/.test(text) ? Number(text) : invalid("Expected a whole number.");
 }
 
+export function amount(text: string): number {
+  return text.startsWith("-") ? invalid("Expected 0 or more.") : integer(text);
+}
+
 /** An unset shell variable must not turn into "everything", or into the default. */
 export function nonEmpty(text: string): string {
   return text.trim() === "" ? invalid("It is empty.") : text;
@@ -71,6 +82,43 @@ export function repeatable<Value>(
 export function keyValue(text: string): [string, string] {
   const at = text.indexOf("=");
   return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : invalid("Expected KEY=VALUE.");
+}
+
+export function labelKey(text: string): string {
+  return isLabelKey(text) ? text : invalid("A key is a name such as env or example.com/env.");
+}
+
+export function annotation(text: string): [string, string] {
+  const [key, value] = keyValue(text);
+  // Unlike a label's, the prefix of an annotation's key may hold capitals.
+  labelKey(key.toLowerCase());
+  return [key, value];
+}
+
+export function label(text: string): [string, string] {
+  const [key, value] = keyValue(text);
+  if (!isLabelValue(value))
+    invalid("A label's value is up to 63 letters and digits, with - _ or . between them.");
+  return [labelKey(key), value];
+}
+
+/** A selector that `parseLabelSelector` reads. */
+export function clusterSelector(text: string): string {
+  try {
+    parseLabelSelector(text);
+  } catch (error) {
+    invalid(`Expected a selector such as env=prod,tier!=db, but ${describeError(error)}.`);
+  }
+  return nonEmpty(text);
+}
+
+/** A selector that goes to the hub, which also compares numbers and takes an empty list. */
+export function labelSelector(text: string): string {
+  const terms = selectorTerms(text).map((term) =>
+    term.replace(/\s*[<>]\s*\d+$|\s+(not)?in\s*\([\s,]*\)$/, "="),
+  );
+  clusterSelector(terms.join());
+  return text;
 }
 
 export function invalid(reason: string): never {

@@ -21,9 +21,36 @@ interface Entry {
  * Reads a kubeconfig. `paths` may be a list, as in KUBECONFIG: the first file to define a name wins.
  * Throws a one-line `BadConfig` error that names the file and the cause.
  */
-export async function loadKubeconfig(paths: string, contextName?: string): Promise<Connection> {
+export function loadKubeconfig(paths: string, contextName?: string): Promise<Connection> {
+  return withFiles(paths, (files) => toConnection(files, contextName));
+}
+
+/** Each context with the address of its cluster, if it has one. Fails as `loadKubeconfig` does. */
+export function kubeconfigContexts(paths: string): Promise<{ name: string; server?: string }[]> {
+  return withFiles(paths, async (files) => {
+    const namesOf = (type: string): string[] =>
+      files.flatMap(({ content }) =>
+        list(content, type)
+          .filter(isFields)
+          .flatMap((item) => text(item, "name") ?? []),
+      );
+    const clusters = new Set(namesOf("clusters"));
+    return [...new Set(namesOf("contexts"))].map((name) => {
+      const cluster = text(findEntry(files, "context", name).fields, "cluster") ?? "";
+      const server = clusters.has(cluster)
+        ? text(findEntry(files, "cluster", cluster).fields, "server")
+        : undefined;
+      return { name, server };
+    });
+  });
+}
+
+async function withFiles<Value>(
+  paths: string,
+  read: (files: readonly KubeconfigFile[]) => Promise<Value>,
+): Promise<Value> {
   try {
-    return await toConnection(await readFiles(paths.split(delimiter).filter(Boolean)), contextName);
+    return await read(await readFiles(paths.split(delimiter).filter(Boolean)));
   } catch (cause) {
     const [firstLine] = describeError(cause).split("\n");
     throw new KubeError("BadConfig", `kubeconfig ${paths}: ${firstLine}`);

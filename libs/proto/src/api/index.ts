@@ -4,6 +4,7 @@ export * from "./apps.ts";
 export * from "./common.ts";
 export * from "./explain.ts";
 export * from "./fleet.ts";
+export * from "./manifests.ts";
 export * from "./migration.ts";
 export * from "./paths.ts";
 export * from "./plan.ts";

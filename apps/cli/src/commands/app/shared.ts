@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { nonEmpty, repeatable, timeoutOption } from "../../program/options.ts";
+import { labelSelector, nonEmpty, repeatable, timeoutOption } from "../../program/options.ts";
 
 const APP = "the app, as NAME or NAMESPACE/NAME";
 export const SYNC_TIMEOUT_S = 600;
@@ -7,7 +7,7 @@ export const SHORT_TIMEOUT_S = 120;
 
 export function selecting(command: Command): Command {
   return command
-    .option("-l, --selector <labels>", "select apps by label, such as tier=web,env!=prod", nonEmpty)
+    .option("-l, --selector <labels>", "select apps by label, such as tier=web,env!=prod", labelSelector)
     .addOption(
       new Option(
         `${command.name() === "list" ? "-p, " : ""}--project <name>`,

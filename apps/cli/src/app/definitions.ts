@@ -1,0 +1,116 @@
+import {
+  type ApplicationSpec,
+  ARGO_API_VERSION,
+  ArgoFinalizer,
+  applicationSpecSchema,
+  isDnsSubdomain,
+  isRecord,
+  type ObjectMeta,
+} from "@flotilla/proto";
+import { parseYaml } from "@flotilla/yaml";
+import { parseAppName } from "../hub/names.ts";
+import { usageError } from "../program/errors.ts";
+import { type FoundObject, readInput, readObjects } from "../program/input.ts";
+import { type SpecFlags, specFromFlags } from "./spec-flags.ts";
+
+export type DefinitionOptions = SpecFlags & {
+  readonly namespace: string;
+  readonly appNamespace?: string;
+  readonly file?: string;
+  readonly valuesLiteralFile?: string;
+  readonly label?: readonly [string, string][];
+  readonly annotations?: readonly [string, string][];
+  readonly setFinalizer?: boolean;
+};
+
+/** An Application that is not stored yet. */
+export interface Definition {
+  readonly apiVersion: string;
+  readonly kind: "Application";
+  readonly metadata: ObjectMeta & { name: string; namespace: string };
+  readonly spec: ApplicationSpec;
+}
+
+type Draft = { readonly metadata: ObjectMeta; readonly spec: ApplicationSpec };
+
+/** The apps that `app create` was asked for. `specFlags` names the flags of a spec that were typed. */
+export async function readDefinitions(
+  given: string | undefined,
+  options: DefinitionOptions,
+  specFlags: readonly string[],
+): Promise<Definition[]> {
+  if (options.file === undefined) {
+    if (given === undefined) throw usageError("name the app, or pass --file");
+    return [
+      complete(
+        { metadata: {}, spec: specFromFlags(options, await readValues(options.valuesLiteralFile)) },
+        given,
+        options,
+      ),
+    ];
+  }
+  if (specFlags.length > 0)
+    throw usageError(`--file holds the whole spec, so it cannot go with ${specFlags.join(", ")}`);
+  const drafts = (await readObjects(options.file, "Application")).map(draftOf);
+  if (given !== undefined && drafts.length > 1)
+    throw usageError(`the file holds ${drafts.length} apps, so it cannot go with a name`);
+  const definitions = drafts.map((draft) => complete(draft, given, options));
+  const names = definitions.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) throw usageError(`the file holds ${repeated} twice`);
+  return definitions;
+}
+
+async function readValues(file: string | undefined): Promise<Record<string, unknown> | undefined> {
+  if (file === undefined) return undefined;
+  const values = parseYaml(await readInput(file), file) ?? {};
+  if (!isRecord(values)) throw usageError(`${file} is not a mapping of values`);
+  return values;
+}
+
+/** Takes what a person writes, so that an exported app brings no status, operation or owner along. */
+function draftOf({ object, origin }: FoundObject): Draft {
+  const spec = { project: "default", ...(isRecord(object.spec) && object.spec) };
+  // As to Kubernetes, a null is an absent field.
+  const stated = JSON.parse(JSON.stringify(spec), (_, value) => value ?? undefined);
+  const issue = applicationSpecSchema.safeParse(stated).error?.issues[0];
+  if (issue) throw usageError(`${origin}: ${["spec", ...issue.path].join(".")}: ${issue.message}`);
+  const { name, namespace, labels, annotations, finalizers }: ObjectMeta = isRecord(object.metadata)
+    ? object.metadata
+    : {};
+  return { metadata: { name, namespace, labels, annotations, finalizers }, spec: spec as ApplicationSpec };
+}
+
+function complete(
+  { metadata, spec }: Draft,
+  given: string | undefined,
+  options: DefinitionOptions,
+): Definition {
+  const home = options.appNamespace ?? metadata.namespace ?? options.namespace;
+  const text = given ?? metadata.name;
+  if (text === undefined) throw usageError("an app in the file has no metadata.name");
+  const { namespace, name } = parseAppName(String(text), home);
+  if (!isDnsSubdomain(name))
+    throw usageError(`"${name}" cannot be an app's name: use lower-case letters, digits, - and .`);
+  if (name !== (metadata.name ?? name) || namespace !== (metadata.namespace ?? namespace))
+    throw usageError(
+      `the file's app is ${metadata.namespace ?? namespace}/${metadata.name ?? name}, not ${namespace}/${name}`,
+    );
+  const merged = (own: ObjectMeta["labels"], more?: readonly [string, string][]): ObjectMeta["labels"] =>
+    more ? { ...own, ...Object.fromEntries(more) } : own;
+  const finalizers = options.setFinalizer
+    ? [...new Set([...(metadata.finalizers ?? []), ArgoFinalizer.resources])]
+    : metadata.finalizers;
+  return {
+    apiVersion: ARGO_API_VERSION,
+    kind: "Application",
+    metadata: {
+      name,
+      namespace,
+      labels: merged(metadata.labels, options.label),
+      annotations: merged(metadata.annotations, options.annotations),
+      finalizers,
+    },
+    spec,
+  };
+}

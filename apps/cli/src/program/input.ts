@@ -1,0 +1,49 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { isRecord } from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
+import { decodeText, readYamlDocuments } from "@flotilla/yaml";
+import { usageError } from "./errors.ts";
+
+const MAX_BYTES = 16 << 20;
+
+async function* bounded(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    yield chunk;
+  }
+}
+
+function originOf(file: string): string {
+  return file === "-" ? "standard input" : file;
+}
+
+/** The text of a file that the user named. `-` is standard input. */
+export async function readInput(file: string): Promise<string> {
+  const bytes = await buffer(bounded(file === "-" ? process.stdin : createReadStream(file))).catch(
+    (error: unknown) => {
+      throw usageError(`cannot read ${originOf(file)}: ${describeError(error)}`);
+    },
+  );
+  return decodeText(bytes, originOf(file));
+}
+
+export interface FoundObject {
+  readonly object: Record<string, unknown>;
+  /** `file:line`. */
+  readonly origin: string;
+}
+
+/** A file's objects of one kind, also inside a List. Other kinds are passed over, and finding none is an error. */
+export async function readObjects(file: string, kind: string): Promise<FoundObject[]> {
+  const origin = originOf(file);
+  const found = [...readYamlDocuments(await readInput(file), origin)].flatMap(({ value, line }) =>
+    (isRecord(value) && Array.isArray(value.items) ? value.items : [value])
+      .filter((object) => isRecord(object) && object.kind === kind)
+      .map((object) => ({ object, origin: `${origin}:${line}` })),
+  );
+  if (found.length === 0) throw usageError(`${origin} holds no ${kind}`);
+  return found;
+}
