@@ -1,4 +1,5 @@
 export * from "./app-index.ts";
+export * from "./app-outline.ts";
 export * from "./argo-controllers.ts";
 export * from "./clusters.ts";
 export * from "./flags.ts";

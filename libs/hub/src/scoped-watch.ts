@@ -3,13 +3,14 @@ import {
   type HasMetadata,
   Reflector,
   type ReflectorChange,
+  type ReflectorOptions,
   type ReflectorStatus,
   type ResourceType,
 } from "@flotilla/kube";
 import { abortable, type Cancel, childScope, Listeners, type Logger, type Scope } from "@flotilla/runtime";
 import type { Hub } from "./hub.ts";
 
-export type ScopedWatchOptions<Raw, Item> = {
+export type ScopedWatchOptions<Raw, Item> = Pick<ReflectorOptions<Raw, Item>, "skim" | "isIncomplete"> & {
   readonly signal: AbortSignal;
   readonly log: Logger;
   /** As a `Reflector`'s. */
@@ -80,23 +81,36 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
   }
 
   /** Resolves once a list that began after this call is in place. */
-  async relist(signal: AbortSignal = this.options.signal): Promise<void> {
+  relist(signal: AbortSignal = this.options.signal): Promise<void> {
+    return this.#onActive("relist", signal);
+  }
+
+  /** As a `Reflector`'s. */
+  check(signal: AbortSignal = this.options.signal): Promise<void> {
+    return this.#onActive("check", signal);
+  }
+
+  revise(change: (item: Item) => Item): void {
+    this.#active?.reflector.revise(change);
+  }
+
+  observe(object: Raw): void {
+    this.#active?.reflector.observe(object);
+  }
+
+  async #onActive(call: "relist" | "check", signal: AbortSignal): Promise<void> {
     await this.whenSynced(signal);
     for (;;) {
       const active = this.#active;
       const scope = childScope(signal, active?.scope.signal ?? signal);
       try {
-        return await active?.reflector.relist(scope.signal);
+        return await active?.reflector[call](scope.signal);
       } catch (error) {
         if (signal.aborted || active === this.#active) throw error;
       } finally {
         scope.release();
       }
     }
-  }
-
-  observe(object: Raw): void {
-    this.#active?.reflector.observe(object);
   }
 
   #follow(): void {
@@ -109,6 +123,8 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
     const reflector = new Reflector<Raw, Item>(client, this.type, {
       signal: scope.signal,
       log: this.options.log,
+      skim: this.options.skim,
+      isIncomplete: this.options.isIncomplete,
       namespace: patterns.length > 0 ? undefined : home,
       transform: (object) => {
         const { namespace = "" } = object.metadata;
@@ -134,5 +150,7 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
       this.#changes.emit({ key, previous: before.get(key), current: reflector.get(key) });
     }
     this.#swaps.emit();
+    // What is wanted of the items may have changed while they were being listed.
+    if (before.size > 0 && this.options.isIncomplete) this.check().catch(() => undefined);
   }
 }

@@ -27,14 +27,14 @@ export async function readBody(response: HttpResponse, maxBytes: number): Promis
 }
 
 /** Yields the lines of a stream. Nothing more is read while the consumer is busy. */
-export async function* readLines(response: HttpResponse, maxLineBytes: number): AsyncGenerator<string> {
+export async function* readLines(response: HttpResponse, maxLineBytes: number): AsyncGenerator<Buffer> {
   let partial: Buffer[] = [];
   let partialBytes = 0;
   for await (const chunk of chunksOf(response)) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       const rest = chunk.subarray(start, end);
-      const line = (partialBytes > 0 ? Buffer.concat([...partial, rest]) : rest).toString();
+      const line = partialBytes > 0 ? Buffer.concat([...partial, rest]) : rest;
       [partial, partialBytes, start] = [[], 0, end + 1];
       if (line.length > 1) yield line;
     }

@@ -154,7 +154,7 @@ export class KubeClient {
   /** One watch, with bookmarks and no retry. It ends when the server ends it. See `Reflector` for one that lasts. */
   async *watch<T = KubeObject>(
     type: ResourceType,
-    options: WatchOptions = {},
+    options: WatchOptions<T> = {},
   ): AsyncGenerator<WatchEvent<T>> {
     const { metadata } = this.#context.endpoint;
     const { call, response, metadataOnly } = await metadata.read(
@@ -168,7 +168,10 @@ export class KubeClient {
     const path = collectionPath(type, options.namespace);
     try {
       options.onOpen?.();
-      for await (const line of readLines(response, MAX_EVENT_BYTES)) yield toEvent<T>(line, path);
+      for await (const line of readLines(response, MAX_EVENT_BYTES)) {
+        const object = options.skim?.(line);
+        yield object ? { type: "MODIFIED", object } : toEvent<T>(line.toString(), path);
+      }
     } catch (cause) {
       const error = call.explain(cause);
       // A proxy may accept the watch, and fail only at the first object that it cannot read.

@@ -57,7 +57,7 @@ export interface Page<T> extends List<T> {
   readonly bytes: number;
 }
 
-export interface WatchOptions extends Selection {
+export interface WatchOptions<T = unknown> extends Selection {
   readonly signal?: AbortSignal;
   /** Of a list or an object. Without it, a server on an old etcd may refuse the watch. */
   readonly resourceVersion?: string;
@@ -65,6 +65,8 @@ export interface WatchOptions extends Selection {
   readonly durationMs?: number;
   /** The server has accepted the watch. */
   readonly onOpen?: () => void;
+  /** Sees each event before it is parsed. An object that it returns is taken for a MODIFIED event instead. */
+  readonly skim?: (line: Buffer) => T | undefined;
 }
 
 export type WatchEvent<T = KubeObject> =

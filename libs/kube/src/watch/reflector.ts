@@ -3,16 +3,19 @@ import type { KubeObject } from "@flotilla/proto";
 import {
   abortable,
   type Cancel,
+  childScope,
   describeError,
   every,
   inBackground,
   Listeners,
   type Logger,
+  Semaphore,
 } from "@flotilla/runtime";
 import type { KubeClient } from "../client/client.ts";
-import type { HasMetadata, Selection, WatchEvent } from "../client/options.ts";
+import type { HasMetadata, ListOptions, Selection, WatchEvent } from "../client/options.ts";
 import type { ResourceType } from "../client/resource-type.ts";
 import { isKubeError, type KubeErrorCode } from "../errors.ts";
+import { differences, type Listing } from "./differences.ts";
 import { ListWatch } from "./list-watch.ts";
 import { isOlderVersion, type ListCause } from "./recovery.ts";
 
@@ -24,12 +27,16 @@ export interface ReflectorOptions<Raw, Item> extends Selection {
    * previous item stays. After a change in what it would answer, call `relist`.
    */
   readonly transform?: (object: Raw) => Item | undefined;
+  /** As a watch's. It saves parsing the events of objects of which `transform` needs little. */
+  readonly skim?: (line: Buffer) => Raw | undefined;
+  /** Picks the items whose objects each check reads again, because more is now wanted of them. */
+  readonly isIncomplete?: (item: Item) => boolean;
   readonly log?: Pick<Logger, "info" | "warn">;
   /** The most objects in a page. Large objects come in smaller pages. Default 250. */
   readonly pageSize?: number;
   /** A silent watch is replaced at most 10 s after this. Default 30 s. */
   readonly maxWatchMs?: number;
-  /** A list this often repairs an event that was lost without a sign. 0 is never. Default 5 minutes. */
+  /** A `check` this often repairs an event that was lost without a sign. 0 is never. Default 5 minutes. */
   readonly relistIntervalMs?: number;
 }
 
@@ -56,6 +63,10 @@ export interface ReflectorStatus {
   readonly lastErrorCode?: KubeErrorCode;
 }
 
+/** A check reads objects one by one up to this number, or this share of all. For more, a list is cheaper. */
+const SINGLE_READS = { count: 20, share: 0.1, atOnce: 8 };
+const METADATA_PAGE_SIZE = 1000;
+
 /**
  * A live copy of one kind. It starts at once, waits for a server or CRD that is not there yet, and
  * survives broken, silent and expired watches. A relist is swapped in whole before any listener runs.
@@ -71,6 +82,12 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   /** Callers waiting for a list that has not started yet. */
   #waiting: (() => void)[] = [];
   readonly #firstList: Promise<void>;
+  readonly #selection: Selection;
+  /** The last check that was asked for, and the same while it has not begun. */
+  #lastCheck: Promise<void>;
+  #nextCheck: Promise<void> | undefined;
+  #lists = 0;
+  #checkedVersion = "";
   #isSynced = false;
   #listedVersion = "";
   #contactMs: number;
@@ -85,17 +102,19 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   ) {
     const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
     const selection = { namespace, labelSelector, fieldSelector, metadataOnly };
+    this.#selection = selection;
     this.#contactMs = client.clock.nowMs();
     this.#problem = { sinceMs: this.#contactMs, message: undefined };
     this.#firstList = new Promise((resolve) => this.#waiting.push(resolve));
+    this.#lastCheck = this.#firstList;
     this.#loop = new ListWatch<Raw>(
       {
-        list: (cause, listSignal) => this.#list(selection, cause, listSignal),
+        list: (cause, listSignal) => this.#list(cause, listSignal),
         currentVersion: async (probeSignal) => {
           const probe = { namespace, metadataOnly: true, limit: 1, retries: 0, signal: probeSignal };
           return (await client.listPage(type, probe)).resourceVersion;
         },
-        watch: (request) => client.watch<Raw>(type, { ...selection, ...request }),
+        watch: (request) => client.watch<Raw>(type, { ...selection, ...request, skim: options.skim }),
         maxWatchMs: () => options.maxWatchMs ?? 30_000,
         apply: (event) => this.#apply(event),
         onHealth: (problem) => this.#setHealth(problem),
@@ -104,8 +123,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     );
     inBackground(`the watch of ${type.kind}`, signal, () => this.#loop.run(signal));
     const { relistIntervalMs = 300_000 } = options;
-    if (relistIntervalMs > 0)
-      every(client.clock, relistIntervalMs, signal, () => this.#loop.relist("outdated"));
+    if (relistIntervalMs > 0) every(client.clock, relistIntervalMs, signal, () => void this.#queueCheck());
   }
 
   get synced(): boolean {
@@ -153,6 +171,24 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     return abortable(listed, signal);
   }
 
+  /**
+   * Repairs what the watch has lost, while that goes on: it lists metadata, and reads the objects that differ.
+   * Resolves once the copy is as new as this call. Rejects only when `signal` aborts.
+   */
+  check(signal: AbortSignal = this.options.signal): Promise<void> {
+    return abortable(this.#queueCheck(), signal);
+  }
+
+  /** Replaces each item by what `change` makes of it, without a request. */
+  revise(change: (item: Item) => Item): void {
+    for (const [key, previous] of this.#items) {
+      const current = change(previous);
+      if (current === previous) continue;
+      this.#items.set(key, current);
+      this.#emit({ key, previous, current });
+    }
+  }
+
   /** Takes in the answer to a write or a read, unless a later state is known. Older events cannot undo it. */
   observe(object: Raw): void {
     this.#observedDuringList?.push(object);
@@ -160,7 +196,68 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     if (this.#isSynced && !isOlderVersion(identify(object)[1], this.#listedVersion)) this.#put(object, false);
   }
 
-  async #list(selection: Selection, cause: ListCause, signal: AbortSignal): Promise<string> {
+  /** Never rejects. After a failure it lists whole, which is retried for as long as it takes. */
+  #queueCheck(): Promise<void> {
+    this.#nextCheck ??= this.#lastCheck.then(async () => {
+      this.#nextCheck = undefined;
+      const scope = childScope(this.options.signal);
+      const isRepaired = await this.#repair(scope.signal).catch(() => false);
+      scope.abort();
+      if (!isRepaired) await new Promise<void>((resolve) => this.relist().then(resolve, () => undefined));
+    });
+    this.#lastCheck = this.#nextCheck;
+    return this.#nextCheck;
+  }
+
+  /** Returns false where only a whole list will do. */
+  async #repair(signal: AbortSignal): Promise<boolean> {
+    const limit = Math.max(SINGLE_READS.count, this.#versions.size * SINGLE_READS.share);
+    if (this.#incompleteKeys().length > limit) return false;
+    const lists = this.#lists;
+    const listing = await this.#listVersions(signal);
+    const { behind, gone, hasDiverged } = differences(this.#versions, listing);
+    const wanted = new Set([...behind, ...this.#incompleteKeys()]);
+    const wentBack = isOlderVersion(listing.resourceVersion, this.#checkedVersion);
+    if (hasDiverged || wentBack || wanted.size > limit || lists !== this.#lists) return false;
+    this.#dropGone(gone, listing.resourceVersion);
+    const reads = new Semaphore(SINGLE_READS.atOnce);
+    const reread = async (key: string): Promise<void> => {
+      const [name = "", namespace] = key.split("/").reverse();
+      const { metadataOnly } = this.#selection;
+      const known = this.#versions.get(key);
+      const object = await this.client.find<Raw>(this.type, { namespace, name }, { signal, metadataOnly });
+      if (lists !== this.#lists) return;
+      if (object) this.#put(object, false, true);
+      else if (this.#versions.get(key) === known) this.#put(stubOf(key, known ?? ""), true);
+    };
+    await Promise.all([...wanted].map((key) => reads.run(signal, () => reread(key))));
+    return lists === this.#lists;
+  }
+
+  #incompleteKeys(): string[] {
+    const { isIncomplete } = this.options;
+    return isIncomplete ? [...this.#items].flatMap(([key, item]) => (isIncomplete(item) ? [key] : [])) : [];
+  }
+
+  async #listVersions(signal: AbortSignal): Promise<Listing> {
+    const versions = new Map<string, string>();
+    const selection = { ...this.#selection, metadataOnly: true, limit: METADATA_PAGE_SIZE };
+    const take = (object: Raw): void => void versions.set(...identify(object));
+    return { resourceVersion: await this.#readPages(selection, signal, take), versions };
+  }
+
+  /** A deleted object keeps a version until the next check, so that an event that is late cannot bring it back. */
+  #dropGone(keys: readonly string[], listedVersion: string): void {
+    if (isOlderVersion(this.#listedVersion, this.#checkedVersion)) this.#listedVersion = this.#checkedVersion;
+    for (const key of keys) {
+      const version = this.#versions.get(key) ?? "";
+      if (this.#items.has(key)) this.#put(stubOf(key, listedVersion), true);
+      else if (!isOlderVersion(this.#checkedVersion, version)) this.#versions.delete(key);
+    }
+    this.#checkedVersion = listedVersion;
+  }
+
+  async #list(cause: ListCause, signal: AbortSignal): Promise<string> {
     const waiting = this.#waiting.length;
     const reuses = cause === "outdated" && waiting === 0;
     const items = new Map<string, Item>();
@@ -176,9 +273,10 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     };
     this.#observedDuringList = observed;
     try {
-      const resourceVersion = await this.#readPages(selection, signal, take);
+      const resourceVersion = await this.#readPages(this.#selection, signal, take);
       for (const object of observed) if (isOlderVersion(resourceVersion, identify(object)[1])) take(object);
-      this.#listedVersion = resourceVersion;
+      [this.#listedVersion, this.#checkedVersion] = [resourceVersion, resourceVersion];
+      this.#lists++;
       this.#swap(items, versions);
       for (const resolve of this.#waiting.splice(0, waiting)) resolve();
       return resourceVersion;
@@ -187,8 +285,12 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     }
   }
 
-  async #readPages(selection: Selection, signal: AbortSignal, take: (object: Raw) => void): Promise<string> {
-    const options = { ...selection, signal, limit: this.options.pageSize ?? 250, retries: 0 };
+  async #readPages(
+    selection: ListOptions,
+    signal: AbortSignal,
+    take: (object: Raw) => void,
+  ): Promise<string> {
+    const options = { limit: this.options.pageSize ?? 250, ...selection, signal, retries: 0 };
     let resourceVersion = "";
     for await (const page of this.client.pages<Raw>(this.type, options)) {
       this.#contactMs = this.client.clock.nowMs();
@@ -218,13 +320,17 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     if (event.type !== "BOOKMARK") this.#put(event.object, event.type === "DELETED");
   }
 
-  #put(object: Raw, isDeleted: boolean): void {
+  #put(object: HasMetadata, isDeleted: boolean, isReread = false): void {
     const [key, version] = identify(object);
     const known = this.#versions.get(key) ?? "";
-    if (isOlderVersion(version, known) || (version === known && !isDeleted)) return;
+    if (
+      isOlderVersion(version, known) ||
+      (version === known && !isDeleted && !(isReread && this.#items.has(key)))
+    )
+      return;
     this.#versions.set(key, version);
     const previous = this.#items.get(key);
-    const current = isDeleted ? undefined : this.#transform(key, object);
+    const current = isDeleted ? undefined : this.#transform(key, object as Raw);
     if (current === previous) return;
     if (current === undefined) this.#items.delete(key);
     else this.#items.set(key, current);
@@ -262,6 +368,10 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       if (before?.message) log?.info({ kind: this.type.kind }, "following a kind again");
     }
   }
+}
+
+function stubOf(key: string, resourceVersion: string): HasMetadata {
+  return { metadata: { name: key, resourceVersion } };
 }
 
 function identify({ metadata }: HasMetadata): [key: string, version: string] {

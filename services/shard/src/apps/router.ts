@@ -1,42 +1,58 @@
-import { type Hub, type HubChange, ScopedWatch } from "@flotilla/hub";
+import {
+  type AppOutline,
+  type Hub,
+  type HubChange,
+  isOutline,
+  outlineOfEvent,
+  ScopedWatch,
+} from "@flotilla/hub";
 import { Kinds } from "@flotilla/kube";
-import { assignmentOfServer } from "@flotilla/ownership";
-import { type Application, qualifiedName, type Settings } from "@flotilla/proto";
-import { type Logger, onAbort } from "@flotilla/runtime";
+import type { Application, Destination, Settings } from "@flotilla/proto";
+import { childScope, type Logger, onAbort, type Scope } from "@flotilla/runtime";
 import type { Assignment } from "../ownership/assignment.ts";
 import type { AppsController } from "./controller.ts";
 
-/** An Application and the assignment that it belonged to when it was read. */
-interface Routed {
+/** An Application of one of this shard's clusters, and the server that it resolved to. */
+interface Kept {
   readonly app: Application;
-  readonly assignmentId: string;
+  readonly server: string;
 }
 
-/** Watches the hub's Applications, keeps only those of this shard's clusters, and hands each to its controller. */
+/** Of any other Application only this is kept. Those with one destination share the value. */
+interface Foreign {
+  readonly app?: undefined;
+  readonly destination: Destination;
+}
+
+type Routed = Kept | Foreign;
+
+/** Destinations that no app has any longer are forgotten once there are this many. */
+const MAX_SHARED_DESTINATIONS = 20_000;
+
+/**
+ * Watches the hub's Applications, and hands those of this shard's clusters to their controllers. The events
+ * of the others are not parsed, and a shard that has no cluster does not watch at all.
+ */
 export class AppRouter {
   /** By assignment id. */
   readonly controllers = new Map<string, AppsController>();
-  readonly #watch: ScopedWatch<Application, Routed>;
-  /** The watch reports an app that is no longer ours just as it does a deleted one. */
-  readonly #movedAway = new Set<string>();
+  #watch: ScopedWatch<Application | AppOutline, Routed>;
+  /** Set while the watch runs. */
+  #watching: Scope | undefined;
+  readonly #foreign = new Map<string, Foreign>();
   #settings: Settings;
-  #addresses = "";
 
   constructor(
     private readonly hub: Hub,
     private readonly context: { readonly log: Logger; readonly signal: AbortSignal },
   ) {
     this.#settings = hub.settings;
-    this.#watch = new ScopedWatch<Application, Routed>(hub, Kinds.application, {
-      ...context,
-      transform: (app) => this.#route(app),
-    });
-    this.#watch.onChange(({ key, previous, current }) => {
-      const why = current || this.#movedAway.delete(key) ? "moved" : "deleted";
-      if (previous && previous.assignmentId !== current?.assignmentId)
-        this.controllers.get(previous.assignmentId)?.remove(key, why);
-      if (current) this.controllers.get(current.assignmentId)?.put(current.app);
-    });
+    this.#watch = this.#startWatch();
+    // The first list shows that the shard may read Applications, which its readiness depends on.
+    this.#watch.whenSynced().then(
+      () => this.#stopIfIdle(),
+      () => undefined,
+    );
     hub.onChange((change) => this.#hubChanged(change));
   }
 
@@ -46,33 +62,82 @@ export class AppRouter {
 
   /** Routes an assignment's apps to a new controller, until the assignment ends. */
   open({ id, signal }: Assignment, create: (appsKnown: Promise<void>) => AppsController): AppsController {
-    // The controller is registered before this list can begin.
-    const controller = create(Promise.resolve().then(() => this.#watch.relist(signal)));
+    if (!this.#watching) this.#watch = this.#startWatch();
+    // The controller is registered before this check can begin.
+    const controller = create(Promise.resolve().then(() => this.#watch.check(signal)));
     this.controllers.set(id, controller);
-    for (const { app, assignmentId } of this.#watch.items.values())
-      if (assignmentId === id) controller.put(app);
+    for (const routed of this.#watch.items.values())
+      if (routed.app && routed.server === id) controller.put(routed.app);
     onAbort(signal, () => {
       if (this.controllers.get(id) === controller) this.controllers.delete(id);
-      this.#relist();
+      if (!this.#stopIfIdle()) this.#reroute();
     });
     return controller;
   }
 
-  #route(app: Application): Routed | undefined {
-    const resolved = this.hub.clusters.resolve(app.spec?.destination ?? {});
-    const assignmentId =
-      resolved.kind === "cluster" ? assignmentOfServer(resolved.cluster.server) : undefined;
-    if (assignmentId === undefined || !this.controllers.has(assignmentId)) {
-      if (this.#watch.get(qualifiedName(app))) this.#movedAway.add(qualifiedName(app));
-      return undefined;
-    }
-    delete app.metadata.managedFields;
-    return { app, assignmentId };
+  #startWatch(): ScopedWatch<Application | AppOutline, Routed> {
+    const { hub, context } = this;
+    this.#watching = childScope(context.signal);
+    const watch = new ScopedWatch<Application | AppOutline, Routed>(hub, Kinds.application, {
+      log: context.log,
+      signal: this.#watching.signal,
+      skim: (line) => {
+        const outline = outlineOfEvent(line);
+        return outline && this.#heldServer(outline.spec.destination) === undefined ? outline : undefined;
+      },
+      transform: (app) => this.#route(app),
+      isIncomplete: (routed) => this.#isIncomplete(routed),
+    });
+    watch.onChange(({ key, previous, current }) => {
+      if (previous?.app && (!current?.app || previous.server !== current.server))
+        this.controllers.get(previous.server)?.remove(key, current ? "moved" : "deleted");
+      if (current?.app) this.controllers.get(current.server)?.put(current.app);
+    });
+    return watch;
   }
 
-  #relist(): void {
-    // It rejects only at shutdown.
-    if (!this.context.signal.aborted) this.#watch.relist().catch(() => undefined);
+  /** Returns whether the watch has stopped. */
+  #stopIfIdle(): boolean {
+    if (this.controllers.size > 0 && !this.context.signal.aborted) return false;
+    this.#watching?.abort();
+    this.#watching = undefined;
+    this.#watch.revise((routed) => (routed.app ? this.#asForeign(routed.app.spec.destination) : routed));
+    return true;
+  }
+
+  #heldServer(destination: Destination): string | undefined {
+    const resolved = this.hub.clusters.resolve(destination);
+    const server = resolved.kind === "cluster" ? resolved.cluster.server : undefined;
+    return server !== undefined && this.controllers.has(server) ? server : undefined;
+  }
+
+  #route(app: Application | AppOutline): Routed {
+    const destination = app.spec?.destination ?? {};
+    const server = this.#heldServer(destination);
+    if (server === undefined || isOutline(app)) return this.#asForeign(destination);
+    delete app.metadata.managedFields;
+    return { app, server };
+  }
+
+  #asForeign({ server, name }: Destination): Foreign {
+    if (this.#foreign.size >= MAX_SHARED_DESTINATIONS) this.#foreign.clear();
+    const key = JSON.stringify([server, name]);
+    const foreign = this.#foreign.get(key) ?? { destination: { server, name } };
+    this.#foreign.set(key, foreign);
+    return foreign;
+  }
+
+  #isIncomplete(routed: Routed): boolean {
+    return !routed.app && this.#heldServer(routed.destination) !== undefined;
+  }
+
+  /** Lets go of the apps that are no longer this shard's. It needs no request. */
+  #reroute(): void {
+    this.#watch.revise((routed) =>
+      routed.app && this.#heldServer(routed.app.spec.destination) !== routed.server
+        ? this.#route(routed.app)
+        : routed,
+    );
   }
 
   #hubChanged(change: HubChange): void {
@@ -88,16 +153,9 @@ export class AppRouter {
 
   /** An app that names its cluster moves when the name does, without any event of its own. */
   #followNames(): void {
-    const clusters = [...this.hub.clusters.clusters.values()];
-    const ours = new Set(
-      clusters
-        .filter(({ server }) => this.controllers.has(assignmentOfServer(server)))
-        .map(({ name }) => name),
-    );
-    const addresses = clusters
-      .flatMap(({ name, server }) => (ours.has(name) ? [`${name} ${server}`] : []))
-      .join();
-    if (addresses !== this.#addresses) this.#relist();
-    this.#addresses = addresses;
+    this.#reroute();
+    const lacksSome = [...new Set(this.#watch.items.values())].some((routed) => this.#isIncomplete(routed));
+    // It rejects only at shutdown.
+    if (lacksSome) this.#watch.check().catch(() => undefined);
   }
 }
