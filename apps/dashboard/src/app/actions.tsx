@@ -4,6 +4,8 @@ import { post } from "../api/client.ts";
 import { Action } from "../ui/action.tsx";
 import { count } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
+import { List, resourceLabel, Spared } from "./plan.tsx";
+import { SyncAction } from "./sync-action.tsx";
 
 type ActionsProps = { readonly app: ApiApp; readonly allowed: boolean };
 
@@ -13,13 +15,14 @@ export function AppActions({ app, allowed }: ActionsProps): ReactElement {
   const isSyncing = ["Pending", "Running", "Terminating"].includes(app.operation ?? "");
   return (
     <>
-      <Action label="Refresh" allowed={allowed} run={refresh(false)} />
-      <Action label="Hard refresh" allowed={allowed} run={refresh(true)} />
+      <Action label="Refresh" subject={app.name} allowed={allowed} run={refresh(false)} />
+      <Action label="Hard refresh" subject={app.name} allowed={allowed} run={refresh(true)} />
       {/* The keys close an open question when the other action takes its place. */}
       {isSyncing ? (
         <Action
           key="terminate"
           label="Terminate"
+          subject={app.name}
           look="danger"
           allowed={allowed}
           question={`Terminate the sync of ${app.name}?`}
@@ -28,23 +31,7 @@ export function AppActions({ app, allowed }: ActionsProps): ReactElement {
           <p>Running hooks are deleted. What has been applied stays.</p>
         </Action>
       ) : (
-        <Action
-          key="sync"
-          label="Sync"
-          look="primary"
-          allowed={allowed}
-          question={`Sync ${app.name} to ${app.cluster}?`}
-          run={(fields) =>
-            post(apiAppPath(app, "sync"), { prune: fields.has("prune"), dryRun: fields.has("dryRun") })
-          }
-        >
-          <label className="check">
-            <input type="checkbox" name="prune" /> Prune: delete what Git no longer has
-          </label>
-          <label className="check">
-            <input type="checkbox" name="dryRun" /> Dry run: change nothing
-          </label>
-        </Action>
+        <SyncAction app={app} allowed={allowed} />
       )}
     </>
   );
@@ -52,7 +39,7 @@ export function AppActions({ app, allowed }: ActionsProps): ReactElement {
 
 export function HeldDeletion({ app, allowed }: ActionsProps): ReactElement | null {
   if (!app.heldDeletion) return null;
-  const { id, message, resources } = app.heldDeletion;
+  const { id, message, resources, spared, deletesApp } = app.heldDeletion;
   return (
     <Notice tone="warn" title="A deletion waits for approval">
       <div className="line">
@@ -61,16 +48,17 @@ export function HeldDeletion({ app, allowed }: ActionsProps): ReactElement | nul
         <Action
           key={id}
           label="Approve"
+          subject={app.name}
           look="danger"
           allowed={allowed}
-          question={`Delete ${count(resources.length, "resource")} from ${app.cluster}?`}
+          question={`Delete ${count(resources.length, "resource")} from ${app.cluster}${deletesApp ? `, and the app ${app.name}` : ""}?`}
           run={() => post(apiAppPath(app, "approve"), { id })}
         >
-          <pre>
-            {resources
-              .map(({ kind, namespace, name }) => `${kind} ${namespace && `${namespace}/`}${name}`)
-              .join("\n")}
-          </pre>
+          <List
+            title={deletesApp ? "Deletes the app, and these" : "Deletes"}
+            lines={resources.map(resourceLabel)}
+          />
+          <Spared spared={spared} />
         </Action>
       </div>
     </Notice>
@@ -87,6 +75,7 @@ export function HeldRender({ app, allowed }: ActionsProps): ReactElement | null 
         <Action
           key={id}
           label="Approve"
+          subject={app.name}
           look="danger"
           allowed={allowed}
           question={`Let ${app.name} be synced to ${app.cluster} as it renders now?`}

@@ -492,6 +492,19 @@ describe("the brake", () => {
     expect(hub.held("a")).toHaveLength(9);
   });
 
+  test("takes no approval that arrives after its hold has ended", async () => {
+    const hub = await hubWith(["a"]);
+    hub.change(names(4));
+    await hub.settle();
+    const { digest } = holdOf(hub.sets.get("a"));
+    hub.change(names(10));
+    await hub.settle();
+    hub.approve("a", digest);
+    hub.change(names(4));
+    await hub.settle();
+    expect([hub.apps.size, hub.held("a").length]).toEqual([10, 6]);
+  });
+
   test("takes an approval for its own list only, and only once", async () => {
     const hub = await hubWith(["a"]);
     hub.change(names(4));

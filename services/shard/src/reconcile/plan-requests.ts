@@ -1,5 +1,5 @@
 import type { AppPlanReply, AppPlanRequest } from "@flotilla/proto";
-import { FlotillaError, type Job } from "@flotilla/runtime";
+import { describeError, FlotillaError, type Job } from "@flotilla/runtime";
 import { AppRecord } from "./app-record.ts";
 import { plan } from "./plan.ts";
 import type { Ports } from "./ports.ts";
@@ -67,9 +67,9 @@ export class PlanRequests {
           this.ports.queue.addAfter(record.key, RETRY_MS);
         }
       } catch (error) {
-        // An error's text can quote the object that was being diffed, so only its code leaves the shard.
-        const code = error instanceof FlotillaError ? error.code : "internal";
-        request.end(new FlotillaError("unavailable", `its shard could not make the plan (${code})`));
+        request.end(
+          new FlotillaError("unavailable", `its shard could not make the plan: ${describeError(error)}`),
+        );
         job.signal.throwIfAborted();
       } finally {
         // The time may have run out meanwhile, and the plan then went on with a closed record.

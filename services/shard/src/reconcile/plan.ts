@@ -1,13 +1,14 @@
+import { scrubSecretValues } from "@flotilla/engine";
 import type { AppPlanReply, ShadowDiff } from "@flotilla/proto";
-import { FlotillaError, hasCode, type Job, yieldToEventLoop } from "@flotilla/runtime";
-import type { Comparison } from "../core/compare/verdict.ts";
+import { describeError, FlotillaError, hasCode, type Job, yieldToEventLoop } from "@flotilla/runtime";
+import type { Comparison, DiffQuestion } from "../core/compare/verdict.ts";
 import { isAgain } from "../core/decision.ts";
 import { refOnly } from "../core/deletion/gate.ts";
 import { decidePlan, type Planned, type PlanQuestion } from "../core/plan/plan.ts";
 import type { AppSnapshot } from "../core/snapshot.ts";
 import { managedResource } from "../core/status/managed-resource.ts";
 import type { AppRecord } from "./app-record.ts";
-import { DIFF_SLICE } from "./differ.ts";
+import { DIFF_SLICE, type Differ } from "./differ.ts";
 import { Performer } from "./performer.ts";
 import type { Ports } from "./ports.ts";
 
@@ -65,7 +66,7 @@ async function diffsOf(
     if (diffs.length % DIFF_SLICE === DIFF_SLICE - 1) await yieldToEventLoop();
     const known = answer?.kind === "diffed" ? answer.diff : undefined;
     const diff =
-      placed && present && (known ?? (await differ.diff(snapshot, { desired, placed, present }, job)));
+      placed && present && (known ?? (await diffAgain(differ, snapshot, { desired, placed, present }, job)));
     const states = managedResource(compared, desired, diff, snapshot.settings);
     const sides = diff
       ? ({ change: "update", before: states.normalizedLiveState, after: states.predictedLiveState } as const)
@@ -79,4 +80,19 @@ async function diffsOf(
     diffs.push({ ...refOnly(address), ...sides });
   }
   return { diffs, hasMoreDiffs: false };
+}
+
+/** Only the verdict of an earlier diff is remembered. An error can quote the object, which may be a Secret. */
+function diffAgain(
+  differ: Differ,
+  snapshot: AppSnapshot,
+  question: Omit<DiffQuestion, "inputs">,
+  job: Job,
+): ReturnType<Differ["diff"]> {
+  const { desired, placed, present } = question;
+  return differ.diff(snapshot, question, job).catch((error: unknown) => {
+    if (hasCode(error, "dropped")) throw error;
+    const reason = scrubSecretValues(describeError(error), [desired.target(placed), present.live.object]);
+    throw new FlotillaError("unavailable", `cannot compare ${placed.key}: ${reason}`);
+  });
 }
