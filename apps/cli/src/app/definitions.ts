@@ -9,6 +9,8 @@ import {
 } from "@flotilla/proto";
 import { parseYaml } from "@flotilla/yaml";
 import { parseAppName } from "../hub/names.ts";
+import { note } from "../output/print.ts";
+import { oneLine } from "../output/text.ts";
 import { usageError } from "../program/errors.ts";
 import { type FoundObject, readInput, readObjects } from "../program/input.ts";
 import { type SpecFlags, specFromFlags } from "./spec-flags.ts";
@@ -31,6 +33,8 @@ export interface Definition {
   readonly spec: ApplicationSpec;
 }
 
+const TOP_FIELDS = ["apiVersion", "kind", "metadata", "spec", "operation", "status"];
+
 type Draft = { readonly metadata: ObjectMeta; readonly spec: ApplicationSpec };
 
 /** The apps that `app create` was asked for. `specFlags` names the flags of a spec that were typed. */
@@ -51,7 +55,11 @@ export async function readDefinitions(
   }
   if (specFlags.length > 0)
     throw usageError(`--file holds the whole spec, so it cannot go with ${specFlags.join(", ")}`);
-  const drafts = (await readObjects(options.file, "Application")).map(draftOf);
+  const drafts = (
+    await readObjects(options.file, "Application", (origin) =>
+      note(oneLine(`${origin} is not an Application, and is passed over.`)),
+    )
+  ).map(draftOf);
   if (given !== undefined && drafts.length > 1)
     throw usageError(`the file holds ${drafts.length} apps, so it cannot go with a name`);
   const definitions = drafts.map((draft) => complete(draft, given, options));
@@ -69,16 +77,32 @@ async function readValues(file: string | undefined): Promise<Record<string, unkn
 }
 
 /** Takes what a person writes, so that an exported app brings no status, operation or owner along. */
-function draftOf({ object, origin }: FoundObject): Draft {
+function draftOf({ object: written, origin }: FoundObject): Draft {
+  const object = withoutNulls(written);
+  const stray = Object.keys(object).find((key) => !TOP_FIELDS.includes(key));
+  if (stray)
+    throw usageError(`${origin}: an Application has no field "${stray}"; is it indented as it should be?`);
   const spec = { project: "default", ...(isRecord(object.spec) && object.spec) };
-  // As to Kubernetes, a null is an absent field.
-  const stated = JSON.parse(JSON.stringify(spec), (_, value) => value ?? undefined);
-  const issue = applicationSpecSchema.safeParse(stated).error?.issues[0];
+  const issue = applicationSpecSchema.safeParse(spec).error?.issues[0];
   if (issue) throw usageError(`${origin}: ${["spec", ...issue.path].join(".")}: ${issue.message}`);
   const { name, namespace, labels, annotations, finalizers }: ObjectMeta = isRecord(object.metadata)
     ? object.metadata
     : {};
+  const texts = { name, namespace, ...labels, ...annotations };
+  const [notText] =
+    Object.entries(texts).find(([, value]) => value !== undefined && typeof value !== "string") ?? [];
+  if (notText) throw usageError(`${origin}: in metadata, "${notText}" must be text; put it in quotes`);
   return { metadata: { name, namespace, labels, annotations, finalizers }, spec: spec as ApplicationSpec };
+}
+
+/** To Kubernetes a null is an absent field. Among Helm's values it deletes a default, and so it stays. */
+function withoutNulls<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(withoutNulls) as Value;
+  if (!isRecord(value)) return value;
+  const present = Object.entries(value).filter(([, field]) => field !== null);
+  return Object.fromEntries(
+    present.map(([key, field]) => [key, key === "valuesObject" ? field : withoutNulls(field)]),
+  ) as Value;
 }
 
 function complete(
@@ -89,7 +113,7 @@ function complete(
   const home = options.appNamespace ?? metadata.namespace ?? options.namespace;
   const text = given ?? metadata.name;
   if (text === undefined) throw usageError("an app in the file has no metadata.name");
-  const { namespace, name } = parseAppName(String(text), home);
+  const { namespace, name } = parseAppName(text, home);
   if (!isDnsSubdomain(name))
     throw usageError(`"${name}" cannot be an app's name: use lower-case letters, digits, - and .`);
   if (name !== (metadata.name ?? name) || namespace !== (metadata.namespace ?? namespace))

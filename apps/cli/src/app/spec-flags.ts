@@ -1,5 +1,7 @@
 import { type ApplicationSource, type ApplicationSpec, isRecord, type SyncPolicy } from "@flotilla/proto";
+import { didYouMean } from "../output/suggest.ts";
 import { usageError } from "../program/errors.ts";
+import { GIT_URL, transportOfGitUrl } from "../repo/secret.ts";
 
 type Values = Record<string, unknown>;
 type Pairs = readonly (readonly [string, string])[];
@@ -65,6 +67,25 @@ export type SpecFlags = Flags<
     Pairs
   >;
 
+const SWITCHES = [
+  "ApplyOutOfSyncOnly",
+  "ClientSideApplyMigration",
+  "CreateNamespace",
+  "FailOnSharedResource",
+  "PruneLast",
+  "Replace",
+  "RespectIgnoreDifferences",
+  "ServerSideApply",
+  "SkipDryRunOnMissingResource",
+  "Validate",
+];
+const SYNC_OPTIONS = new Map<string, readonly string[]>([
+  ...SWITCHES.map((name) => [name, ["true", "false"]] as const),
+  ["Prune", ["true", "false", "confirm"]],
+  ["Delete", ["true", "false", "confirm"]],
+  ["PrunePropagationPolicy", ["foreground", "background", "orphan"]],
+]);
+
 /** The spec that the flags describe, with nothing in it that they do not say. */
 export function specFromFlags(flags: SpecFlags, helmValues?: Values): ApplicationSpec {
   const { destName: name, destServer: server, destNamespace: namespace } = flags;
@@ -89,6 +110,8 @@ function sourceOf(flags: SpecFlags, helmValues: Values | undefined): Application
     );
   if (!path && !chart && !repoURL.startsWith("oci://"))
     throw usageError("pass --path, which is . for the root, or --helm-chart");
+  if (!chart && !repoURL.startsWith("oci://") && !transportOfGitUrl(repoURL))
+    throw usageError(`--repo is not ${GIT_URL}`);
   if (chart && !targetRevision) throw usageError("--helm-chart needs a --revision, such as 1.2.3 or 1.x");
   const tools = pruned({
     helm: helmOf(flags, helmValues),
@@ -174,9 +197,18 @@ function policyOf(flags: SpecFlags): SyncPolicy {
   };
   return {
     automated: isAutomated ? { prune, selfHeal, allowEmpty } : undefined,
-    syncOptions: Array.from(new Map(flags.syncOption), (pair) => pair.join("=")),
+    syncOptions: Array.from(new Map(flags.syncOption), syncOption),
     retry: limit ? { limit, backoff } : undefined,
   };
+}
+
+/** A shard ignores an option that it does not know, so a mistyped `Prune=false` would protect nothing. */
+function syncOption([name, value]: readonly [string, string]): string {
+  const values = SYNC_OPTIONS.get(name);
+  if (!values)
+    throw usageError(`"${name}" is not a sync option of an app${didYouMean(name, [...SYNC_OPTIONS.keys()])}`);
+  if (!values.includes(value)) throw usageError(`the sync option ${name} takes one of: ${values.join(", ")}`);
+  return `${name}=${value}`;
 }
 
 function variables(pairs: Pairs = [], more: object = {}): { name: string; value: string }[] {

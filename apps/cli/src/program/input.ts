@@ -37,13 +37,18 @@ export interface FoundObject {
 }
 
 /** A file's objects of one kind, also inside a List. Other kinds are passed over, and finding none is an error. */
-export async function readObjects(file: string, kind: string): Promise<FoundObject[]> {
+export async function readObjects(
+  file: string,
+  kind: string,
+  onOther?: (origin: string) => void,
+): Promise<FoundObject[]> {
   const origin = originOf(file);
-  const found = [...readYamlDocuments(await readInput(file), origin)].flatMap(({ value, line }) =>
-    (isRecord(value) && Array.isArray(value.items) ? value.items : [value])
-      .filter((object) => isRecord(object) && object.kind === kind)
-      .map((object) => ({ object, origin: `${origin}:${line}` })),
-  );
+  const found: FoundObject[] = [];
+  for (const { value, line } of readYamlDocuments(await readInput(file), origin))
+    for (const object of isRecord(value) && Array.isArray(value.items) ? value.items : [value]) {
+      if (isRecord(object) && object.kind === kind) found.push({ object, origin: `${origin}:${line}` });
+      else if (object) onOther?.(`${origin}:${line}`);
+    }
   if (found.length === 0) throw usageError(`${origin} holds no ${kind}`);
   return found;
 }

@@ -76,13 +76,19 @@ function transportFor({ url, type, enableOCI }: RepoCredentials): "http" | "ssh"
     if (enableOCI) refuse("of the form host/path, as an OCI registry must be");
     return /^https?:\/\//i.test(url) && URL.canParse(url) ? "http" : refuse("a chart repository's URL");
   }
+  const transport = transportOfGitUrl(url);
+  return transport && transport !== "file" ? transport : refuse(`${GIT_URL}, or pass --type`);
+}
+
+export const GIT_URL = "a Git URL; use https://host/path, ssh://host/path or user@host:path";
+
+/** Undefined for what is not a Git URL. The repo-server's own refusal would repeat a password in it. */
+export function transportOfGitUrl(url: string): ReturnType<typeof transportOf> | undefined {
   try {
-    const transport = transportOf(url.replace(/^(https?:\/\/)[^/]*@/i, "$1"), false);
-    if (transport !== "file") return transport;
+    return transportOf(withCredentialsFromUrl(url, undefined).url, true);
   } catch {
-    // Its message would repeat a password in the URL.
+    return undefined;
   }
-  return refuse("a Git URL; use https://host/path, ssh://host/path or user@host:path, or pass --type");
 }
 
 function hasPassphrase(key: string): boolean {
