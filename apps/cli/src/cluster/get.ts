@@ -78,7 +78,9 @@ async function statusOf({ server }: Cluster, coordinator: Coordinator): Promise<
 function describeStatus(status: ApiCluster | undefined): [string, string | undefined][] {
   if (!status) return [["State", "the coordinator has not placed it"]];
   const { state, reason, shard, movingTo, cache, cacheAgeMs, objects } = status;
-  const heard = cacheAgeMs === undefined ? "" : `, last heard from ${duration(cacheAgeMs)} ago`;
+  // A cache that failed from the start has an age, though the cluster has never answered.
+  const heard =
+    cacheAgeMs === undefined || cache === "failed" ? "" : `, last heard from ${duration(cacheAgeMs)} ago`;
   return [
     ["State", reason ? `${state}: ${reason}` : state],
     ["Remedy", status.remedy],

@@ -10,7 +10,7 @@ import {
 import { Coordinator } from "../coordinator/client.ts";
 import { CLUSTER_COLUMNS } from "../fleet/cluster-columns.ts";
 import { withHub } from "../hub/connect.ts";
-import { note, present } from "../output/print.ts";
+import { isData, note, present } from "../output/print.ts";
 import { type Column, table } from "../output/table.ts";
 import { oneLine } from "../output/text.ts";
 import type { CoordinatorOptions, Format, HubOptions, OutputOptions } from "../program/options.ts";
@@ -51,11 +51,12 @@ export async function list(options: ListOptions): Promise<void> {
   for (const { message } of [...registered.problems, ...registered.duplicates]) note(oneLine(message));
 }
 
-function show<Row extends { name: string }>(
+async function show<Row extends { name: string }>(
   format: Format | undefined,
   columns: readonly Column<Row>[],
   rows: readonly Row[],
 ): Promise<void> {
+  if (rows.length === 0 && !isData(format)) return note("No clusters found.");
   return present(format, rows, () =>
     format === "name" ? rows.map(({ name }) => oneLine(name)) : table(columns, rows, format === "wide"),
   );

@@ -24,7 +24,12 @@ export function remove(given: string, options: RemoveOptions): Promise<void> {
     const { metadata } = repository.secret;
     const shown = shownUrl(repository.url);
     const users = await describeUsers(hub, repository);
-    if (users) note(oneLine(`${shown} is read by ${users}, which may no longer be able to.`));
+    if (users)
+      note(
+        oneLine(
+          `${shown} is used by ${users}. Without its credentials, they may stop getting new revisions.`,
+        ),
+      );
     if (users && !dryRun) await confirm("Remove it anyway?", options);
     await hub.kube.delete(Kinds.secret, metadata, { uid: metadata.uid, dryRun });
     print([
