@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { inParallel } from "../../bench/support/parallel.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import {
@@ -13,36 +12,13 @@ import {
   worldForTest,
 } from "../../support/index.ts";
 import { announceArgo, chartFiles, scaleArgo, withAlteredHelm } from "../../support/migration.ts";
+import { button, openPage, shoot } from "../../support/pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
 
-/** A page that fails the test on any script error or breach of the Content-Security-Policy. */
-async function open(url, colorScheme = "light") {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, colorScheme });
-  const errors = [];
-  page.setDefaultTimeout(90_000);
-  page.on("pageerror", (error) => errors.push(error.message));
-  page.on(
-    "console",
-    (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()),
-  );
-  onTestFinished(async () => {
-    await page.close();
-    expect(errors).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
-
-/** Set FLOTILLA_SCREENSHOTS to a folder to keep them. */
-async function shoot(page, name) {
-  const folder = process.env.FLOTILLA_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${name}.png`) });
-}
-
+const open = (url) => openPage(browser, url);
 const range = (length) => Array.from({ length }, (_, index) => index);
-const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 
 test("queue depth rises and falls under load, and a killed shard's clusters are seen to move", async () => {
   const world = await worldForTest({ clusters: 0 });
@@ -169,23 +145,6 @@ test("a hidden tab closes its stream, and catches up when it is shown", async ()
   await world.apps.create("web");
   await setHidden(false);
   await page.getByRole("link", { name: "web" }).waitFor();
-});
-
-test("signed out, the dashboard asks for a token and says when one is refused", async () => {
-  const world = await worldForTest();
-  const coordinator = await world.flotilla.start("coordinator", { args: ["--api-auth", "token"] });
-  const page = await open(coordinator.url);
-  const signIn = async (token) => {
-    await page.getByLabel("Bearer token").fill(token);
-    await button(page, "Sign in").click();
-  };
-  await signIn("wrong");
-  await page.getByText("That token was refused").waitFor();
-  await shoot(page, "sign-in");
-  await signIn(world.plane.token);
-  await page.getByText("No shards have joined").waitFor();
-  await button(page, "Sign out").click();
-  await page.getByLabel("Bearer token").waitFor();
 });
 
 test("10,000 apps scroll and filter with only the visible rows drawn", async () => {

@@ -1,6 +1,6 @@
 export type Track = {
   readonly basePx: number;
-  /** Its share of what the table has to spare. A column without one keeps at least its base width. */
+  /** Its share of what the table has to spare. A column without one starts from its base width on any screen. */
   readonly grow?: number;
 };
 
@@ -22,7 +22,7 @@ export function fitsColumns(tracks: readonly Track[], widthPx: number): boolean 
 }
 
 /**
- * Each column's width. Room that a flexible column does not use goes to the columns whose content would be
+ * Each column's width. Room that a column does not use goes to the columns whose content would be
  * cut, from the left, because names come first. `contentPx` is each column's widest cell.
  */
 export function columnWidths(
@@ -37,7 +37,7 @@ export function columnWidths(
     const flexedPx = sparePx < 0 ? basePx * shrinkTo : basePx + (sparePx * (grow ?? 0)) / growth;
     const usualPx = grow ? flexedPx : basePx;
     const unusedPx = usualPx - (contentPx[index] ?? 0);
-    return { usualPx, offeredPx: grow ? Math.max(0, unusedPx) : 0, wantedPx: Math.max(0, -unusedPx) };
+    return { usualPx, offeredPx: Math.max(0, unusedPx), wantedPx: Math.max(0, -unusedPx) };
   });
   const offeredPx = sum(columns.map((column) => column.offeredPx));
   let leftPx = Math.min(offeredPx, sum(columns.map(({ wantedPx }) => wantedPx)));
