@@ -6,6 +6,7 @@ import { AppPage } from "./app/page.tsx";
 import { AppsPage } from "./apps/page.tsx";
 import { FleetPage } from "./fleet/page.tsx";
 import { MigrationPage } from "./migration/page.tsx";
+import { Pauses } from "./ui/pauses.tsx";
 import { Link, useLocation } from "./ui/router.tsx";
 import { Empty, Loading, Notice } from "./ui/states.tsx";
 import { Toasts } from "./ui/toasts.tsx";
@@ -14,7 +15,7 @@ import { Toasts } from "./ui/toasts.tsx";
 export function Pages({ session }: { readonly session: ApiSession }): ReactElement {
   const live = useLive(session.can);
   const { outage } = live;
-  const { href } = useLocation();
+  const { href, pathname } = useLocation();
   return (
     <Toasts situation={`${outage ? "disconnected" : "connected"} ${href}`}>
       {outage && (
@@ -26,6 +27,8 @@ export function Pages({ session }: { readonly session: ApiSession }): ReactEleme
         </div>
       )}
       <div className={outage ? "page outdated" : "page"}>
+        {/* An app's own page shows the pauses that cover it. */}
+        {pathname !== "/apps/view" && <Pauses pauses={live.fleet?.pauses} />}
         <Page session={session} live={live} />
       </div>
     </Toasts>

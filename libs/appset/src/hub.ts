@@ -77,14 +77,19 @@ export function hubSources(hub: Hub, git: GitReader, uncached: boolean, signal: 
   };
 }
 
-/** The credentials and signature rules of the template's project. A templated project gets unscoped credentials only. */
+/** The project whose credentials a set's generators use. A templated project gets unscoped credentials only. */
+export function credentialsProject({ spec }: SetDefinition): string {
+  const named = spec.template.spec.project;
+  return named.includes("{{") ? "" : named;
+}
+
+/** The credentials and signature rules of the template's project. */
 export function repoAccess(
   hub: Hub,
   set: SetDefinition,
   repoURL: string,
 ): Pick<GitRequest, "credentials" | "trust" | "signatureKeys"> {
-  const named = set.spec.template.spec.project;
-  const name = named.includes("{{") ? "" : named;
+  const name = credentialsProject(set);
   const credentials = hub.repositories.credentialsFor(repoURL, name);
   if (name === "") return { credentials, trust: hub.trust };
   const resolved = hub.project(name);

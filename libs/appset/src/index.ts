@@ -12,7 +12,14 @@ export {
 } from "./generate.ts";
 export { GENERATOR_KINDS } from "./generators/context.ts";
 export { inputsOf } from "./generators/inputs.ts";
-export { type GitReader, hubSources, jqPathsWith, repoAccess, validatorFor } from "./hub.ts";
+export {
+  credentialsProject,
+  type GitReader,
+  hubSources,
+  jqPathsWith,
+  repoAccess,
+  validatorFor,
+} from "./hub.ts";
 export { preservationSteps } from "./plan/cascade.ts";
 export { type ConfirmedUnwanted, confirmDeletions } from "./plan/confirm.ts";
 export { ownerName } from "./plan/managed.ts";

@@ -14,7 +14,8 @@ import type { SetDefinition } from "./generate.ts";
 import { ownerName } from "./plan/managed.ts";
 import { type PlanInput, planSet } from "./plan/plan.ts";
 import { newApplication, updateSteps } from "./plan/update.ts";
-import { isRolling, stepsOf } from "./rollout/steps.ts";
+import { describeUnselected } from "./rollout/describe.ts";
+import { isRolling, stepNumber, stepsOf } from "./rollout/steps.ts";
 import { checked } from "./shape.ts";
 import { withoutNulls } from "./template/patch.ts";
 
@@ -29,6 +30,8 @@ export type Preview = {
   readonly unchanged: number;
   /** Why the brake would hold the deletions, going by its default limits and the set's own. */
   readonly hold: string | undefined;
+  /** Names the Applications that no step of a RollingSync selects. */
+  readonly warning?: string;
 };
 
 /** Reads a manifest as the API server would, dropping nulls and unknown fields. */
@@ -73,7 +76,7 @@ export async function previewSet(
   const byName = new Map(existing.map((app) => [app.metadata.name, app]));
   const owned = new Map([...byName].filter(([, app]) => ownerName(app) === name));
   const limits = limitsFor(metadata.annotations, DEFAULT_BRAKE);
-  if (isRolling(definition.spec, input.settings)) stepsOf(definition.spec);
+  const rolling = isRolling(definition.spec, input.settings) ? stepsOf(definition.spec) : undefined;
   const plan = await planSet({ ...rules, owned });
   const count = plan.unwanted.length;
   const facts = { count, setSize: owned.size, fleetCount: count, hasHomelessRow: plan.hasHomelessRow };
@@ -85,6 +88,9 @@ export async function previewSet(
     skipped: [...plan.skipped].map(([name, reason]) => ({ name, reason })),
     unchanged: 0,
     hold: reasonToHold({ ...facts, alreadyHeld: false }, limits),
+    warning: describeUnselected(
+      plan.apps.flatMap(({ app }) => (rolling && stepNumber(rolling, app.labels) < 0 ? app.name : [])),
+    ),
   };
   for (const planned of plan.apps) {
     const { app } = planned;

@@ -4,8 +4,10 @@ import {
   type HealthStatus,
   kubeTime,
   type ResourceStatus,
+  ROLLOUT_CONDITION,
 } from "@flotilla/proto";
 import { DELETIONS_HELD_CONDITION, type Hold } from "./brake/hold.ts";
+import { describeUnselected } from "./rollout/describe.ts";
 import type { Rollout } from "./rollout/rollout.ts";
 
 type Condition = NonNullable<ApplicationSetStatus["conditions"]>[number];
@@ -25,13 +27,19 @@ export type Report = {
   readonly problem: Problem | undefined;
   readonly hold: Hold | undefined;
   /** `unknown` after a failure, which leaves the stored progress as it is. */
-  readonly rollout: Pick<Rollout, "progress" | "activeStep"> | "none" | "unknown";
+  readonly rollout:
+    | Pick<Rollout, "progress" | "activeStep" | "activeState" | "unselected">
+    | "none"
+    | "unknown";
+  /** Set where a pause has kept the pass from changing an Application. */
+  readonly paused?: string;
   readonly owned: readonly Application[];
 };
 
 const MAX_RESOURCES = 5000;
 const MAX_MESSAGE_LENGTH = 4000;
-const ROLLOUT_CONDITION = "RolloutProgressing";
+const NO_STEP_CONDITION = "ApplicationsInNoStep";
+const PAUSED_CONDITION = "Paused";
 /** The wording beside these says nothing more, so one that Argo CD left is not rewritten. */
 const ALL_IS_WELL = new Set([
   "ApplicationSetUpToDate",
@@ -43,13 +51,16 @@ function condition(type: string, holds: boolean, reason: string, message: string
   return { type, status: holds ? "True" : "False", reason, message };
 }
 
-function outcomeConditions({ problem, hold }: Report): Condition[] {
+function outcomeConditions({ problem, hold, paused }: Report): Condition[] {
   const fine = ["ApplicationSetUpToDate", "Every Application matches its generators"] as const;
   const message = problem?.message.slice(0, MAX_MESSAGE_LENGTH) ?? "";
   const behind = problem
     ? (["ErrorOccurred", message] as const)
-    : hold && ([DELETIONS_HELD_CONDITION, hold.message] as const);
+    : hold
+      ? ([DELETIONS_HELD_CONDITION, hold.message] as const)
+      : paused && ([PAUSED_CONDITION, paused] as const);
   return [
+    ...(paused ? [condition(PAUSED_CONDITION, true, "AutomationPaused", paused)] : []),
     ...(hold ? [condition(DELETIONS_HELD_CONDITION, true, "ApprovalRequired", hold.message)] : []),
     problem
       ? condition("ErrorOccurred", true, problem.reason, message)
@@ -65,17 +76,17 @@ function outcomeConditions({ problem, hold }: Report): Condition[] {
 
 function rolloutConditions({ rollout }: Report, before: readonly Condition[]): Condition[] {
   if (rollout === "none") return [];
-  if (rollout === "unknown") return before.filter(({ type }) => type === ROLLOUT_CONDITION);
-  return rollout.activeStep === undefined
-    ? [condition(ROLLOUT_CONDITION, false, "ApplicationSetRolloutComplete", "Every step is healthy")]
-    : [
-        condition(
-          ROLLOUT_CONDITION,
-          true,
-          "ApplicationSetModified",
-          `Rolling out step ${rollout.activeStep}`,
-        ),
-      ];
+  if (rollout === "unknown")
+    return before.filter(({ type }) => type === ROLLOUT_CONDITION || type === NO_STEP_CONDITION);
+  const { activeStep, activeState, unselected = [] } = rollout;
+  const message = [`Rolling out step ${activeStep}`, activeState].filter(Boolean).join(", which ");
+  const warning = describeUnselected(unselected);
+  return [
+    activeStep === undefined
+      ? condition(ROLLOUT_CONDITION, false, "ApplicationSetRolloutComplete", "Every step is healthy")
+      : condition(ROLLOUT_CONDITION, true, "ApplicationSetModified", message),
+    ...(warning ? [condition(NO_STEP_CONDITION, true, "NotSelected", warning)] : []),
+  ];
 }
 
 function stamped(next: Condition, before: readonly Condition[], now: string): Condition {
@@ -93,7 +104,10 @@ function healthOf(
   const ranked: readonly (readonly [string, HealthStatus])[] = [
     ["ErrorOccurred", "Degraded"],
     [DELETIONS_HELD_CONDITION, "Suspended"],
+    [PAUSED_CONDITION, "Suspended"],
     [ROLLOUT_CONDITION, "Progressing"],
+    // Argo CD lets such Applications be synced by hand, so they are a warning and no fault.
+    [NO_STEP_CONDITION, "Healthy"],
     ["ResourcesUpToDate", "Healthy"],
   ];
   for (const [type, status] of ranked) {

@@ -1,5 +1,12 @@
+import { markOf, readSpared } from "@flotilla/engine";
 import { Kinds } from "@flotilla/kube";
-import { type Application, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
+import {
+  type Application,
+  isFailedResult,
+  LAST_APPLIED_ANNOTATION,
+  type ResourceResult,
+  type ResourceStatus,
+} from "@flotilla/proto";
 import type { Logger } from "@flotilla/runtime";
 import type { Hub } from "./hub.ts";
 import { ScopedWatch } from "./scoped-watch.ts";
@@ -15,8 +22,8 @@ export function watchAppIndex(
 }
 
 /**
- * Drops what grows with an app's size: managed fields, the last-applied annotation, per-resource status
- * (but for deletions to confirm) and results, history, the summary and local manifests. Never write the result back as a whole.
+ * Drops what grows with an app's size: managed fields, the last-applied annotation, history, the summary,
+ * local manifests, and the resources and results that no blocker is read from. Never write the result back as a whole.
  */
 export function compactApplication(app: Application): Application {
   const { managedFields: _managed, ...metadata } = app.metadata;
@@ -26,8 +33,7 @@ export function compactApplication(app: Application): Application {
   }
   if (!app.status) return { ...app, metadata };
   const { history: _history, summary: _summary, ...status } = app.status;
-  const unconfirmed = status.resources?.filter((resource) => resource.requiresDeletionConfirmation);
-  status.resources = unconfirmed?.length ? unconfirmed : undefined;
+  status.resources = status.resources && tellingResources(app, status.resources);
   if (status.operationState) {
     const { operation, syncResult, ...state } = status.operationState;
     status.operationState = {
@@ -41,8 +47,32 @@ export function compactApplication(app: Application): Application {
           autoHealAttemptsCount: operation?.sync?.autoHealAttemptsCount,
         },
       },
-      syncResult: syncResult && { revision: syncResult.revision, revisions: syncResult.revisions },
+      syncResult: syncResult && {
+        revision: syncResult.revision,
+        revisions: syncResult.revisions,
+        resources: firstFailure(syncResult.resources),
+      },
     };
   }
   return { ...app, metadata, status };
+}
+
+/** The deletions to confirm, and enough of what differs to tell whether only prunes, or only spared ones, are left. */
+function tellingResources(
+  app: Application,
+  resources: readonly ResourceStatus[],
+): ResourceStatus[] | undefined {
+  const differing = resources.filter(({ status }) => status === "OutOfSync");
+  const spared = differing.length > 0 ? readSpared(app) : undefined;
+  const changed =
+    differing.find(({ requiresPruning }) => !requiresPruning) ??
+    differing.find((one) => !spared?.has(markOf(one)));
+  const sample = new Set(changed ? [changed] : differing.slice(0, 2));
+  const kept = resources.filter((resource) => resource.requiresDeletionConfirmation || sample.has(resource));
+  return kept.length > 0 ? kept : undefined;
+}
+
+function firstFailure(results: readonly ResourceResult[] | undefined): ResourceResult[] | undefined {
+  const failed = results?.find(isFailedResult);
+  return failed && [failed];
 }

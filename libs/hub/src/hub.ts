@@ -8,15 +8,18 @@ import {
   DEFAULT_SETTINGS,
   isPaused,
   isTaken,
+  PAUSES_CONFIG_MAP,
+  type Pause,
   type RepoCredentials,
   type RepoTrust,
   SECRET_TYPE_LABEL,
   type Settings,
 } from "@flotilla/proto";
-import { type Cancel, describeError, Listeners, type Logger, onAbort } from "@flotilla/runtime";
+import { type Cancel, describeError, every, Listeners, type Logger, onAbort } from "@flotilla/runtime";
 import { type ArgoController, asArgoController, WORKLOAD_KINDS, type Workload } from "./argo-controllers.ts";
 import { ClusterSet, type ParsedCluster, parseClusterSecret } from "./clusters.ts";
 import type { HubFlags } from "./flags.ts";
+import { pausesInForce } from "./pauses.ts";
 import { describeUnreadable, type NeededWatch } from "./readiness.ts";
 import { type MalformedRepository, parseRepositorySecret, RepositorySet } from "./repositories.ts";
 import { type RawSecret, secretType } from "./secret.ts";
@@ -30,7 +33,7 @@ export type HubOptions = Pick<HubFlags, "namespace" | "ignoreArgoControllers"> &
 };
 
 /** What changed. `repositories` covers their trust too. */
-export type HubChange = "settings" | "clusters" | "repositories" | "projects" | "writeBlock";
+export type HubChange = "settings" | "clusters" | "repositories" | "projects" | "writeBlock" | "pauses";
 
 export type ResolvedProject =
   | { readonly kind: "project"; readonly project: Project }
@@ -38,11 +41,14 @@ export type ResolvedProject =
 
 type HubSecret =
   | { readonly kind: "cluster"; readonly value: ParsedCluster }
-  | { readonly kind: "repository" | "repo-creds"; readonly value: RepoCredentials }
+  | { readonly kind: "repository" | "repo-creds"; readonly value: RepoCredentials; readonly name: string }
   | { readonly kind: "malformed"; readonly value: MalformedRepository };
 
+type RawConfigMap = RawSecret & { readonly binaryData?: Data };
 type Source = Pick<Reflector, "type" | "synced" | "status" | "whenSynced">;
-const CONFIG_MAPS: readonly string[] = Object.values(ConfigMapName);
+const CONFIG_MAPS: readonly string[] = [...Object.values(ConfigMapName), PAUSES_CONFIG_MAP];
+/** A pause also begins and ends with no event: at its `until`, and when its watch fails or recovers. */
+const PAUSE_CHECK_MS = 500;
 
 /**
  * The hub's settings, clusters, repositories and projects, kept current by watches.
@@ -57,10 +63,12 @@ export class Hub {
   clusters = new ClusterSet([], false);
   repositories = new RepositorySet([], []);
   trust: RepoTrust = { sshKnownHosts: "", tlsCerts: {}, gpgKeys: {} };
+  /** Those that are in force now. */
+  pauses: readonly Pause[] = [];
   /** The AppProjects as stored, keyed by `namespace/name`. */
   readonly appProjects: Reflector<AppProject>;
 
-  readonly #configMaps: Reflector<RawSecret, Data>;
+  readonly #configMaps: Reflector<RawConfigMap, Data>;
   readonly #secrets: Reflector<RawSecret, HubSecret>;
   readonly #argoControllers: readonly Reflector<Workload, ArgoController>[];
   readonly #sources: readonly Source[];
@@ -83,10 +91,12 @@ export class Hub {
     this.namespace = namespace;
     this.#log = log;
     const scope = { namespace, log, signal };
-    this.#configMaps = new Reflector<RawSecret, Data>(client, Kinds.configMap, {
+    this.#configMaps = new Reflector<RawConfigMap, Data>(client, Kinds.configMap, {
       ...scope,
-      transform: ({ metadata, data }) =>
-        CONFIG_MAPS.includes(metadata.name ?? "") ? (data ?? {}) : undefined,
+      transform: ({ metadata: { name = "" }, data = {}, binaryData }) => {
+        if (name === PAUSES_CONFIG_MAP) return { ...binaryData, ...data };
+        return CONFIG_MAPS.includes(name) ? data : undefined;
+      },
     });
     this.#secrets = new Reflector<RawSecret, HubSecret>(client, Kinds.secret, {
       ...scope,
@@ -99,7 +109,12 @@ export class Hub {
     );
     this.#sources = [this.#configMaps, this.#secrets, this.appProjects, ...this.#argoControllers];
 
-    this.#configMaps.onChange(() => this.#schedule("settings"));
+    this.#configMaps.onChange(({ key }) =>
+      this.#schedule(key === `${namespace}/${PAUSES_CONFIG_MAP}` ? "pauses" : "settings"),
+    );
+    every(client.clock, PAUSE_CHECK_MS, signal, () => {
+      if (this.pauses.length > 0 || !this.#configMaps.status().fresh) this.#schedule("pauses");
+    });
     this.#secrets.onChange(({ previous, current }) => {
       for (const secret of [previous, current]) {
         if (secret) this.#schedule(secret.kind === "cluster" ? "clusters" : "repositories");
@@ -118,6 +133,7 @@ export class Hub {
       for (const change of ["settings", "clusters", "repositories", "projects", "writeBlock"] as const) {
         this.#pending.add(change);
       }
+      this.#pending.add("pauses");
       this.#rebuild();
     });
     // Shutdown before the first list is no failure, and nobody may be waiting.
@@ -229,7 +245,7 @@ export class Hub {
     if (kind === "cluster") return { kind, value: parseClusterSecret(secret) };
     if (kind !== "repository" && kind !== "repo-creds") return undefined;
     try {
-      return { kind, value: parseRepositorySecret(secret) };
+      return { kind, value: parseRepositorySecret(secret), name: secret.metadata.name ?? "" };
     } catch (error) {
       const message = `${kind} Secret ${secret.metadata.name} is malformed: ${describeError(error)}`;
       this.#log.error(message);
@@ -250,12 +266,22 @@ export class Hub {
   #rebuild(): void {
     const changes = new Set(this.#pending);
     this.#pending.clear();
+    if (changes.has("pauses")) this.#rebuildPauses(changes);
+    if (changes.size === 0) return;
     if (changes.has("settings")) this.#rebuildSettings(changes);
     if (changes.has("clusters")) this.#rebuildClusters();
     if (changes.has("repositories")) this.#rebuildRepositories();
     if (changes.has("writeBlock")) this.#rebuildArgoBlock();
     this.#projects.clear();
     for (const change of changes) this.#changes.emit(change);
+  }
+
+  #rebuildPauses(changes: Set<HubChange>): void {
+    const data = this.#configMaps.get(`${this.namespace}/${PAUSES_CONFIG_MAP}`);
+    const pauses = pausesInForce(data, this.#configMaps.status(), this.client.clock.wallMs());
+    if (isDeepStrictEqual(pauses, this.pauses)) return void changes.delete("pauses");
+    this.pauses = pauses;
+    this.#log.warn({ pauses }, pauses.length > 0 ? "automation is paused" : "automation is no longer paused");
   }
 
   #rebuildSettings(changes: Set<HubChange>): void {
@@ -314,6 +340,7 @@ export class Hub {
       secrets.flatMap((one) => (one.kind === "repository" ? [one.value] : [])),
       secrets.flatMap((one) => (one.kind === "repo-creds" ? [one.value] : [])),
       secrets.flatMap((one) => (one.kind === "malformed" ? [one.value] : [])),
+      new Map(secrets.flatMap((one) => ("name" in one ? [[one.value, one.name]] : []))),
     );
   }
 

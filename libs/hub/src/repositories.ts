@@ -62,13 +62,17 @@ export type MalformedRepository = { readonly url: string; readonly message: stri
 export class RepositorySet {
   readonly templates: readonly RepoCredentials[];
   readonly #byUrl = new Map<string, RepoCredentials[]>();
+  readonly #secretNames: ReadonlyMap<RepoCredentials | undefined, string | undefined>;
 
   constructor(
     readonly repositories: readonly RepoCredentials[],
     templates: readonly RepoCredentials[],
     private readonly malformed: readonly MalformedRepository[] = [],
+    secretNames: ReadonlyMap<RepoCredentials, string> = new Map(),
   ) {
     this.templates = templates.map(asTemplate);
+    const ofTemplates = templates.map((one, index) => [this.templates[index], secretNames.get(one)] as const);
+    this.#secretNames = new Map([...secretNames, ...ofTemplates]);
     for (const repository of repositories) {
       const url = normalizeRepoUrl(repository.url);
       this.#byUrl.set(url, [...(this.#byUrl.get(url) ?? []), repository]);
@@ -77,9 +81,20 @@ export class RepositorySet {
 
   /** The project's own Secret wins over an unscoped one. Another project's never applies. */
   credentialsFor(repoUrl: string, project: string): RepoCredentials | undefined {
-    const candidates = this.#byUrl.get(normalizeRepoUrl(repoUrl)) ?? [];
-    const own = candidates.find((one) => one.project === project) ?? candidates.find((one) => !one.project);
-    return this.#complete(repoUrl, own);
+    return this.#complete(repoUrl, this.#own(repoUrl, project));
+  }
+
+  /** The names of the Secrets that `credentialsFor` draws on: the repository's own, then a template. */
+  secretsFor(repoUrl: string, project: string): string[] {
+    const own = this.#own(repoUrl, project);
+    return [own, this.#template(repoUrl, own)].flatMap((one) => this.#secretNames.get(one) ?? []);
+  }
+
+  /** What to add to an error from this repository, so that the reader knows which Secret to look at. */
+  hintFor(repoUrl: string, project: string): string | undefined {
+    const names = this.secretsFor(repoUrl, project);
+    const used = names.length > 0 && `using Secret ${names.join(" and Secret ")}`;
+    return [this.problemFor(repoUrl), used].filter(Boolean).join("; ") || undefined;
   }
 
   /** What is wrong with a Secret that was meant for this URL. */
@@ -99,13 +114,23 @@ export class RepositorySet {
     return this.templates.filter(holdsCharts);
   }
 
+  #own(repoUrl: string, project: string): RepoCredentials | undefined {
+    const candidates = this.#byUrl.get(normalizeRepoUrl(repoUrl)) ?? [];
+    return candidates.find((one) => one.project === project) ?? candidates.find((one) => !one.project);
+  }
+
   #complete(repoUrl: string, own: RepoCredentials | undefined): RepoCredentials | undefined {
-    if (own && AUTHENTICATES.some((key) => own[key])) return own;
+    const template = this.#template(repoUrl, own);
+    return template ? { ...template, ...own, url: repoUrl } : own;
+  }
+
+  #template(repoUrl: string, own: RepoCredentials | undefined): RepoCredentials | undefined {
+    if (own && AUTHENTICATES.some((key) => own[key])) return undefined;
     const url = normalizeRepoUrl(repoUrl);
     const [template] = this.templates
       .filter((one) => isUnder(url, one.url))
       .sort((a, b) => b.url.length - a.url.length);
-    return template ? { ...template, ...own, url: repoUrl } : own;
+    return template;
   }
 }
 

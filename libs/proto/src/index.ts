@@ -1,5 +1,6 @@
 export * from "./api/index.ts";
 export * from "./argo/index.ts";
+export * from "./attention/index.ts";
 export * from "./fleet/index.ts";
 export * from "./kube/object.ts";
 export * from "./migration/index.ts";

@@ -22,6 +22,7 @@ export type LocalRender = Pick<RenderContext, "capabilities" | "settings"> & {
   readonly app?: Partial<RenderContext["app"]>;
   readonly source?: Partial<ApplicationSource>;
   readonly revision?: string;
+  readonly onSkipped?: (warning: string) => void;
   readonly limits: RenderLimits;
   readonly clock: Clock;
   readonly signal: AbortSignal;
@@ -65,7 +66,7 @@ export async function renderLocal(request: LocalRender): Promise<KubeObject[]> {
     const toolbox = new Toolbox({ clock, limits, directory, signal });
     const context = { revision, source, app, capabilities, settings, limits, toolbox, network };
     const plan = await planRender({ ...context, root: localDirectory(root) });
-    return JSON.parse((await plan.run()).toString());
+    return JSON.parse((await plan.run(undefined, request.onSkipped)).toString());
   } finally {
     abort();
     rmSync(directory, { recursive: true, force: true });

@@ -46,9 +46,10 @@ export type RenderPlan = {
   readonly sharing?: Sharing;
   /**
    * Resolves to the manifests as a JSON array. Rejects with a `RepoError`, or with the reason of `signal`,
-   * which kills this plan's tools for good and takes them out of the queue.
+   * which kills this plan's tools for good and takes them out of the queue. `onSkipped` hears of each file that
+   * may have been meant as a manifest and was passed over.
    */
-  run(signal?: AbortSignal): Promise<Buffer>;
+  run(signal?: AbortSignal, onSkipped?: (warning: string) => void): Promise<Buffer>;
 };
 
 /**

@@ -1,4 +1,5 @@
-import type { AppIndex, Hub } from "@flotilla/hub";
+import type { AppIndex, Hub, ScopedWatch } from "@flotilla/hub";
+import type { ApplicationSet } from "@flotilla/proto";
 import type { Bus, RedisClient, ServiceContext } from "@flotilla/runtime";
 
 /** What the coordinator's features share. They start before any of it is connected or loaded. */
@@ -9,4 +10,6 @@ export type CoordinatorContext = ServiceContext & {
   /** `hub.client` is the hub's API client. */
   readonly hub: Hub;
   readonly apps: AppIndex;
+  /** Absent where ApplicationSets are switched off. */
+  readonly sets?: ScopedWatch<ApplicationSet, ApplicationSet>;
 };

@@ -2,7 +2,9 @@ import { Hub, hubFlags, watchAppIndex } from "@flotilla/hub";
 import { KubeClient, loadConnection } from "@flotilla/kube";
 import { Bus, busFlags, flag, inBackground, RedisClient, redisFlags, runService } from "@flotilla/runtime";
 import { apiFlags, startApi } from "./api/index.ts";
-import { appsetFlags, startAppsets } from "./appsets/index.ts";
+import { appsetFlags, startAppsets, watchSets } from "./appsets/index.ts";
+import { registerAttentionMetrics } from "./attention/metrics.ts";
+import { warnSkippedApps } from "./attention/skipped-apps.ts";
 import { reportUnownedClusters } from "./clusters/unowned-info.ts";
 import type { CoordinatorContext } from "./context.ts";
 import { fleetFlags, startFleet } from "./fleet/index.ts";
@@ -37,6 +39,7 @@ await runService(
       redis: new RedisClient(flags, service),
       hub,
       apps: watchAppIndex(hub, { log, signal }),
+      sets: flags.appsets ? watchSets(hub, { log, signal }) : undefined,
     };
     probes.readiness.push(
       () => hub.problem(),
@@ -48,6 +51,8 @@ await runService(
       inBackground("the release of projects", term, () => releaseProjects(context, term)),
     );
     fleet.onLeadership((term) => reportUnownedClusters(context, fleet, term));
+    fleet.onLeadership((term) => warnSkippedApps(context, term));
+    registerAttentionMetrics(context, fleet);
     await startApi(context, flags, fleet, async () => [await loadWebhooks(context, flags)]);
     await fleet.stopped;
     await context.bus.close();

@@ -1,5 +1,7 @@
 import { Caches, cacheFlags, processGauge } from "@flotilla/cache";
-import { createRepoClient, type FlagValues, onAbort } from "@flotilla/runtime";
+import { eventsProcedure } from "@flotilla/control";
+import { eventsSubject } from "@flotilla/proto";
+import { createRepoClient, type FlagValues, onAbort, serveProcedure } from "@flotilla/runtime";
 import { AppsController } from "./apps/controller.ts";
 import { appFlags } from "./apps/flags.ts";
 import { AppRouter } from "./apps/router.ts";
@@ -63,8 +65,18 @@ export function createControllers(
   });
   onAbort(signal, () => void shared.rules.close());
   return {
-    startController: (assignment) =>
-      router.open(assignment, (appsKnown) => new AppsController(shared, assignment, appsKnown)),
+    startController(assignment) {
+      const controller = router.open(
+        assignment,
+        (appsKnown) => new AppsController(shared, assignment, appsKnown),
+      );
+      const subject = eventsSubject(assignment.cluster.server);
+      onAbort(
+        assignment.signal,
+        serveProcedure(bus, subject, eventsProcedure, (request) => controller.events(request)),
+      );
+      return controller;
+    },
     memory() {
       const { level } = caches.memory.pressure();
       return {

@@ -4,6 +4,7 @@ import {
   type ApiTree,
   type Application,
   apiAppPath,
+  otherConditions,
   resourceKey,
   shortRevision,
   shownName,
@@ -11,6 +12,8 @@ import {
 import { describeError } from "@flotilla/runtime";
 import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
+import { blockerLines } from "../output/blockers.ts";
 import { isData, note, present, sections } from "../output/print.ts";
 import { fields, table } from "../output/table.ts";
 import { ago, oneLine, shortRevisions } from "../output/text.ts";
@@ -21,13 +24,17 @@ type GetOptions = HubOptions & CoordinatorOptions & OutputOptions & RefreshFirst
 type Healths = ReadonlyMap<string, { readonly status?: string; readonly message?: string } | undefined>;
 
 export async function get(name: string, options: GetOptions): Promise<void> {
-  const app = await withHub(options, (hub) => getFresh(hub, name, options));
+  const { app, around } = await withHub(options, async (hub) => {
+    const app = await getFresh(hub, name, options);
+    return { app, around: isData(options.output) ? {} : (await readSurroundings(hub, [app])).of(app) };
+  });
   const healths = isData(options.output) ? new Map() : await resourceHealths(app, options);
-  const view = detail(app);
+  const view = detail(app, undefined, around);
   await present(options.output, app, () =>
     sections(
       overview(app, view, options.namespace),
-      view.conditions.map(({ type, message }) => `${oneLine(type)}: ${oneLine(message)}`),
+      blockerLines(view.blockers.filter(({ code }) => code !== "waiting")),
+      otherConditions(view).map(({ type, message }) => `${oneLine(type)}: ${oneLine(message)}`),
       resourceTable(view, healths, options.output === "wide"),
     ),
   );
@@ -56,16 +63,17 @@ function overview(app: Application, view: ApiApp, namespace: string): string[] {
   return fields([
     ["Name", shownName(view, namespace) + (view.deleting ? " (being deleted)" : "")],
     ["Project", view.project],
+    ["Set", view.set],
     ["Cluster", view.cluster],
     ["Namespace", view.destinationNamespace],
     ...sources,
-    ["Policy", view.automated ? policy : "manual"],
+    ["Policy", view.automated ? policy : view.set ? "manual, or by its set" : "manual"],
     ["Sync", view.sync + (view.revision ? ` at ${shortRevision(view.revision)}` : "")],
     ["Health", view.health],
+    ["Attention", view.attention?.join(", ")],
     ["Compared", ago(view.reconciledAt)],
     ["Last sync", view.lastOperation && describeOperation(view.lastOperation)],
     ["Now", view.waitingFor],
-    ["Held", view.heldDeletion && `${view.heldDeletion.message}; see flotilla app approve ${view.name}`],
   ]);
 }
 

@@ -1,53 +1,133 @@
-import { errorConditions, summarize } from "@flotilla/control";
-import { type Application, normalizeRepoUrl, shortRevision, shownName, sourcesOf } from "@flotilla/proto";
+import { placeIn, type Surroundings, summarize } from "@flotilla/control";
+import { type ClusterSet, normalizeServer } from "@flotilla/hub";
+import {
+  API_ROOT,
+  type ApiAppSummary,
+  type ApiFleet,
+  type Application,
+  normalizeRepoUrl,
+  shortRevision,
+  shownName,
+  sourcesOf,
+} from "@flotilla/proto";
+import { describeError } from "@flotilla/runtime";
+import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
 import { listApps, type Selection } from "../hub/select.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
 import { note, present } from "../output/print.ts";
 import { type Column, table } from "../output/table.ts";
-import { ago } from "../output/text.ts";
-import type { HubOptions, OutputOptions } from "../program/options.ts";
+import { ago, oneLine } from "../output/text.ts";
+import { deadline } from "../program/deadline.ts";
+import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
 
-interface ListOptions extends HubOptions, OutputOptions, Selection {
+const FLEET_TIMEOUT_MS = 3_000;
+
+interface ListOptions extends HubOptions, CoordinatorOptions, OutputOptions, Selection {
   readonly cluster?: string;
   readonly repo?: string;
+  readonly health?: readonly string[];
+  readonly sync?: readonly string[];
+  readonly attention?: boolean;
 }
+
+export type Row = ApiAppSummary & { readonly app: Application };
+type Registered = { readonly name: string; readonly server: string };
 
 export async function list(options: ListOptions): Promise<void> {
   const { output, namespace, allNamespaces } = options;
-  const apps = (await withHub(options, (hub) => listApps(hub, options))).filter((app) =>
-    matches(app, options),
-  );
-  const nameOf = (app: Application): string => shownName(app.metadata, allNamespaces ? "" : namespace);
-  await present(output, apps, () => {
-    if (output === "name") return apps.map(nameOf);
-    if (apps.length === 0)
-      note(`No applications found${allNamespaces ? "" : ` in namespace "${namespace}"`}.`);
-    const rows = apps.map((app) => ({ ...summarize(app), name: nameOf(app), app }));
-    return apps.length === 0 ? [] : table(COLUMNS, rows, output === "wide");
+  const [{ apps, around }, fleet] = await Promise.all([
+    withHub(options, async (hub) => {
+      const apps = await listApps(hub, options);
+      return { apps, around: await readSurroundings(hub, apps) };
+    }),
+    readFleet(options),
+  ]);
+  const isOnCluster = clusterFilter(options.cluster, registered(around.clusters, fleet));
+  const surroundings = (app: Application): Surroundings => {
+    const { name, server = "" } = app.spec.destination;
+    return { ...around.of(app), place: fleet && placeIn(fleet, name || normalizeServer(server)) };
+  };
+  const rows = apps
+    .filter(isOnCluster)
+    .map((app): Row => {
+      const name = shownName(app.metadata, allNamespaces ? "" : namespace);
+      return { ...summarize(app, undefined, surroundings(app)), name, app };
+    })
+    .filter((row) => matches(row, options));
+  const listed = rows.map(({ app }) => app);
+  await present(output, listed, () => {
+    if (output === "name") return rows.map(({ name }) => name);
+    if (rows.length > 0) return appTable(rows, output === "wide");
+    note(`No applications found${allNamespaces ? "" : ` in namespace "${namespace}"`}.`);
+    return [];
   });
 }
 
-function matches({ spec }: Application, { cluster, repo }: ListOptions): boolean {
-  const fromRepo = (url: string): boolean =>
-    sourcesOf(spec).some(({ repoURL }) => normalizeRepoUrl(repoURL) === normalizeRepoUrl(url));
-  const { name, server } = spec.destination;
+/** Only a coordinator knows of a cluster that has no shard. The list is of use without that. */
+async function readFleet(options: CoordinatorOptions): Promise<ApiFleet | undefined> {
+  if (!options.server) return undefined;
+  return new Coordinator(options)
+    .get<ApiFleet>(`${API_ROOT}/fleet`, deadline(FLEET_TIMEOUT_MS))
+    .catch((error: unknown) => {
+      note(oneLine(`The state of the shards is not shown: ${describeError(error)}`));
+      return undefined;
+    });
+}
+
+function registered(clusters: ClusterSet | undefined, fleet: ApiFleet | undefined): Registered[] | undefined {
+  return clusters ? [...clusters.clusters.values()] : fleet?.clusters;
+}
+
+/** An app gives either its cluster's name or its URL, and so does the flag. */
+function clusterFilter(
+  wanted: string | undefined,
+  known: Registered[] | undefined,
+): (app: Application) => boolean {
+  if (wanted === undefined) return () => true;
+  if (!known)
+    note("The clusters cannot be read, so only apps that spell their destination this way are listed.");
+  const meant = (known ?? []).filter(
+    ({ name, server }) => name === wanted || server === normalizeServer(wanted),
+  );
+  const names = [wanted, ...meant.map(({ name }) => name)];
+  const servers = [normalizeServer(wanted), ...meant.map(({ server }) => server)];
+  return ({ spec: { destination } }) =>
+    destination.name
+      ? names.includes(destination.name)
+      : servers.includes(normalizeServer(destination.server ?? ""));
+}
+
+function matches(row: Row, { repo, health, sync, attention }: ListOptions): boolean {
+  const isFrom = (url: string): boolean =>
+    sourcesOf(row.app.spec).some(({ repoURL }) => normalizeRepoUrl(repoURL) === normalizeRepoUrl(url));
   return (
-    (cluster === undefined || cluster === name || cluster === server) &&
-    (repo === undefined || fromRepo(repo))
+    (repo === undefined || isFrom(repo)) &&
+    (health?.includes(row.health) ?? true) &&
+    (sync?.includes(row.sync) ?? true) &&
+    (!attention || row.attention !== undefined)
   );
 }
 
-type Row = ReturnType<typeof summarize> & { readonly app: Application };
-
-function attention({ app, operation, needsApproval }: Row): string {
+function attention({ app, attention = [], operation, paused, needsApproval }: Row): string {
+  const isUnderWay = operation === "Pending" || operation === "Running" || operation === "Terminating";
   return [
+    paused && "paused",
     app.metadata.deletionTimestamp && "deleting",
-    operation && operation !== "Succeeded" && `sync ${operation.toLowerCase()}`,
+    isUnderWay && `sync ${operation.toLowerCase()}`,
     needsApproval && "needs approval",
-    ...new Set(errorConditions(app).map(({ type }) => type)),
+    ...attention.filter((reason) => !reason.endsWith("-held")).map((reason) => reason.replace("-", " ")),
   ]
     .filter(Boolean)
     .join(", ");
+}
+
+function why({ blocker, paused }: Row): string {
+  return [...new Set([blocker?.message, paused])].filter(Boolean).join("; ");
+}
+
+export function appTable(rows: readonly Row[], wide = false): string[] {
+  return table(COLUMNS, rows, wide);
 }
 
 const COLUMNS: readonly Column<Row>[] = [
@@ -58,6 +138,7 @@ const COLUMNS: readonly Column<Row>[] = [
   { header: "POLICY", value: (row) => (row.automated ? "auto" : "manual") },
   { header: "CLUSTER", value: (row) => row.cluster },
   { header: "NAMESPACE", value: (row) => row.destinationNamespace },
+  { header: "SET", value: (row) => row.set, optional: true },
   { header: "PROJECT", value: (row) => row.project, wide: true },
   { header: "REPO", value: ({ app }) => sourcesOf(app.spec)[0]?.repoURL, wide: true },
   {
@@ -68,4 +149,5 @@ const COLUMNS: readonly Column<Row>[] = [
   { header: "TARGET", value: ({ app }) => sourcesOf(app.spec)[0]?.targetRevision || "HEAD", wide: true },
   { header: "COMPARED", value: ({ app }) => ago(app.status?.reconciledAt), wide: true },
   { header: "ATTENTION", value: attention, optional: true },
+  { header: "WHY", value: why, optional: true },
 ];

@@ -11,6 +11,7 @@ import { deadline } from "../program/deadline.ts";
 import { runJobs } from "../wait/job.ts";
 import { runOperation } from "../wait/run-operation.ts";
 import { reach } from "../wait/steps.ts";
+import { checkBeforeSync } from "./before-sync.ts";
 import { type BatchOptions, withApps } from "./each.ts";
 import type { ResourcePattern } from "./resource-flag.ts";
 import { chooseResources } from "./resource-pattern.ts";
@@ -22,6 +23,7 @@ interface OperationOptions extends BatchOptions {
   readonly dryRun?: boolean;
   readonly async?: boolean;
   readonly health?: boolean;
+  readonly yes?: boolean;
 }
 
 interface SyncOptions extends OperationOptions, RevisionOptions, ReviewOptions {
@@ -63,11 +65,15 @@ function operate(
   reviewAll?: (apps: readonly Application[]) => Promise<ReadonlyMap<string, Binding>>,
 ): Promise<void> {
   return withApps(names, options, async (batch) => {
-    const username = await whoAmI(batch.hub, batch.signal);
+    const [username, check] = await Promise.all([
+      whoAmI(batch.hub, batch.signal),
+      checkBeforeSync(batch, options),
+    ]);
     const bindings = await reviewAll?.(batch.apps);
     // The time spent reading does not count.
-    const signal = bindings?.size ? deadline(options.timeout) : batch.signal;
+    const signal = bindings?.size || check.hasAsked ? deadline(options.timeout) : batch.signal;
     await runJobs({ ...batch, signal }, async (job) => {
+      check.admit(job);
       const plan = await bindings?.get(qualifiedName(job.app))?.(job.app);
       await runOperation(job, { build: (app) => build(app, plan), username, async: options.async });
       if (options.health) await reach(job, { health: ["Healthy"] });

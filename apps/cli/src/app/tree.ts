@@ -9,10 +9,12 @@ import type { CoordinatorOptions, OutputOptions } from "../program/options.ts";
 
 type Row = ApiTreeNode & { readonly branch: string };
 
+const PRUNES = { due: "to prune", kept: "kept" } as const;
+
 const COLUMNS: readonly Column<Row>[] = [
   { header: "RESOURCE", value: (row) => `${row.branch}${row.kind}/${row.name}` },
   { header: "NAMESPACE", value: (row) => row.namespace },
-  { header: "SYNC", value: (row) => (row.orphaned ? "orphaned" : row.sync) },
+  { header: "SYNC", value: (row) => (row.orphaned ? "orphaned" : row.prune ? PRUNES[row.prune] : row.sync) },
   { header: "HEALTH", value: (row) => row.health?.status },
   { header: "AGE", value: (row) => row.createdAt && duration(Date.now() - Date.parse(row.createdAt)) },
   { header: "IMAGES", value: (row) => row.images?.join(), wide: true },
@@ -21,7 +23,7 @@ const COLUMNS: readonly Column<Row>[] = [
     value: (row) => row.info?.map(({ name, value }) => `${name}: ${value}`).join(", "),
     wide: true,
   },
-  { header: "MESSAGE", value: (row) => row.health?.message, optional: true },
+  { header: "MESSAGE", value: (row) => row.failure ?? row.health?.message, optional: true },
 ];
 
 export async function tree(

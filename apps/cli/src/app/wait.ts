@@ -2,10 +2,12 @@ import { readApplication } from "@flotilla/control";
 import { withHub } from "../hub/connect.ts";
 import { parseAppName } from "../hub/names.ts";
 import { listApps, requireOneWay } from "../hub/select.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
 import { note } from "../output/print.ts";
 import { deadline } from "../program/deadline.ts";
 import type { Goal } from "../wait/goal.ts";
 import { runJobs } from "../wait/job.ts";
+import { refuseStandstill } from "../wait/standstill.ts";
 import { reach, vanish } from "../wait/steps.ts";
 import { type BatchOptions, withApps } from "./each.ts";
 
@@ -14,7 +16,15 @@ type WaitOptions = BatchOptions & Partial<Readonly<Record<Switch, boolean>>>;
 
 export function wait(names: readonly string[], options: WaitOptions): Promise<void> {
   if (options.delete) return waitUntilGone(names, options);
-  return withApps(names, options, (batch) => runJobs(batch, (job) => reach(job, goalOf(options))));
+  return withApps(names, options, async (batch) => {
+    const around = await readSurroundings(batch.hub, batch.apps, batch.signal);
+    await runJobs(batch, async (job) => {
+      const { cluster, set } = around.of(job.app);
+      refuseStandstill(job.app, { cluster });
+      // A pause may begin or end during the wait, which the app's own conditions show.
+      await reach(job, goalOf(options), { cluster, set });
+    });
+  });
 }
 
 function goalOf({ sync, operation, ...options }: WaitOptions): Goal {

@@ -5,10 +5,12 @@ import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
 import { parseAppName } from "../hub/names.ts";
 import { getApp } from "../hub/select.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
+import { blockerLines } from "../output/blockers.ts";
 import { paint } from "../output/colour.ts";
 import { note, present, sections } from "../output/print.ts";
 import { fields } from "../output/table.ts";
-import { ago, count, duration, oneLine } from "../output/text.ts";
+import { ago, count, duration } from "../output/text.ts";
 import { deadline } from "../program/deadline.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
 
@@ -16,7 +18,7 @@ type WhyOptions = HubOptions & CoordinatorOptions & OutputOptions;
 
 export async function why(name: string, options: WhyOptions): Promise<void> {
   const answer = await (options.server ? askCoordinator(name, options) : askHub(name, options));
-  await present(options.output, answer, () => sections(facts(answer), blockers(answer)));
+  await present(options.output, answer, () => describeWhy(answer));
   if (!options.server) note("\nFor its shard, its place in the queue and its cache, pass --server.");
 }
 
@@ -26,9 +28,17 @@ function askCoordinator(name: string, options: WhyOptions): Promise<ApiWhy> {
   return aboutApp(coordinator, app, coordinator.get<ApiWhy>(apiAppPath(app, "why")));
 }
 
-async function askHub(name: string, options: WhyOptions): Promise<ApiWhy> {
-  const app = await withHub(options, (hub) => getApp(hub, name, deadline(0)));
-  return { app: summarize(app), reconciledAt: app.status?.reconciledAt, blockers: appBlockers(app) };
+function askHub(name: string, options: WhyOptions): Promise<ApiWhy> {
+  return withHub(options, async (hub) => {
+    const app = await getApp(hub, name, deadline(0));
+    const around = (await readSurroundings(hub, [app])).of(app);
+    const { reconciledAt } = app.status ?? {};
+    return { app: summarize(app, undefined, around), reconciledAt, blockers: appBlockers(app, around) };
+  });
+}
+
+export function describeWhy(answer: ApiWhy): string[] {
+  return sections(facts(answer), blockers(answer));
 }
 
 function facts({ app, reconciledAt, cluster, owner, queue, cache }: ApiWhy): string[] {
@@ -40,6 +50,8 @@ function facts({ app, reconciledAt, cluster, owner, queue, cache }: ApiWhy): str
   return fields([
     ["Sync", app.sync + (app.revision ? ` at ${shortRevision(app.revision)}` : "")],
     ["Health", app.health],
+    ["Attention", app.attention?.join(", ")],
+    ["Set", app.set],
     ["Compared", ago(reconciledAt) ?? "never"],
     ["Cluster", app.cluster + (cluster?.movingTo ? `, moving to ${cluster.movingTo}` : "")],
     ["Shard", owner && `${owner.id}, ${owner.state}, with ${count(owner.queueDepth, "item")} queued`],
@@ -57,9 +69,5 @@ function describeQueue({ state, ahead, dueInMs }: NonNullable<ApiWhy["queue"]>):
 
 function blockers(why: ApiWhy): string[] {
   if (why.blockers.length === 0) return [paint("green", "Nothing holds it back.")];
-  const lines = why.blockers.flatMap(({ message, hint }) => [
-    `- ${oneLine(message)}`,
-    ...(hint ? [paint("dim", `  ${oneLine(hint)}`)] : []),
-  ]);
-  return [paint("bold", "Held back because:"), ...lines];
+  return [paint("bold", "Held back because:"), ...blockerLines(why.blockers)];
 }

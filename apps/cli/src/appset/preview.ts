@@ -72,7 +72,8 @@ function shown(value: unknown): string {
   return json.length > VALUE_LENGTH ? `${json.slice(0, VALUE_LENGTH)}…` : json;
 }
 
-function describe({ name, create, change, delete: doomed, skipped, unchanged, hold }: Preview): string[] {
+function describe(preview: Preview): string[] {
+  const { name, create, change, delete: doomed, skipped, unchanged, hold, warning } = preview;
   const target = ({ destination: { name, server, namespace } }: Application["spec"]): string =>
     [name ?? server, namespace].filter(Boolean).join(", ");
   return [
@@ -84,6 +85,7 @@ function describe({ name, create, change, delete: doomed, skipped, unchanged, ho
     ]),
     ...doomed.map((name) => paint("red", `- ${name}`)),
     ...skipped.map(({ name, reason }) => oneLine(`! ${name} is skipped: ${reason}`)),
+    ...(warning ? [paint("yellow", oneLine(`Warning: ${warning}.`))] : []),
     ...(hold ? [`The deletions would wait for approval, because ${hold}.`] : []),
   ];
 }

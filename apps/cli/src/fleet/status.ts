@@ -1,4 +1,11 @@
-import { API_ROOT, type ApiFleet, type ApiMove, type ApiShard } from "@flotilla/proto";
+import {
+  API_ROOT,
+  type ApiFleet,
+  type ApiMove,
+  type ApiShard,
+  describePause,
+  pauseRemedy,
+} from "@flotilla/proto";
 import { Coordinator } from "../coordinator/client.ts";
 import { paint } from "../output/colour.ts";
 import { present, sections } from "../output/print.ts";
@@ -27,7 +34,7 @@ export async function status(options: CoordinatorOptions & OutputOptions): Promi
   );
 }
 
-function headline({ shards, clusters, leader, problem }: ApiFleet): string[] {
+function headline({ shards, clusters, leader, problem, pauses = [] }: ApiFleet): string[] {
   const apps = clusters.reduce((sum, cluster) => sum + cluster.apps, 0);
   const totals = [count(shards.length, "shard"), count(clusters.length, "cluster"), count(apps, "app")].join(
     ", ",
@@ -36,6 +43,7 @@ function headline({ shards, clusters, leader, problem }: ApiFleet): string[] {
   const unserved = clusters.filter(({ state }) => state === "unassigned" || state === "quarantined");
   const remedy = unserved.find((cluster) => cluster.remedy)?.remedy;
   const warnings = [
+    ...pauses.map((pause) => `${describePause(pause)}; ${pauseRemedy(pause)}`),
     problem && `This may be out of date: ${problem}`,
     unserved.length > 0 &&
       `${unserved.length} of ${count(clusters.length, "cluster")} unserved${remedy ? `: ${remedy}` : ""}`,

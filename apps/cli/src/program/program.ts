@@ -8,6 +8,7 @@ import * as doctor from "../commands/doctor.ts";
 import * as fleet from "../commands/fleet.ts";
 import * as health from "../commands/health.ts";
 import * as migrate from "../commands/migrate.ts";
+import * as pause from "../commands/pause.ts";
 import * as render from "../commands/render.ts";
 import { oneLine } from "../output/text.ts";
 import { bindEnvironment } from "./environment.ts";
@@ -34,6 +35,7 @@ export function createProgram(): Command {
   appset.register(program);
   program.commandsGroup("Fleet:");
   fleet.register(program);
+  pause.register(program);
   cluster.register(program);
   doctor.register(program);
   migrate.register(program);

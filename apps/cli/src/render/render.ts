@@ -10,6 +10,7 @@ import { renderLimitFlags, renderLocal } from "@flotilla/render";
 import { childScope, describeError, parseFlags, systemClock } from "@flotilla/runtime";
 import { decodeText, dumpYaml, parseYaml } from "@flotilla/yaml";
 import { note, print } from "../output/print.ts";
+import { oneLine } from "../output/text.ts";
 import { usageError } from "../program/errors.ts";
 import type { OutputOptions } from "../program/options.ts";
 
@@ -51,6 +52,7 @@ export async function render(path: string, options: RenderOptions): Promise<void
     capabilities: { kubeVersion: options.kubeVersion ?? "", apiVersions: options.apiVersions ?? [] },
     settings: { kustomizeBuildOptions: options.kustomizeBuildOptions },
     limits: parseFlags(renderLimitFlags, [], process.env),
+    onSkipped: (warning) => note(oneLine(warning)),
     clock: systemClock,
     signal,
   }).catch((error: unknown) => {

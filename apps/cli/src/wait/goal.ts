@@ -1,4 +1,4 @@
-import { errorConditions, heldDeletion, waitingFor } from "@flotilla/control";
+import { appBlockers, heldDeletion, type Surroundings, waitingFor } from "@flotilla/control";
 import { type Application, type ApplicationSource, ArgoAnnotation, sourcesOf } from "@flotilla/proto";
 import { resourceLabel, some } from "../output/text.ts";
 
@@ -11,11 +11,11 @@ export interface Goal {
 }
 
 /** What is still missing, or nothing once the goal is reached. */
-export function unmet(app: Application, goal: Goal): string | undefined {
+export function unmet(app: Application, goal: Goal, around?: Surroundings): string | undefined {
   const missing = goal.operation ? waitingFor(app) : undefined;
   const judgesStatus = goal.sync || goal.health;
   const text = missing ?? (judgesStatus ? (outdated(app) ?? unmetStatus(app, goal)) : undefined);
-  return text && text + obstacle(app);
+  return text && text + obstacle(app, around);
 }
 
 /** An old "Synced" must not end a wait that began after a change. */
@@ -52,12 +52,12 @@ function unmetStatus({ status }: Application, goal: Goal): string | undefined {
   return undefined;
 }
 
+/** The blockers that only repeat what the command waits for. */
+const SAID_ALREADY: readonly string[] = ["waiting", "health", "deleting", "unseen", "not-due"];
+
 /** Whatever makes it unlikely that waiting will help, as the end of a sentence. */
-export function obstacle(app: Application): string {
-  const last = app.status?.operationState;
-  const [condition] = errorConditions(app);
+export function obstacle(app: Application, around?: Surroundings): string {
   if (heldDeletion(app)) return `; a deletion needs approval: flotilla app approve ${app.metadata.name}`;
-  if (condition) return `; ${condition.type}: ${condition.message}`;
-  const failed = !app.operation && (last?.phase === "Failed" || last?.phase === "Error");
-  return failed ? `; the last sync failed: ${last.message}` : "";
+  const cause = appBlockers(app, around).find(({ code }) => !SAID_ALREADY.includes(code));
+  return cause && cause.message !== waitingFor(app) ? `; ${cause.message}` : "";
 }

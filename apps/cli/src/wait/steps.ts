@@ -1,10 +1,19 @@
-import { type ApplicationPatch, activeOperation, changeApplication, refreshPatch } from "@flotilla/control";
+import {
+  type ApplicationPatch,
+  activeOperation,
+  changeApplication,
+  refreshPatch,
+  type Surroundings,
+  standstillOf,
+} from "@flotilla/control";
 import { isKubeError } from "@flotilla/kube";
 import { type Application, ArgoAnnotation } from "@flotilla/proto";
 import { backoffMs, describeError, Semaphore, sleep } from "@flotilla/runtime";
+import { readSurroundings } from "../hub/surroundings.ts";
 import { type Goal, obstacle, unmet } from "./goal.ts";
 import type { Job } from "./job.ts";
 import { resultRows } from "./operation.ts";
+import { refuseNewStandstill, refuseStandstill } from "./standstill.ts";
 
 const RETRY_BACKOFF = { initialMs: 200, maxMs: 5000 };
 const writes = new Semaphore(16);
@@ -36,10 +45,14 @@ export async function change(
 
 /** Asks for a refresh, and waits until a shard has done it. */
 export async function refresh(job: Job, hard: boolean): Promise<Application> {
+  // The warning may be left over from a standstill that has just ended, so the hub has the last word.
+  if (standstillOf(job.app))
+    refuseStandstill(job.app, (await readSurroundings(job.hub, [], job.signal)).of(job.app));
   await change(job, (app) => refreshPatch(app, hard));
   job.say("waiting for a shard to refresh it");
   return job.observer.until((seen) => {
     const app = existing(seen);
+    refuseNewStandstill(job.app, app);
     return app.metadata.annotations?.[ArgoAnnotation.refresh] === undefined ? app : undefined;
   }, job.signal);
 }
@@ -49,11 +62,12 @@ export function describeState({ status }: Application): string {
 }
 
 /** Waits for `goal`. An app that turns Degraded on the way fails the wait, as with `argocd app wait`. */
-export async function reach(job: Job, goal: Goal): Promise<void> {
+export async function reach(job: Job, goal: Goal, around?: Surroundings): Promise<void> {
   let health = job.observer.latest?.status?.health?.status ?? "Unknown";
   const app = await job.observer.until((seen) => {
     const app = existing(seen);
-    const missing = unmet(app, goal);
+    refuseNewStandstill(job.app, app);
+    const missing = unmet(app, goal, around);
     if (missing === undefined) return app;
     const before = health;
     health = app.status?.health?.status ?? "Unknown";

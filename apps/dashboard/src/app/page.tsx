@@ -12,23 +12,15 @@ import { usePolled } from "../api/use-polled.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ago } from "../ui/format.ts";
 import { appUrl, clusterAppsUrl, Link, useLocation, useTitle } from "../ui/router.tsx";
-import { Fact, Loaded, Notice } from "../ui/states.tsx";
+import { Fact, Loaded } from "../ui/states.tsx";
 import { AppActions, HeldDeletion, HeldRender } from "./actions.tsx";
 import { Diff } from "./diff.tsx";
+import { Problems } from "./problems.tsx";
 import { History, LastSync } from "./syncs.tsx";
 import { Tree } from "./tree.tsx";
 
 /** Pods come and go without a change to the Application, so the stream alone would not show them. */
 const POLL_MS = 3_000;
-const FLEET_TROUBLES = [
-  "fleet",
-  "write-block",
-  "no-cluster",
-  "quarantined",
-  "no-owner",
-  "owner",
-  "owner-silent",
-];
 const TABS = { tree: "Resources", diff: "Diff", sync: "Last sync", history: "History" } as const;
 
 type PageProps = {
@@ -50,13 +42,15 @@ export function AppPage({ app: wanted, hint, canManage }: PageProps): ReactEleme
             <h1>{app.name}</h1>
             <Badge word={app.sync} />
             <Badge word={app.health} />
+            {app.paused && <Badge word="Paused" tone="warn" />}
+            {app.attention && <Badge word="Needs attention" tone="bad" />}
             {app.deleting && <Badge word="Deleting" tone="bad" />}
             <span className="grow" />
             <AppActions app={app} allowed={canManage} />
           </div>
           <HeldDeletion app={app} allowed={canManage} />
           <HeldRender app={app} allowed={canManage} />
-          <Problems app={app} hint={hint} />
+          <Blockers app={app} hint={hint} />
           <Summary app={app} />
           <Views app={app} hint={hint} />
         </>
@@ -65,31 +59,10 @@ export function AppPage({ app: wanted, hint, canManage }: PageProps): ReactEleme
   );
 }
 
-function Problems({ app, hint }: PartProps): ReactElement {
-  const blockers = usePolled(get<ApiWhy>, apiAppPath(app, "why"), POLL_MS, hint).value?.blockers ?? [];
-  const said = [app.waitingFor, app.heldDeletion?.message, ...app.conditions.map(({ message }) => message)];
-  const held = (app.heldDeletion ?? app.heldRender)?.id;
-  const conditions = app.conditions.filter(({ message }) => !(held && message.includes(held)));
-  const unsaid = blockers.filter(({ message }) => !said.some((text) => text && message.includes(text)));
-  return (
-    <>
-      {app.waitingFor && !app.heldDeletion && (
-        <Notice tone="busy" title="The sync is waiting">
-          {app.waitingFor}
-        </Notice>
-      )}
-      {conditions.map(({ type, message }) => (
-        <Notice key={`${type} ${message}`} tone={type.endsWith("Error") ? "bad" : "warn"} title={type}>
-          {message}
-        </Notice>
-      ))}
-      {unsaid.map(({ code, message, hint: advice }) => (
-        <Notice key={message} tone={FLEET_TROUBLES.includes(code) ? "warn" : "plain"} title={message}>
-          {advice}
-        </Notice>
-      ))}
-    </>
-  );
+/** `why` adds what only the app's shard can tell, but it is slow where that shard is silent. */
+function Blockers({ app, hint }: PartProps): ReactElement {
+  const { value, error } = usePolled(get<ApiWhy>, apiAppPath(app, "why"), POLL_MS, hint);
+  return <Problems app={app} blockers={value && !error ? value.blockers : app.blockers} />;
 }
 
 function Summary({ app }: Pick<PartProps, "app">): ReactElement {
@@ -108,6 +81,7 @@ function Summary({ app }: Pick<PartProps, "app">): ReactElement {
         ))}
       </Fact>
       <Fact title="Project">{app.project}</Fact>
+      {app.set && <Fact title="ApplicationSet">{app.set}</Fact>}
       <Fact title="Sync policy">{app.automated ? "Automated" : "Manual"}</Fact>
       <Fact title="Shard">{app.shard ?? "none"}</Fact>
       <Fact title="Compared">{app.reconciledAt ? ago(app.reconciledAt) : "never"}</Fact>
@@ -143,7 +117,7 @@ function TreeView({ app, hint }: PartProps): ReactElement {
   const polled = usePolled(getPages<ApiTree>, apiAppPath(app, "tree"), POLL_MS, hint);
   return (
     <Loaded what="the resources" polled={polled}>
-      {(tree) => <Tree tree={tree} />}
+      {(tree) => <Tree app={app} tree={tree} />}
     </Loaded>
   );
 }

@@ -6,7 +6,8 @@ import { count, formatNumber } from "../ui/format.ts";
 import { appUrl, Link, setQuery, useLocation, useTitle } from "../ui/router.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
-import { FACETS, type Facet, facetCounts, filterApps } from "./filter.ts";
+import { Activity } from "./activity.tsx";
+import { FACETS, type Facet, filterApps, filterCounts } from "./filter.ts";
 
 /** `home` is the hub namespace, which goes without saying. */
 const columnsFor = (home: string): readonly Column<ApiAppSummary>[] => [
@@ -42,16 +43,7 @@ const columnsFor = (home: string): readonly Column<ApiAppSummary>[] => [
     title: "Activity",
     widthRem: 10,
     grow: 4,
-    cell: ({ needsApproval, operation, problem }) => (
-      <>
-        {needsApproval ? (
-          <Badge word="Needs approval" tone="warn" />
-        ) : (
-          operation !== "Succeeded" && <Badge word={operation} />
-        )}{" "}
-        {problem && !needsApproval && operation !== "Error" && <Badge word="Error" />} <Note text={problem} />
-      </>
-    ),
+    cell: (app) => <Activity app={app} />,
   },
 ];
 
@@ -65,7 +57,8 @@ export const AppsPage = memo(function AppsPage({ apps, home }: PageProps): React
     [apps],
   );
   const columns = useMemo(() => columnsFor(home), [home]);
-  const rows = useMemo(() => filterApps(sorted, query), [sorted, query]);
+  const rows = useMemo(() => filterApps(sorted, query, home), [sorted, query, home]);
+  const counts = useMemo(() => filterCounts(sorted, query, home), [sorted, query, home]);
   return (
     <>
       <div className="line">
@@ -78,7 +71,7 @@ export const AppsPage = memo(function AppsPage({ apps, home }: PageProps): React
       <search className="filters">
         <SearchBox value={query.get("search") ?? ""} />
         {FACETS.map((facet) => (
-          <FacetMenu key={facet} apps={sorted} facet={facet} value={query.get(facet) ?? ""} />
+          <FacetMenu key={facet} counts={counts[facet]} facet={facet} value={query.get(facet) ?? ""} />
         ))}
         <label className="check">
           <input
@@ -86,7 +79,7 @@ export const AppsPage = memo(function AppsPage({ apps, home }: PageProps): React
             checked={query.has("attention")}
             onChange={(event) => setQuery({ attention: event.target.checked ? "yes" : "" })}
           />
-          Needs attention
+          Needs attention ({formatNumber(counts.attention)})
         </label>
       </search>
       <div className="card flush tall">
@@ -106,7 +99,8 @@ export const AppsPage = memo(function AppsPage({ apps, home }: PageProps): React
         )}
         {apps.size === 0 && (
           <Empty title="No applications yet">
-            Create an Application on the hub with <code>kubectl apply</code>, and it appears here.
+            Create an Application on the hub with <code>flotilla app create</code> or{" "}
+            <code>kubectl apply</code>, and it appears here.
           </Empty>
         )}
       </div>
@@ -138,11 +132,15 @@ function SearchBox({ value }: { readonly value: string }): ReactElement {
   );
 }
 
-type MenuProps = { readonly apps: readonly ApiAppSummary[]; readonly facet: Facet; readonly value: string };
+type MenuProps = {
+  readonly counts: ReadonlyMap<string, number>;
+  readonly facet: Facet;
+  readonly value: string;
+};
 
-const FacetMenu = memo(function FacetMenu({ apps, facet, value }: MenuProps): ReactElement {
-  const counts = facetCounts(apps, facet);
-  if (value && !counts.some(([option]) => option === value)) counts.push([value, 0]);
+const FacetMenu = memo(function FacetMenu({ counts, facet, value }: MenuProps): ReactElement {
+  const options = [...counts].sort(([a], [b]) => (a < b ? -1 : 1));
+  if (value && !counts.has(value)) options.push([value, 0]);
   return (
     <select
       aria-label={`Filter by ${facet}`}
@@ -150,7 +148,7 @@ const FacetMenu = memo(function FacetMenu({ apps, facet, value }: MenuProps): Re
       onChange={(event) => setQuery({ [facet]: event.target.value })}
     >
       <option value="">Any {facet}</option>
-      {counts.map(([option, amount]) => (
+      {options.map(([option, amount]) => (
         <option key={option} value={option}>
           {option} ({formatNumber(amount)})
         </option>

@@ -1,15 +1,6 @@
-import {
-  type Application,
-  type ApplicationSet,
-  ARGO_API_VERSION,
-  type OwnerReference,
-} from "@flotilla/proto";
+import { type ApplicationSet, ARGO_API_VERSION, type OwnerReference } from "@flotilla/proto";
 
-/** The name of the set that controls an Application. Like Argo CD, this goes by name, which survives a restore. */
-export function ownerName({ metadata }: Pick<Application, "metadata">): string | undefined {
-  return metadata.ownerReferences?.find(({ controller, kind }) => controller && kind === "ApplicationSet")
-    ?.name;
-}
+export { ownerSetName as ownerName } from "@flotilla/proto";
 
 export function ownerReferenceTo({
   metadata: { name, uid },

@@ -8,6 +8,7 @@ import {
   sourcesOf,
 } from "@flotilla/proto";
 import type { PlannedApp } from "../plan/plan.ts";
+import { describeStep } from "./describe.ts";
 import { type AppProgress, enter, isCompared, isOperating, observe } from "./progress.ts";
 import { type Step, stepNumber } from "./steps.ts";
 
@@ -23,6 +24,10 @@ export type Rollout = {
   readonly awaitsComparison: boolean;
   /** The first step that is not done. */
   readonly activeStep: number | undefined;
+  /** What that step waits for, or which of its Applications have failed. */
+  readonly activeState?: string;
+  /** The names of the Applications that no step selects. Nothing syncs those. */
+  readonly unselected?: readonly string[];
 };
 
 type Member = { readonly planned: PlannedApp; readonly step: number; progress: AppProgress };
@@ -143,5 +148,7 @@ export function advanceRollout(
     refreshes: stale.flatMap(({ planned: { live } }) => (live && mayRefresh(live) ? [live] : [])),
     awaitsComparison: stale.length > 0,
     activeStep: activeStep || undefined,
+    activeState: describeStep(active.filter((member) => !isDone(member))),
+    unselected: members.flatMap(({ step, planned }) => (step < 0 ? planned.app.name : [])),
   };
 }

@@ -9,16 +9,22 @@ import {
   revisionsOf,
   sourcesOf,
 } from "@flotilla/proto";
+import { appBlockers, syncCaution } from "./blockers.ts";
 import { heldDeletion } from "./held-deletion.ts";
-import { activeOperation, fullRef, initiatorOf } from "./reading.ts";
+import { fullRef, initiatorOf, waitingFor } from "./reading.ts";
 import { summarize } from "./summary.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-export function detail(app: Application, cluster?: { name: string; shard?: string }): ApiApp {
+export function detail(
+  app: Application,
+  cluster?: { name: string; shard?: string },
+  around: Surroundings = {},
+): ApiApp {
   const { metadata, status = {} } = app;
   const held = heldDeletion(app);
   const revisions = revisionsOf(status.sync);
   return {
-    ...summarize(app, cluster?.name),
+    ...summarize(app, cluster?.name, around),
     shard: cluster?.shard,
     labels: metadata.labels ?? {},
     deleting: metadata.deletionTimestamp !== undefined,
@@ -43,6 +49,8 @@ export function detail(app: Application, cluster?: { name: string; shard?: strin
     })),
     lastOperation: lastOperation(app),
     waitingFor: waitingFor(app),
+    blockers: appBlockers(app, around),
+    syncCaution: syncCaution(app, around),
     heldDeletion: held && {
       id: held.id,
       message: held.message,
@@ -58,14 +66,6 @@ export function detail(app: Application, cluster?: { name: string; shard?: strin
       initiatedBy: initiatorOf(entry),
     })),
   };
-}
-
-/** What the requested or running operation waits for, as a phrase that can stand alone. */
-export function waitingFor(app: Application): string | undefined {
-  const operation = activeOperation(app);
-  if (!operation) return app.operation && "waiting for a shard to start the operation";
-  if (operation.phase === "Terminating") return "waiting for the operation to terminate";
-  return operation.message || "waiting for the operation to finish";
 }
 
 function lastOperation(app: Application): ApiApp["lastOperation"] {

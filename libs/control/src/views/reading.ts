@@ -17,6 +17,14 @@ export function activeOperation(app: Application): OperationState | undefined {
   return isUnfinished(state) ? state : undefined;
 }
 
+/** What the requested or running operation waits for, as a phrase that can stand alone. */
+export function waitingFor(app: Application): string | undefined {
+  const operation = activeOperation(app);
+  if (!operation) return app.operation && "waiting for a shard to start the operation";
+  if (operation.phase === "Terminating") return "waiting for the operation to terminate";
+  return operation.message || "waiting for the operation to finish";
+}
+
 export function initiatorOf({ initiatedBy }: Pick<Operation, "initiatedBy">): string {
   return initiatedBy?.automated ? "automated" : initiatedBy?.username || "unknown user";
 }

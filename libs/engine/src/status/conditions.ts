@@ -1,4 +1,9 @@
-import { type ApplicationCondition, kubeTime } from "@flotilla/proto";
+import {
+  type ApplicationCondition,
+  type BlockerCondition,
+  CONDITIONS_PER_TYPE,
+  kubeTime,
+} from "@flotilla/proto";
 
 export type ConditionType =
   | "InvalidSpecError"
@@ -12,7 +17,7 @@ export type ConditionType =
   | "OrphanedResourceWarning"
   | "ResourceKeptWarning"
   | "SyncWindowWarning"
-  | "MemoryBudgetWarning"
+  | BlockerCondition
   | "StaleCacheWarning";
 
 export interface Finding {
@@ -20,8 +25,6 @@ export interface Finding {
   readonly message: string;
 }
 
-/** An app that shares a thousand objects with another would otherwise carry a thousand conditions. */
-const LIMIT_PER_TYPE = 20;
 const MESSAGE_LIMIT = 4000;
 
 /** The conditions that `findings` amount to. Each keeps its time for as long as it keeps its message. */
@@ -34,7 +37,7 @@ export function nextConditions(
   const messages = new Map<string, Set<string>>();
   for (const { type, message } of findings) {
     const ofType = messages.get(type) ?? new Set();
-    if (ofType.size < LIMIT_PER_TYPE) ofType.add(message.slice(0, MESSAGE_LIMIT));
+    if (ofType.size < CONDITIONS_PER_TYPE) ofType.add(message.slice(0, MESSAGE_LIMIT));
     messages.set(type, ofType);
   }
   return [...messages.keys()].sort().flatMap((type) =>

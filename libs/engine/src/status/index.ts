@@ -3,3 +3,4 @@ export * from "./images.ts";
 export * from "./json-patch.ts";
 export * from "./node-details.ts";
 export * from "./pod-details.ts";
+export * from "./pod-failure.ts";

@@ -1,5 +1,6 @@
 import type { KubeObject, NodeDetails, NodeInfo } from "@flotilla/proto";
 import { quantityMillis } from "../diff/schema/scalars.ts";
+import { podFailure } from "./pod-failure.ts";
 
 interface ContainerStatus {
   readonly name?: string;
@@ -51,7 +52,7 @@ export function podDetails(object: KubeObject): NodeDetails {
   const images = [
     ...new Set([...initContainers, ...containers].flatMap((container) => container.image ?? [])),
   ];
-  return { images, info, networkingInfo: { labels: pod.metadata.labels } };
+  return { images, info, networkingInfo: { labels: pod.metadata.labels }, ...podFailure(object) };
 }
 
 /** What the scheduler reserves for the Pod, in thousandths of a core and of a byte. */

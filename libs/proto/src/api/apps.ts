@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { ATTENTION_REASONS } from "../attention/blockers.ts";
+import { blockerSchema } from "../fleet/explain.ts";
 import { apiPageQuerySchema, apiPageSchema, apiResourceRefSchema } from "./common.ts";
 import { apiSparedResourceSchema } from "./plan.ts";
 
@@ -16,6 +18,13 @@ export const apiAppSummarySchema = z.object({
   automated: z.boolean(),
   needsApproval: z.boolean().optional(),
   problem: z.string().optional().describe("The first error condition, cut short."),
+  set: z.string().optional().describe("The ApplicationSet that controls it."),
+  attention: z.array(z.enum(ATTENTION_REASONS)).optional().describe("Why it needs a person, if it does."),
+  blocker: blockerSchema
+    .pick({ code: true, message: true })
+    .optional()
+    .describe("Its main blocker, cut short."),
+  paused: z.string().optional().describe("Who or what has paused it, and why."),
 });
 export type ApiAppSummary = z.infer<typeof apiAppSummarySchema>;
 
@@ -26,6 +35,10 @@ export const apiAppQuerySchema = apiPageQuerySchema.extend({
   cluster: z.string().optional(),
   sync: z.string().optional(),
   health: z.string().optional(),
+  attention: z
+    .enum(["any", ...ATTENTION_REASONS])
+    .optional()
+    .describe("Only apps that need a person."),
   selector: z.string().optional().describe("A Kubernetes label selector."),
   search: z.string().optional().describe("Part of the name, in any case."),
 });
@@ -96,6 +109,8 @@ export const apiAppSchema = apiAppSummarySchema.extend({
     .optional()
     .describe("The running sync, else the last one."),
   waitingFor: z.string().optional().describe("What the running sync waits for."),
+  blockers: z.array(blockerSchema).describe("As in `why`, less those that only its shard can tell."),
+  syncCaution: z.string().optional().describe("What to know before syncing it by hand."),
   heldDeletion: apiHeldDeletionSchema.optional(),
   heldRender: z
     .object({ id: z.string().describe("Send it back to approve."), cause: z.string(), message: z.string() })

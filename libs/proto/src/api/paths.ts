@@ -3,7 +3,17 @@
 export const API_ROOT = "/api/v1";
 
 export type ApiAppRoute =
-  "tree" | "diff" | "manifests" | "plan" | "why" | "migration" | "refresh" | "sync" | "terminate" | "approve";
+  | "tree"
+  | "events"
+  | "diff"
+  | "manifests"
+  | "plan"
+  | "why"
+  | "migration"
+  | "refresh"
+  | "sync"
+  | "terminate"
+  | "approve";
 
 /** The path of one app, or of a view or action below it. */
 export function apiAppPath(app: { namespace: string; name: string }, route?: ApiAppRoute): string {

@@ -12,6 +12,8 @@ export const apiTreeNodeSchema = apiResourceRefSchema.extend({
   images: z.array(z.string()).optional(),
   info: z.array(z.object({ name: z.string(), value: z.string() })).optional(),
   orphaned: z.boolean().optional(),
+  failure: z.string().optional().describe("Why a Pod cannot run."),
+  prune: z.enum(["due", "kept"]).optional().describe("Git lacks it: a prune deletes it, or it is protected."),
 });
 export type ApiTreeNode = z.infer<typeof apiTreeNodeSchema>;
 

@@ -1,4 +1,4 @@
-import type { Application, OperationState } from "./application.ts";
+import type { Application, OperationState, ResourceResult } from "./application.ts";
 import { ArgoAnnotation } from "./names.ts";
 
 export function isAutomated({ spec }: Pick<Application, "spec">): boolean {
@@ -29,4 +29,14 @@ export function revisionsOf(holder: { revision?: string; revisions?: string[] } 
 /** A commit is cut to seven digits. Tags and chart versions stay whole. */
 export function shortRevision(revision: string): string {
   return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(revision) ? revision.slice(0, 7) : revision;
+}
+
+export function isFailedResult({ status, hookPhase }: ResourceResult): boolean {
+  return status === "SyncFailed" || hookPhase === "Failed" || hookPhase === "Error";
+}
+
+/** The name of the set that controls an Application. Like Argo CD, this goes by name, which survives a restore. */
+export function ownerSetName({ metadata }: Pick<Application, "metadata">): string | undefined {
+  return metadata.ownerReferences?.find(({ controller, kind }) => controller && kind === "ApplicationSet")
+    ?.name;
 }

@@ -1,8 +1,19 @@
 import * as z from "zod";
+import { ATTENTION_REASONS } from "../attention/blockers.ts";
 import { cacheStateSchema } from "./lease.ts";
 
 export const explainRequestSchema = z.object({ server: z.string(), namespace: z.string(), name: z.string() });
 export type ExplainRequest = z.infer<typeof explainRequestSchema>;
+
+export const blockerSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  hint: z.string().optional().describe("What a person can do about it."),
+  attention: z
+    .enum(ATTENTION_REASONS)
+    .optional()
+    .describe("Set where it is unlikely to end without a person."),
+});
 
 const appDiagnosisSchema = z.object({
   cache: z.object({
@@ -10,7 +21,7 @@ const appDiagnosisSchema = z.object({
     /** The kinds that are not fresh. */
     kinds: z.array(z.object({ kind: z.string(), state: z.string(), message: z.string().optional() })),
   }),
-  blockers: z.array(z.object({ code: z.string(), message: z.string(), hint: z.string().optional() })),
+  blockers: z.array(blockerSchema),
 });
 export type AppDiagnosis = z.infer<typeof appDiagnosisSchema>;
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { pauseSchema } from "../attention/pauses.ts";
 import { cacheStateSchema } from "./lease.ts";
 
 export const SHARD_STATES = [
@@ -82,6 +83,7 @@ export const fleetViewSchema = z.object({
   leader: z.string().optional().describe("The coordinator that leads."),
   generation: z.number().optional().describe("Rises each time the store in NATS is found empty."),
   problem: z.string().optional().describe("Why this view may be out of date, such as NATS being away."),
+  pauses: z.array(pauseSchema).optional().describe("The pauses that are in force, if there are any."),
   historyStepMs: z.number(),
   shards: z.array(shardViewSchema),
   drainedAndGone: z

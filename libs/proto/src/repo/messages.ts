@@ -93,6 +93,8 @@ export type RenderedSource = {
   readonly renderedAt?: string;
   /** Confirms the source's `tagPrefix`, which an older repo-server ignores. */
   readonly knowsTagPrefix?: boolean;
+  /** A sentence for each file that may have been meant as a manifest and was passed over. */
+  readonly skipped?: readonly string[];
 };
 
 export type RenderReply = {

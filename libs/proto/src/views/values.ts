@@ -28,6 +28,8 @@ export interface NodeDetails {
   readonly images?: readonly string[];
   readonly info?: readonly NodeInfo[];
   readonly networkingInfo?: NodeNetworking;
+  /** Why a Pod cannot run. Argo CD has no such field, and passes over it. */
+  readonly failure?: string;
 }
 
 export interface ResourceNode extends NodeRef, NodeDetails {

@@ -13,24 +13,39 @@ import { addManifestFile } from "./read.ts";
 type Input = Located<FileNode> & { readonly jsonnet?: JsonnetPlan };
 
 export const MANIFEST_NAME = /\.(?:yaml|yml|json|jsonnet)$/;
+const NAME_IN_ANY_CASE = new RegExp(MANIFEST_NAME, "i");
+
+function skipped(path: string, reason: string): string {
+  return `${path} was passed over, because ${reason}`;
+}
 
 export async function planDirectory(
   context: RenderContext,
   folder: Located<DirectoryNode>,
 ): Promise<RenderPlan> {
   const inputs: Input[] = [];
-  for (const file of await findManifestFiles(context, folder)) {
+  const found = await findManifestFiles(context, folder);
+  const misnamed = found.map(({ path }) => path).filter((path) => !MANIFEST_NAME.test(path));
+  for (const file of found.filter(({ path }) => MANIFEST_NAME.test(path))) {
     if (!file.path.endsWith(".jsonnet")) inputs.push(file);
     else if (!context.settings?.disabledTools?.includes("jsonnet"))
       inputs.push({ ...file, jsonnet: await planJsonnet(context, folder.path, file.path) });
   }
   return {
     type: "Directory",
-    key: digestOf(["Directory", inputs.map(({ path, node, jsonnet }) => [path, jsonnet?.key ?? node.id])]),
-    run: () => renderFiles(context, inputs),
+    key: digestOf([
+      "Directory",
+      inputs.map(({ path, node, jsonnet }) => [path, jsonnet?.key ?? node.id]),
+      ...misnamed,
+    ]),
+    run(_signal, onSkipped = () => undefined) {
+      for (const path of misnamed) onSkipped(skipped(path, "its extension is not in lower case"));
+      return renderFiles(context, inputs, onSkipped);
+    },
   };
 }
 
+/** With those whose extension is right but for its case. */
 async function findManifestFiles(
   { root, source, limits }: RenderContext,
   folder: Located<DirectoryNode>,
@@ -41,7 +56,7 @@ async function findManifestFiles(
     const isManifest = MANIFEST_NAME.test(path);
     const follow = isManifest ? resolvePath : resolveUnlessLoop;
     const target = node.kind === "link" ? (await follow(root, path))?.node : node;
-    if (target?.kind !== "file" || !isManifest) continue;
+    if (target?.kind !== "file" || !NAME_IN_ANY_CASE.test(path)) continue;
     const relative = below(folder.path, path);
     if (exclude && matchesFilter(exclude, relative)) continue;
     if (!include || matchesFilter(include, relative)) files.push({ path, node: target });
@@ -49,7 +64,12 @@ async function findManifestFiles(
   return files;
 }
 
-async function renderFiles({ limits }: RenderContext, inputs: readonly Input[]): Promise<Buffer> {
+async function renderFiles(
+  { limits }: RenderContext,
+  inputs: readonly Input[],
+  onSkipped: (warning: string) => void,
+): Promise<Buffer> {
+  const unrelated: string[] = [];
   const manifests = new ManifestList(limits.maxManifestSize);
   for await (const { path, bytes, jsonnet } of readInOrder(inputs, limits.maxDirectorySize)) {
     if (jsonnet) {
@@ -60,7 +80,11 @@ async function renderFiles({ limits }: RenderContext, inputs: readonly Input[]):
       const limit = `--max-directory-size (${formatBytes(limits.maxDirectorySize)})`;
       throw new RepoError("limit", `with ${path}, the directory's manifests exceed ${limit}`);
     }
-    addManifestFile(manifests, path, bytes);
+    const passedOver = addManifestFile(manifests, path, bytes);
+    if (passedOver?.isSuspect) onSkipped(skipped(path, passedOver.reason));
+    else if (passedOver) unrelated.push(skipped(path, passedOver.reason));
   }
+  // Beside real manifests, a file of Helm values or the like is no surprise.
+  if (manifests.count === 0) for (const warning of unrelated) onSkipped(warning);
   return manifests.toBuffer();
 }

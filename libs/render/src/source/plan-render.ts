@@ -25,9 +25,10 @@ export async function planRender(given: RenderContext): Promise<RenderPlan> {
   const plan = await planSource({ ...given, toolbox }).catch(rethrow);
   return {
     ...plan,
-    run(signal) {
+    run(signal, onSkipped) {
       const stopListening = signal && onAbort(signal, () => tools.abort(signal.reason));
-      const manifests = plan.type === "Directory" ? toolbox.withDirectoryMemory(plan.run) : plan.run();
+      const run = (): Promise<Buffer> => plan.run(undefined, onSkipped);
+      const manifests = plan.type === "Directory" ? toolbox.withDirectoryMemory(run) : run();
       return manifests.catch(rethrow).finally(stopListening);
     },
   };

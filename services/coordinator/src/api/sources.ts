@@ -1,11 +1,30 @@
-import { summarize } from "@flotilla/control";
+import { eventsProcedure, type Surroundings, summarize } from "@flotilla/control";
 import { matchesNamespace } from "@flotilla/engine";
 import type { Hub } from "@flotilla/hub";
 import type { KubeClient } from "@flotilla/kube";
-import type { ApiAppSummary, Application, Cluster, ViewCompression } from "@flotilla/proto";
-import type { Cancel, Clock, Logger } from "@flotilla/runtime";
+import {
+  type ApiAppSummary,
+  type Application,
+  type Cluster,
+  type EventsRequest,
+  eventsSubject,
+  type ObjectEvents,
+  type ViewCompression,
+} from "@flotilla/proto";
+import {
+  type Cancel,
+  type Clock,
+  callProcedure,
+  describeError,
+  FlotillaError,
+  hasCode,
+  type Logger,
+} from "@flotilla/runtime";
+import { clusterOf, onSurroundingsChange, surroundingsOf } from "../attention/surroundings.ts";
 import type { CoordinatorContext } from "../context.ts";
 import type { Fleet } from "../fleet/handle.ts";
+
+const EVENTS_TIMEOUT_MS = 8_000;
 
 export interface AppRow {
   readonly summary: ApiAppSummary;
@@ -34,6 +53,9 @@ export interface ApiSources {
   servesNamespace(namespace: string): boolean;
   /** Undefined where the destination names no registered cluster. */
   clusterOf(app: Application): Cluster | undefined;
+  surroundings(app: Application): Surroundings;
+  /** Asks a shard that holds the cluster. Rejects with `unavailable`. */
+  events(server: string, request: EventsRequest, signal: AbortSignal): Promise<ObjectEvents>;
   compression(): ViewCompression;
   readRedis(key: string): Promise<Buffer | undefined>;
   /** Why no service writes for the app now, if so. */
@@ -43,14 +65,9 @@ export interface ApiSources {
   applications(): Iterable<Application>;
 }
 
-export function createSources(
-  { hub, apps, redis, clock, log, signal }: CoordinatorContext,
-  fleet: Fleet,
-): ApiSources {
-  const clusterOf = (app: Application): Cluster | undefined => {
-    const destination = hub.clusters.resolve(app.spec.destination);
-    return destination.kind === "cluster" ? destination.cluster : undefined;
-  };
+export function createSources(context: CoordinatorContext, fleet: Fleet): ApiSources {
+  const { hub, apps, bus, redis, clock, log, signal } = context;
+  const surroundings = (app: Application): Surroundings => surroundingsOf(context, fleet, app);
   return {
     namespace: hub.namespace,
     clock,
@@ -63,16 +80,38 @@ export function createSources(
       keys: () => apps.items.keys(),
       get(key) {
         const app = apps.get(key);
-        return app && { summary: summarize(app, clusterOf(app)?.name), labels: app.metadata.labels ?? {} };
+        return (
+          app && { summary: summarize(app, undefined, surroundings(app)), labels: app.metadata.labels ?? {} }
+        );
       },
-      onChange: (listener) => apps.onChange(({ key }) => listener(key)),
+      onChange(listener) {
+        const cancels = [
+          apps.onChange(({ key }) => listener(key)),
+          onSurroundingsChange(context, fleet, listener),
+        ];
+        return () => {
+          for (const cancel of cancels) cancel();
+        };
+      },
     },
     servesNamespace: (namespace) =>
       namespace === hub.namespace || matchesNamespace(hub.settings.applicationNamespaces, namespace),
-    clusterOf,
+    clusterOf: (app) => clusterOf(context, app),
+    surroundings,
+    events: (server, request, signal) =>
+      callProcedure(bus, eventsSubject(server), eventsProcedure, request, {
+        timeoutMs: EVENTS_TIMEOUT_MS,
+        signal,
+      }).catch((error: unknown) => {
+        const silence = "no shard holds the cluster, or its shard is of an earlier release";
+        throw new FlotillaError(
+          "unavailable",
+          hasCode(error, "no-responders") ? silence : describeError(error),
+        );
+      }),
     compression: () => hub.settings.redisCompression,
     readRedis: (key) => redis.get(key),
-    writeBlock: (app) => hub.writeBlock(clusterOf(app)),
+    writeBlock: (app) => hub.writeBlock(clusterOf(context, app)),
     hub,
     applications: () => apps.items.values(),
   };

@@ -134,6 +134,7 @@ export class SetController {
         projects: readsGit,
         settings: true,
         writeBlock: false,
+        pauses: false,
       };
       if (outdates[change]) for (const one of [this.#reconciler, this.#shadows]) one.invalidate(key);
       this.#lane.addAfter(key, GATHER_MS, "change");

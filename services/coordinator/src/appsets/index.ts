@@ -1,4 +1,4 @@
-import { ScopedWatch } from "@flotilla/hub";
+import { type Hub, ScopedWatch } from "@flotilla/hub";
 import { Kinds } from "@flotilla/kube";
 import { setsShadowProcedure } from "@flotilla/ownership";
 import { type ApplicationSet, SETS_SHADOW_SUBJECT, type SetsShadow } from "@flotilla/proto";
@@ -14,21 +14,26 @@ function withoutManagedFields(set: ApplicationSet): ApplicationSet {
   return { ...set, metadata: { ...set.metadata, managedFields: undefined } };
 }
 
+/** A standby watches too, so that it is not ready unless it could take over. */
+export function watchSets(
+  hub: Hub,
+  options: Pick<CoordinatorContext, "log" | "signal">,
+): CoordinatorContext["sets"] {
+  return new ScopedWatch(hub, Kinds.applicationSet, {
+    ...options,
+    transform: withoutManagedFields,
+    mayLackKind: true,
+  });
+}
+
 /** Reconciles ApplicationSets whenever this coordinator leads. Until one exists, it is only a watch. */
 export function startAppsets(
   flags: AppsetFlags,
   context: CoordinatorContext,
   fleet: Pick<Fleet, "onLeadership">,
 ): void {
-  if (!flags.appsets) return;
-  const { hub, log, signal } = context;
-  // A standby watches too, so that it is not ready unless it could take over.
-  const sets = new ScopedWatch(hub, Kinds.applicationSet, {
-    signal,
-    log,
-    transform: withoutManagedFields,
-    mayLackKind: true,
-  });
+  const { hub, log, sets } = context;
+  if (!sets) return;
   const lead = async (term: AbortSignal): Promise<void> => {
     let controller: SetController | undefined;
     const report = (): SetsShadow => {

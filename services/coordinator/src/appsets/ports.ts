@@ -14,6 +14,8 @@ export interface SetWorld extends Pick<PlanInput, "jqPaths"> {
   /** The set's Applications, by name, as the watch shows them. */
   owned(set: ApplicationSet): ReadonlyMap<string, Application>;
   validator(): PlanInput["validate"];
+  /** The words of a pause that covers an Application with this spec now, if one does. */
+  pauseOver?(spec: Application["spec"]): string | undefined;
   sources(set: ApplicationSet, freshness: Freshness, signal: AbortSignal): Sources;
 }
 

@@ -25,6 +25,7 @@ import {
 import { type Clock, describeError, type Outcome } from "@flotilla/runtime";
 import { type DeletionRequest, Deletions } from "./deletions.ts";
 import { Generations } from "./generations.ts";
+import { PausedWrites } from "./paused-writes.ts";
 import type { SetStore, SetWorld } from "./ports.ts";
 import { ensureFinalizer, tearDown } from "./teardown.ts";
 import { applyPlan, clearAnnotation, describeAll, driveRollout, preserveObjects } from "./writes.ts";
@@ -122,13 +123,15 @@ class Pass {
   }
 
   async #converge(generation: CompleteGeneration): Promise<void> {
-    const { set, store, signal, world, brake, deletions } = this.#options;
+    const { set, signal, world, brake, deletions } = this.#options;
     const limits = limitsFor(set.metadata.annotations, brake);
     const rules = { set, settings: world.settings(), jqPaths: world.jqPaths, signal };
     const owned = world.owned(set);
     const plan = await planSet({ ...rules, generation, owned, validate: world.validator() });
     const { unwanted, hasHomelessRow } = plan;
-    const request = { ...this.#options, generation, unwanted, hasHomelessRow, owned, limits };
+    const paused = new PausedWrites(this.#options.store, world, plan);
+    const { store } = paused;
+    const request = { ...this.#options, store, generation, unwanted, hasHomelessRow, owned, limits };
     deletions.announce(request);
     const rollout = await this.#planRollout(plan);
 
@@ -146,7 +149,10 @@ class Pass {
       );
       this.#report = { ...this.#report, problem: { reason: "ApplicationValidationError", message } };
     }
-    if (!plan.hasIllegalName) await this.#delete(request);
+    // The brake judges the deletions as a whole, so none goes while one is paused.
+    if (unwanted.filter((app) => paused.holds(app)).length > 0) deletions.forget(qualifiedName(set));
+    else if (!plan.hasIllegalName) await this.#delete(request);
+    this.#report = { ...this.#report, paused: paused.describe() };
   }
 
   async #planRollout(plan: Plan): Promise<Rollout | undefined> {

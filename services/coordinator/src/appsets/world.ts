@@ -1,6 +1,7 @@
 import {
   AppSetError,
   controllerSettings,
+  credentialsProject,
   type GitReader,
   HIDDEN_DIRECTORIES_KEY,
   hubSources,
@@ -10,8 +11,15 @@ import {
   validatorFor,
 } from "@flotilla/appset";
 import type { ReflectorChange } from "@flotilla/kube";
-import { type Application, type ApplicationSet, type GitRequest, qualifiedName } from "@flotilla/proto";
-import { createRepoClient, onAbort } from "@flotilla/runtime";
+import {
+  type Application,
+  type ApplicationSet,
+  coversApp,
+  describePause,
+  type GitRequest,
+  qualifiedName,
+} from "@flotilla/proto";
+import { createRepoClient, describeError, hasCode, onAbort, RepoError } from "@flotilla/runtime";
 import { ScriptRunner } from "@flotilla/scripting";
 import type { CoordinatorContext } from "../context.ts";
 import type { Freshness, SetWorld } from "./ports.ts";
@@ -68,14 +76,20 @@ export function liveWorld(
       ...repoAccess(hub, set, repoURL),
       maxRefAgeMs: freshness === "cached" ? CACHED_REF_AGE_MS : 0,
     });
+    const naming =
+      (repoURL: string) =>
+      (error: unknown): never => {
+        const hint =
+          hasCode(error, "repository") && hub.repositories.hintFor(repoURL, credentialsProject(set));
+        throw hint ? new RepoError("repository", `${describeError(error)} (${hint})`) : error;
+      };
     const globbing = settings().newGitFileGlobbing ? "doublestar" : "pathspec";
     return {
       async directories(query) {
         const includeHidden = settings().hiddenDirectories;
-        const reply = await repos.listDirectories(
-          { ...query, ...access(query.repoURL), includeHidden },
-          signal,
-        );
+        const reply = await repos
+          .listDirectories({ ...query, ...access(query.repoURL), includeHidden }, signal)
+          .catch(naming(query.repoURL));
         if (!includeHidden || reply.includesHidden) return reply.directories;
         throw new AppSetError(
           "source",
@@ -83,7 +97,11 @@ export function liveWorld(
         );
       },
       files: async (query) =>
-        (await repos.readFiles({ ...query, ...access(query.repoURL), globbing }, signal)).files,
+        (
+          await repos
+            .readFiles({ ...query, ...access(query.repoURL), globbing }, signal)
+            .catch(naming(query.repoURL))
+        ).files,
     };
   };
   return {
@@ -91,6 +109,13 @@ export function liveWorld(
     // A copy, since the index moves on while a pass awaits.
     owned: (set) => new Map(owned.of(qualifiedName(set))),
     validator: () => validatorFor(hub),
+    pauseOver({ project, destination }) {
+      if (hub.pauses.length === 0) return undefined;
+      const resolved = hub.clusters.resolve(destination ?? {});
+      const cluster = resolved.kind === "cluster" ? resolved.cluster : undefined;
+      const pause = hub.pauses.find((one) => coversApp(one, project, cluster));
+      return pause && describePause(pause);
+    },
     sources: (set, freshness, signal) =>
       hubSources(hub, gitReader(set, freshness, signal), freshness === "uncached", signal),
     jqPaths: jqPathsWith(scripts),

@@ -61,7 +61,11 @@ export function startFleet(
   let latest: { readonly view: FleetView; readonly atMs: number } | undefined;
   const view = (): FleetView => {
     if (!latest || clock.nowMs() - latest.atMs > VIEW_REUSE_MS) {
-      latest = { view: describeFleet(coordinator.snapshot(), flags, trends), atMs: clock.nowMs() };
+      const pauses = context.hub.pauses.length > 0 ? [...context.hub.pauses] : undefined;
+      latest = {
+        view: { ...describeFleet(coordinator.snapshot(), flags, trends), pauses },
+        atMs: clock.nowMs(),
+      };
     }
     return latest.view;
   };

@@ -6,6 +6,7 @@ import { describeError, RepoError } from "@flotilla/runtime";
 import { type Basis, chooseBases, hasChanged } from "./carry-over.ts";
 import { type Opened, type OpenSource, openSource, repoUrlOf, type Session } from "./open.ts";
 import { BUILD, rendererId } from "./renderer-id.ts";
+import { keepingSkipped, splitSkipped } from "./skipped-files.ts";
 
 type Rendered = { readonly summary: RenderedSource; readonly manifests?: Buffer };
 
@@ -111,12 +112,13 @@ async function renderSource(
     network,
   });
   // Releases that share a Redis must never serve each other's results.
-  const own = { ...plan, key: `${BUILD} ${plan.key}` };
+  const own = { ...keepingSkipped(plan), key: `${BUILD} ${plan.key}` };
   // Calls that waited for one fetch resume together. With a turn of the event loop each, a cached render is
   // answered before the next is unpacked.
   await setImmediate();
-  const manifests = await session.cache.manifests(own, request.noCache ?? false, session.signal);
-  return { summary: { ...summary, type: plan.type }, manifests };
+  const cached = await session.cache.manifests(own, request.noCache ?? false, session.signal);
+  const { manifests, skipped } = splitSkipped(cached);
+  return { summary: { ...summary, type: plan.type, skipped }, manifests };
 }
 
 function networkOf({ artifacts, git }: Session, opened: Opened): RenderContext["network"] {

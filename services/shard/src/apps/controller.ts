@@ -1,4 +1,5 @@
 import type { ClusterCache } from "@flotilla/cache";
+import { readEvents } from "@flotilla/control";
 import { clusterConnection, type KubeClient } from "@flotilla/kube";
 import {
   type AppDiagnosis,
@@ -7,6 +8,8 @@ import {
   type AppPlanRequest,
   type Cluster,
   type ClusterShadow,
+  type EventsRequest,
+  type ObjectEvents,
   qualifiedName,
   skipsReconcile,
 } from "@flotilla/proto";
@@ -219,6 +222,10 @@ export class AppsController implements AssignmentController {
     const standstill = this.#standstill(record);
     if (standstill) throw new FlotillaError("unavailable", standstill.message);
     return this.#plans.ask(record, request);
+  }
+
+  events(request: EventsRequest): Promise<ObjectEvents> {
+    return readEvents(this.#client, request, this.assignment.signal);
   }
 
   /** Each conclusion is keyed on the settings that it depends on, so a reconcile repeats only those. */

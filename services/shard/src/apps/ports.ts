@@ -56,6 +56,7 @@ function hubPort(
       hub.writeBlock(registration())
         ? { isArgoAtWork: hub.controllerOf(registration()) === "argocd" }
         : undefined,
+    pauses: () => hub.pauses,
     isBesideArgo: () => hub.argoRuns("apps"),
     serverOf(destination) {
       const resolved = hub.clusters.resolve(destination);

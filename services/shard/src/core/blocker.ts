@@ -1,22 +1,7 @@
-import type { ConditionType, Finding, SyncWait } from "@flotilla/engine";
+import type { ConditionType, Finding } from "@flotilla/engine";
+import { BLOCKER_CONDITIONS, type Cluster, type CoreBlockerCode, LIVE_STATE_FAILURE } from "@flotilla/proto";
 
-export type BlockerCode =
-  | SyncWait["on"]
-  | "write-block"
-  | "skip-reconcile"
-  | "render-hold"
-  | "invalid-spec"
-  | "comparison"
-  | "source"
-  | "rendering"
-  | "memory"
-  | "sync-window"
-  | "self-heal-backoff"
-  | "unconfirmed"
-  | "refused"
-  | "retry"
-  | "turn"
-  | "error";
+export type BlockerCode = CoreBlockerCode;
 
 /** A reason why an app waits. Conditions, the operation's message and `flotilla why` all print this value. */
 export interface Blocker {
@@ -32,4 +17,13 @@ export function conditionsOf(blockers: readonly Blocker[]): Finding[] {
   return blockers.flatMap(({ shownAs, message }) =>
     shownAs === undefined || shownAs === "operation" ? [] : [{ type: shownAs, message }],
   );
+}
+
+/** A blocker that is no error. It has a warning of its own, by which lists can name it without asking the shard. */
+export function warning(code: keyof typeof BLOCKER_CONDITIONS, message: string): Blocker {
+  return { code, message, shownAs: BLOCKER_CONDITIONS[code] };
+}
+
+export function liveStateFailure({ name }: Cluster, reason: string | undefined): string {
+  return `${LIVE_STATE_FAILURE}: cluster ${name}: ${reason}`;
 }

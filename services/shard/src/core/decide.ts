@@ -1,6 +1,6 @@
 import { failedSyncOf } from "@flotilla/proto";
 import { type Admitted, admit, admitted } from "./admission.ts";
-import type { Blocker } from "./blocker.ts";
+import { type Blocker, liveStateFailure } from "./blocker.ts";
 import { readLive } from "./compare/read.ts";
 import { ask, type Decision, finish, isAgain, leaveAlone, saveAndProceed } from "./decision.ts";
 import { advanceDeletion } from "./deletion/advance.ts";
@@ -47,7 +47,7 @@ export function decide(snapshot: AppSnapshot): Decision {
   if (settingsProblem) return giveUp(snapshot, draft, [uncomparable(settingsProblem)]);
   if (apis) return decideAdmitted(admitted(snapshot, project, apis), draft);
   if (answers.apisFailure === undefined) return ask(snapshot, { kind: "awaitApis" });
-  const cause = uncomparable(`Failed to load live state: ${answers.apisFailure}`);
+  const cause = uncomparable(liveStateFailure(snapshot.cluster, answers.apisFailure));
   return giveUp(snapshot, amend(draft, wakeIn(UNREADABLE_RETRY_MS)), [cause]);
 }
 

@@ -4,6 +4,7 @@ import { type Blocker, conditionsOf } from "./blocker.ts";
 import { type Done, finish } from "./decision.ts";
 import { amend, type Change, type Draft, type DraftApp } from "./draft.ts";
 import type { Effect } from "./effects.ts";
+import { standingPauses } from "./pause.ts";
 import type { AppSnapshot } from "./snapshot.ts";
 import { conditionsField, healthField, syncFields } from "./status/fields.ts";
 import { owesComparison, reconciled } from "./status/reconciled-at.ts";
@@ -20,7 +21,7 @@ export function giveUp(snapshot: AppSnapshot, start: Draft, causes: readonly Blo
   const deletion = snapshot.app.metadata.deletionTimestamp
     ? causes.map((cause): Blocker => ({ ...cause, shownAs: "DeletionError" }))
     : [];
-  const blockers = [...causes, ...deletion];
+  const blockers = [...causes, ...deletion, ...standingPauses(snapshot)];
   const draft = amend(accepted, operation && failOrHold(snapshot, accepted.app, operation, causes), {
     status: {
       ...syncFields(snapshot, "Unknown"),

@@ -1,7 +1,7 @@
 import type { DaemonSetPolicy, ObjectAddress } from "@flotilla/engine";
 import type { ResolvedProject } from "@flotilla/hub";
 import type { Catalog } from "@flotilla/kube";
-import type { Application, Cluster, KubeObject, Settings } from "@flotilla/proto";
+import type { Application, Cluster, KubeObject, Pause, Settings } from "@flotilla/proto";
 import type { LiveSet } from "./compare/live.ts";
 import type { DiffAnswer, Verdict } from "./compare/verdict.ts";
 import type { Failure } from "./effects.ts";
@@ -75,6 +75,8 @@ export interface AppSnapshot {
   /** Set where the shard has no room for the app's manifests and objects now. */
   readonly shortage?: Shortage;
 
+  /** All that are in force, whether or not they cover the app. They are read anew for each round. */
+  readonly pauses: readonly Pause[];
   readonly hubNamespace: string;
   readonly settings: Settings;
   readonly settingsProblem: string | undefined;

@@ -31,6 +31,8 @@ const LONG_TURN = { msPerObject: 5, limitMs: 30_000 };
 /** Where this many steps in one reconcile had to be planned again, the cache gets a moment to catch up. */
 const REPLANNING = { limit: 5, pauseMs: 1_000 };
 
+const NO_PAUSES: AppSnapshot["pauses"] = [];
+
 /** A request to the hub has failed, or has shown that the Application has changed. */
 export class HubFailure extends FlotillaError<"hub"> {
   constructor(cause: unknown) {
@@ -47,7 +49,7 @@ export interface Terms extends Partial<Pick<AppSnapshot, "hasLeft" | "shortage">
 /** The parts of a snapshot that only the reconcile's own saves can change. */
 type Fixed = Omit<
   AppSnapshot,
-  "memory" | "recalled" | "apis" | "renders" | "answers" | "nowMs" | "wallMs" | "yieldForMs"
+  "memory" | "recalled" | "apis" | "renders" | "answers" | "nowMs" | "wallMs" | "yieldForMs" | "pauses"
 >;
 
 /** The I/O of one reconcile: it takes the snapshots, and performs the effects that the core asks for. */
@@ -111,6 +113,7 @@ export class Performer {
       answers: this.#answers,
       nowMs,
       wallMs: clock.wallMs(),
+      pauses: this.#pauses(),
       yieldForMs: this.#replans >= REPLANNING.limit ? REPLANNING.pauseMs : this.#isTurnOver() ? 0 : undefined,
       ...this.#fixed,
       ...recall(this.#fixed.app, memory),
@@ -125,7 +128,7 @@ export class Performer {
       case "save":
         return this.#save(app, effect.changes);
       case "write":
-        return this.#write(effect);
+        return this.#write(effect, snapshot);
       case "publish":
         return this.#comeBackIn(await record.publisher.publish(snapshot, effect, job));
       case "publishEmpty":
@@ -297,7 +300,7 @@ export class Performer {
     const hasStarted = slot.ensure({
       inputs,
       target,
-      hint: () => renderer.hint(target),
+      hint: (error) => renderer.hint(target, app.spec.project || "default", error),
       async render({ lookupMs, noCache }, signal, previous) {
         if (denial !== undefined || project.kind !== "project" || !apis)
           throw new RepoError("invalid", denial ?? "the app was not admitted");
@@ -320,7 +323,14 @@ export class Performer {
     reservation.assertAdmitted();
   }
 
-  async #write({ batches, user }: Extract<Action, { kind: "write" }>): Promise<void> {
+  #pauses(): AppSnapshot["pauses"] {
+    return this.ports.hub.pauses?.() ?? NO_PAUSES;
+  }
+
+  async #write(
+    { batches, user }: Extract<Action, { kind: "write" }>,
+    { pauses }: AppSnapshot,
+  ): Promise<void> {
     const { record, ports, job } = this;
     const { clock, log, applyConcurrency } = ports;
     const writer = new Writer(ports, { app: this.#fixed.app, instance: record.instance, user }, job.signal);
@@ -329,7 +339,8 @@ export class Performer {
     const run = writeBatches(batches, {
       clock,
       concurrency: writesAtOnce(applyConcurrency, record.reservation.live.longestBytes),
-      isOver: () => this.#isTurnOver(),
+      // A new pause may cover this app, which the next round decides.
+      isOver: () => this.#isTurnOver() || this.#pauses() !== pauses,
       perform: (write) => writer.perform(write),
       record: (outcome) => outcomes.push(outcome),
     });

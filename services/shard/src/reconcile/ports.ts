@@ -9,6 +9,7 @@ import type {
   ManagedResource,
   MeasuredRender,
   OperationState,
+  Pause,
   RenderReply,
   Settings,
 } from "@flotilla/proto";
@@ -28,6 +29,8 @@ export interface HubPort {
   project(name: string): ResolvedProject;
   shadow(): AppSnapshot["shadow"];
   isBesideArgo(): boolean;
+  /** Those that are in force. The list is replaced, never changed. */
+  pauses?(): readonly Pause[];
   serverOf(destination: Application["spec"]["destination"]): string | undefined;
   /** The apps of this assignment's cluster. */
   neighbours(): Iterator<Application>;
@@ -83,8 +86,8 @@ export interface RenderCall {
 export interface RendererPort {
   /** Rejects with a `RepoError`. */
   render(call: RenderCall, signal: AbortSignal): Promise<RenderReply | MeasuredRender>;
-  /** A likely cause, if one of the target's repositories cannot be read. */
-  hint(target: Pinned): string | undefined;
+  /** The Secret to look at, if one of the target's repositories cannot be read. */
+  hint(target: Pinned, project: string, error: string): string | undefined;
 }
 
 /** Some of an app's diffs. They are made only if Redis does not hold a piece with this key already. */

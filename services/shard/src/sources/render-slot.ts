@@ -28,7 +28,7 @@ export interface RenderJob {
     previous: readonly Manifest[] | undefined,
   ): Promise<Loaded>;
   /** A likely cause, to add to the message if a repository cannot be read. */
-  readonly hint?: () => string | undefined;
+  readonly hint?: (error: string) => string | undefined;
 }
 
 export interface SlotOwner {
@@ -155,7 +155,7 @@ export class RenderSlot {
       // The sources are not at fault, so the slot stays unanswered. The next reconcile reports the shortage.
       if (hasCode(error, "outgrown")) return this.#endRun(false);
       if (!this.#failure) this.context.log.warn({ app: this.app.key, err: error }, "cannot render the app");
-      this.#failure = this.#describe(error, hint?.());
+      this.#failure = this.#describe(error, hint?.(describeError(error)));
     } finally {
       scope.release();
     }

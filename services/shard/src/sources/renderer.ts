@@ -43,8 +43,15 @@ export class Renderer implements RendererPort {
     return reply;
   }
 
-  hint({ sources }: Pinned): string | undefined {
-    return sources.map(({ repoURL }) => this.hub.repositories.problemFor(repoURL)).find(Boolean);
+  hint({ sources }: Pinned, project: string, error: string): string | undefined {
+    const { repositories } = this.hub;
+    const position = Number(/^source (\d+) of /.exec(error)?.[1] ?? 1);
+    const own = sources[position - 1]?.repoURL ?? "";
+    // A chart's dependency comes from a repository that no source names.
+    const dependency = [...repositories.chartRepositories(project), ...repositories.chartTemplates()].find(
+      ({ url }) => error.includes(url) && !own.startsWith(url),
+    );
+    return repositories.hintFor(dependency?.url ?? own, project);
   }
 
   #request({

@@ -128,7 +128,13 @@ export class ModelCache implements CachePort {
       warning: undefined,
       desired: lookups,
       extra,
-      nodes: [],
+      // No model object has an owner.
+      nodes: [...lookups.flatMap((one) => (one.state === "present" ? [one.live] : [])), ...extra].map(
+        ({ group, version, kind, namespace, name, uid, resourceVersion }) => {
+          const identity = { group, version, kind, namespace, name, uid, resourceVersion };
+          return { ...identity, createdAt: undefined, parents: [], details: undefined };
+        },
+      ),
       isTreeComplete: true,
       orphans: [],
     };

@@ -32,7 +32,7 @@ export const POLICY: Policy = {
   daemonSets: { mode: "tolerant", tolerancePercent: 10, graceMs: 600_000 },
 };
 
-const PROJECT: Project = {
+export const PROJECT: Project = {
   name: "default",
   spec: {
     sourceRepos: ["*"],
@@ -64,8 +64,9 @@ function hubPort(world: World, shard: ModelShard, send: Send): HubPort {
   return {
     namespace: HUB_NAMESPACE,
     settings: () => ({ settings: world.settings, problem: undefined }),
-    project: () => ({ kind: "project", project: PROJECT }),
+    project: () => ({ kind: "project", project: world.project ?? PROJECT }),
     shadow: () => (world.isInShadow ? { isArgoAtWork: true } : undefined),
+    pauses: () => world.pauses,
     isBesideArgo: () => world.isInShadow,
     serverOf: ({ server }) => server,
     neighbours: () => shard.applications(),
@@ -127,7 +128,12 @@ function rendererPort(world: World, { process }: ModelShard): RendererPort {
       if (faults.isOut("git")) throw new RepoError("repository", "the repository cannot be reached");
       const { manifests, ...summary } = git.render(app.metadata.name, revision);
       const manifestBytes = JSON.stringify(manifests).length;
-      return manifestBytes > maxManifestBytes ? { ...summary, manifestBytes } : { ...summary, manifests };
+      const sources = summary.sources.map((source) => ({ ...source, skipped: world.skippedFiles }));
+      return {
+        ...summary,
+        sources,
+        ...(manifestBytes > maxManifestBytes ? { manifestBytes } : { manifests }),
+      };
     },
     hint: () => undefined,
   };

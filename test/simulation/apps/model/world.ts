@@ -1,5 +1,6 @@
 import type { MemoryLevel } from "@flotilla/cache";
-import { DEFAULT_SETTINGS, type Settings } from "@flotilla/proto";
+import type { Project } from "@flotilla/engine";
+import { DEFAULT_SETTINGS, type Pause, type Settings } from "@flotilla/proto";
 import { Listeners } from "@flotilla/runtime";
 import type { AppEvent } from "../../../../services/shard/src/core/effects.ts";
 import { Timeline } from "../../time.ts";
@@ -29,6 +30,11 @@ export class World {
   /** The shards that are running. The first serves, unless it is yet to take over. */
   shards: ModelShard[] = [];
   settings: Settings;
+  /** In place of one that allows everything. */
+  project: Project | undefined;
+  pauses: readonly Pause[] = [];
+  /** What the renderer says that it has passed over. */
+  skippedFiles: readonly string[] | undefined;
   /** While set, shards only compare. */
   isInShadow = false;
   /** Of the shards that start from now on. */

@@ -1,17 +1,41 @@
 import type { Command } from "commander";
 import { examples } from "../../program/help.ts";
-import { addCoordinatorOptions, addHubOptions, outputOption } from "../../program/options.ts";
+import {
+  addCoordinatorOptions,
+  addHubOptions,
+  invalid,
+  nonEmpty,
+  outputOption,
+} from "../../program/options.ts";
 import { onApp, refreshing, selecting } from "./shared.ts";
+
+const HEALTHS = ["Healthy", "Suspended", "Progressing", "Missing", "Degraded", "Unknown"];
+const SYNCS = ["Synced", "OutOfSync", "Unknown"];
+
+/** Takes a list, in any case. A typo must not read as "no such app". */
+function oneOf(words: readonly string[]): (text: string, before?: string[]) => string[] {
+  const parse = (text: string): string =>
+    words.find((word) => word.toLowerCase() === text.trim().toLowerCase()) ??
+    invalid(`Expected one of ${words.join(", ")}.`);
+  return (text, before = []) => [...before, ...text.split(",").map(parse)];
+}
 
 export function addList(app: Command): void {
   const command = selecting(app.command("list").description("List apps"))
-    .option("-c, --cluster <name|url>", "only apps that name this destination")
+    .option("-c, --cluster <name|url>", "only apps on this cluster", nonEmpty)
+    .option("--health <status>", "only apps with this health, such as Degraded (repeatable)", oneOf(HEALTHS))
+    .option(
+      "--sync <status>",
+      "only apps with this sync status, such as OutOfSync (repeatable)",
+      oneOf(SYNCS),
+    )
+    .option("--attention", "only apps that are unlikely to get well without a person")
     .option("-r, --repo <url>", "only apps from this repository")
     .option("-A, --all-namespaces", "look in every namespace of the hub")
     .addOption(outputOption("wide", "name"))
     .addHelpText("after", examples(["The web tier, with sources", "flotilla app list -l tier=web -o wide"]))
     .action(async (options) => (await import("../../app/list.ts")).list(options));
-  addHubOptions(command);
+  addCoordinatorOptions(addHubOptions(command));
 }
 
 export function addGet(app: Command): void {

@@ -65,7 +65,7 @@ export const appRoutes: readonly Route[] = [
     needs: toRead,
     async handle(call) {
       const app = await findApp(call);
-      return detail(app, placeOf(call.sources, app).cluster);
+      return detail(app, placeOf(call.sources, app).cluster, call.sources.surroundings(app));
     },
   }),
   route({
@@ -160,6 +160,8 @@ function appFilter(query: ApiAppQuery): (row: AppRow) => boolean {
   const selector = parseSelector(query.selector ?? "");
   return ({ summary, labels }) =>
     (["project", "cluster", "sync", "health"] as const).every((key) => equals(query[key], summary[key])) &&
+    (!query.attention ||
+      (summary.attention ?? []).some((one) => ["any", one].includes(query.attention ?? ""))) &&
     contains(query.search, summary.name) &&
     matchesSelector(selector, labels);
 }

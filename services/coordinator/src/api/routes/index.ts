@@ -1,5 +1,6 @@
 import { actionRoutes } from "./actions.ts";
 import { appRoutes } from "./apps.ts";
+import { eventsRoute } from "./events.ts";
 import { fleetRoutes } from "./fleet.ts";
 import { migrationRoutes } from "./migration.ts";
 import type { Route } from "./route.ts";
@@ -9,6 +10,7 @@ export const routes: readonly Route[] = [
   sessionRoute,
   ...fleetRoutes,
   ...appRoutes,
+  eventsRoute,
   ...actionRoutes,
   ...migrationRoutes,
 ];

@@ -1,6 +1,7 @@
 import type { Finding, ObjectAddress } from "@flotilla/engine";
 import { type Application, qualifiedName } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
+import { liveStateFailure } from "../blocker.ts";
 import { type Again, ask } from "../decision.ts";
 import type { Desired, Placed } from "../sources/placed.ts";
 import { aliasesIn } from "./aliases.ts";
@@ -33,7 +34,7 @@ export function compare(context: Admitted, desired: Desired | undefined, live: L
   }
   if (questions.length > 0) return ask(context, { kind: "diff", questions });
   const errors = [
-    ...(live.view.state === "failed" ? [`Failed to load live state: ${live.view.message}`] : []),
+    ...(live.view.state === "failed" ? [liveStateFailure(context.cluster, live.view.message)] : []),
     ...resources.flatMap(({ key, answer }) =>
       answer?.kind === "failed" ? [`Failed to compare ${key}: ${answer.reason}`] : [],
     ),

@@ -1,4 +1,4 @@
-import type { Blocker } from "../blocker.ts";
+import { type Blocker, warning } from "../blocker.ts";
 import type { Change } from "../draft.ts";
 import type { Write } from "../effects.ts";
 
@@ -15,5 +15,6 @@ export function blocked(code: Blocker["code"], message: string, change?: Change)
 
 /** Waits for something that is under way, which is no error. */
 export function waiting(code: Blocker["code"], message: string, change?: Change): StageStep {
-  return { kind: "wait", change: { ...change, blockers: [{ code, message }] } };
+  const blocker = code === "deletion" ? warning(code, message) : { code, message };
+  return { kind: "wait", change: { ...change, blockers: [blocker] } };
 }

@@ -9,7 +9,7 @@ import {
   shortRevision,
 } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
-import type { Blocker } from "../blocker.ts";
+import { type Blocker, warning } from "../blocker.ts";
 import { type Again, isAgain } from "../decision.ts";
 import { type Change, wakeIn } from "../draft.ts";
 import type { Effect } from "../effects.ts";
@@ -136,9 +136,7 @@ function undecided(
     : [];
   return {
     change: { ...inDoubt, afterSave, ...wakeIn(RETRY_MS) },
-    blocker: held
-      ? holdBlocker(context, held)
-      : { code: "unconfirmed", message: `${message}: ${finding.reason}` },
+    blocker: held ? holdBlocker(context, held) : warning("unconfirmed", `${message}: ${finding.reason}`),
   };
 }
 

@@ -46,6 +46,8 @@ export interface Rendered {
   /** No commit since the last sync has touched the app's `manifest-generate-paths`. */
   readonly pathsUnchanged: boolean;
   readonly manifests: readonly Manifest[];
+  /** A sentence for each file that the renderer passed over. */
+  readonly skipped: readonly string[];
 }
 
 const NO_HOOK_TYPES: readonly HookType[] = [];
@@ -66,6 +68,7 @@ export function toRendered(target: Omit<Pinned, "revisions">, reply: Loaded): Re
     renderer: reply.renderer ?? "unnamed",
     pathsUnchanged: reply.sources.every((source) => source.changed === false),
     manifests: reply.manifests,
+    skipped: reply.sources.flatMap((source) => source.skipped ?? []),
   };
 }
 

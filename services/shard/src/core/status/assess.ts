@@ -14,7 +14,7 @@ import {
   type ResourceTree,
 } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
-import type { Blocker } from "../blocker.ts";
+import { type Blocker, warning } from "../blocker.ts";
 import { compare } from "../compare/compare.ts";
 import type { LiveSet } from "../compare/live.ts";
 import { readLive } from "../compare/read.ts";
@@ -24,6 +24,7 @@ import type { Change } from "../draft.ts";
 import { desiredOf, type Sourced } from "../sources/desired.ts";
 import type { Rendered } from "../sources/rendered.ts";
 import { forecastPrune, type PruneForecast } from "../sync/forecast.ts";
+import { failingObjects } from "./failing.ts";
 import { healthField, syncFields } from "./fields.ts";
 import { hardRefreshWarning } from "./hard-refresh.ts";
 import { healthOf, resourceStatuses, resourcesToRecord, syncStatusOf } from "./resources.ts";
@@ -97,16 +98,18 @@ export function assess(
         : undefined,
     ]),
   ];
+  const failing = isBlind ? {} : failingObjects(tree, live, context.wallMs);
+  const skipped = desired?.rendered.skipped.map((message) => warning("files-skipped", message)) ?? [];
   const change = {
     status,
     annotations: sparedNote(app.metadata.deletionTimestamp ? [] : forecast.spared),
-    blockers,
+    blockers: [...blockers, ...(failing.blockers ?? []), ...skipped],
     memory: {
       ...memory,
       orphanCount,
       awaitsNeighbours: forecast.kept.some(({ reason }) => isClaimReason(reason)),
     },
-    wakes: [...(wakes ?? []), ...(refresh?.wakes ?? [])],
+    wakes: [...(wakes ?? []), ...(refresh?.wakes ?? []), ...(failing.wakes ?? [])],
   };
   return { comparison, resources, forecast, tree, warnings, change };
 }
@@ -125,13 +128,13 @@ function sourceTypeFields(rendered: Rendered | undefined): Partial<ApplicationSt
 
 /** `staleness` is why the app may not look green. A watch that reconnects at once is not worth a patch to every app. */
 function followStaleness(
-  { memory, policy: { staleAfterMs }, nowMs }: Admitted,
+  { memory, cluster, policy: { staleAfterMs }, nowMs }: Admitted,
   { view }: LiveSet,
 ): Pick<Change, "memory" | "wakes"> & { readonly staleness?: string } {
   const staleSinceMs = view.state === "stale" ? (memory.staleSinceMs ?? nowMs) : undefined;
   if (staleSinceMs === undefined || staleAfterMs === 0) return { memory: { staleSinceMs } };
   const afterMs = staleSinceMs + staleAfterMs - nowMs;
   if (afterMs > 0) return { memory: { staleSinceMs }, wakes: [{ afterMs }] };
-  const staleness = `The live state has been stale for more than ${formatDuration(staleAfterMs)}: ${view.message}`;
+  const staleness = `The live state has been stale for more than ${formatDuration(staleAfterMs)}: cluster ${cluster.name}: ${view.message}`;
   return { memory: { staleSinceMs }, staleness };
 }

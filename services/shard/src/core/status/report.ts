@@ -2,6 +2,7 @@ import { withHookFinalizers } from "@flotilla/engine";
 import type { Admitted } from "../admission.ts";
 import { conditionsOf } from "../blocker.ts";
 import { amend, type Draft } from "../draft.ts";
+import { standingPauses } from "../pause.ts";
 import type { Assessment } from "./assess.ts";
 import { conditionsField } from "./fields.ts";
 import { isLookupWorthRecording, owesComparison, reconciled } from "./reconciled-at.ts";
@@ -23,7 +24,10 @@ export function report(context: Admitted, draft: Draft, assessment: Assessment, 
   return amend(
     draft,
     {
-      status: conditionsField(context, [...warnings, ...conditionsOf(draft.blockers)]),
+      status: conditionsField(context, [
+        ...warnings,
+        ...conditionsOf([...draft.blockers, ...standingPauses(context)]),
+      ]),
       finalizers: hookTypes && withHookFinalizers(metadata.finalizers ?? [], hookTypes),
       memory:
         status.sync?.status === "Synced"

@@ -41,6 +41,7 @@ function toNode(node: TreeNode<TreeDetails>, health: ResourceHealth | undefined)
     images: details?.images,
     info: details?.info,
     networkingInfo: details?.networkingInfo,
+    failure: details?.failure,
   };
 }
 

@@ -1,10 +1,11 @@
 import { decideAutoSync, isSelected, type Pinned, wasSparedForClaim } from "@flotilla/engine";
 import { isAutomated, type Operation, type ResourceStatus, resourceKey } from "@flotilla/proto";
 import { type Admitted, closedWindow } from "../admission.ts";
-import type { Blocker } from "../blocker.ts";
+import { type Blocker, warning } from "../blocker.ts";
 import type { Comparison } from "../compare/verdict.ts";
 import { type Again, isAgain } from "../decision.ts";
 import type { Change, Draft, DraftApp } from "../draft.ts";
+import { pauseOfAutomation } from "../pause.ts";
 import { renderLatest } from "../sources/desired.ts";
 import type { Assessment } from "../status/assess.ts";
 import { applyBrake } from "./brake.ts";
@@ -12,9 +13,6 @@ import { stayStopped } from "./stopped.ts";
 
 /** Manifests older than this are looked up again before anything is pruned on their word. */
 const PRUNE_FRESHNESS_MS = 5_000;
-
-const WINDOW_HINT = "wait for the window to open, or change the project's syncWindows";
-const BACKOFF_HINT = "if another controller owns the field, add it to the app's ignoreDifferences";
 
 export interface Automation {
   /** The sync that is due now. */
@@ -38,7 +36,7 @@ export function automate(
   if (closed)
     return {
       change: {
-        blockers: [{ code: "sync-window", message: closed.message, hint: WINDOW_HINT }],
+        blockers: [warning("sync-window", closed.message)],
         wakes: closed.wakes,
       },
     };
@@ -69,10 +67,7 @@ export function automate(
     return holdUp({ code: "refused", message: decision.message, shownAs: "SyncError" });
   if (decision.kind === "later") {
     const message = `the drift came straight back; the next self-heal is at ${new Date(decision.atMs).toISOString()}`;
-    return holdUp(
-      { code: "self-heal-backoff", message, hint: BACKOFF_HINT },
-      { wakes: [{ afterMs: decision.atMs - wallMs }] },
-    );
+    return holdUp(warning("self-heal-backoff", message), { wakes: [{ afterMs: decision.atMs - wallMs }] });
   }
   const sync = decision.operation.sync ?? {};
   const doomed = sync.prune
@@ -83,14 +78,16 @@ export function automate(
   if (brake.kind === "hold") {
     const { isConfirmed, message, change } = brake;
     return holdUp(
-      isConfirmed ? { code: "approval", message, shownAs: "SyncError" } : { code: "unconfirmed", message },
+      isConfirmed ? { code: "approval", message, shownAs: "SyncError" } : warning("unconfirmed", message),
       change,
     );
   }
+  // Last, so that a refusal or a hold stays in view throughout a pause.
+  const paused = pauseOfAutomation(context);
+  if (paused) return holdUp(paused);
   const operation = trustworthyPart(context, comparison, decision.operation, doomed.length > 0);
   if (isAgain(operation)) return operation;
-  if (!operation)
-    return holdUp({ code: "unconfirmed", message: "waiting for a fresh view of Git and the cluster" });
+  if (!operation) return holdUp(warning("unconfirmed", "waiting for a fresh view of Git and the cluster"));
   return { start: { operation, pinned: rendered.pinned }, isApproved: brake.isApproved };
 }
 

@@ -6,6 +6,7 @@ import { readLive } from "../compare/read.ts";
 import { type Again, type Decision, finish, isAgain, saveAndProceed } from "../decision.ts";
 import { amend, type Draft, wakeIn } from "../draft.ts";
 import type { Effect } from "../effects.ts";
+import { pauseOfOperation } from "../pause.ts";
 import { desiredOf, latestDesired, renderLatest, type Sourced } from "../sources/desired.ts";
 import type { Desired } from "../sources/placed.ts";
 import { nextPoll } from "../sources/polling.ts";
@@ -91,7 +92,10 @@ function advance(
   latest: Desired | undefined,
 ): Again | Progress {
   const attempt = draft.memory.attempt?.id === attemptId(operation) ? draft.memory.attempt : undefined;
-  const reason = terminationReason(context, operation);
+  // A timeout would delete the running hooks, so it waits for the end of a pause. A person's termination does not.
+  const isHeld =
+    operation.phase === "Running" && context.app.operation && pauseOfOperation(context, operation);
+  const reason = isHeld ? undefined : terminationReason(context, operation);
   if (reason) return terminate(context, draft, { operation, attempt, latest }, reason);
   const progress = pause(context, draft, operation) ?? work();
   if (isAgain(progress) || progress.kind !== "wait" || !draft.app.metadata.deletionTimestamp) return progress;
@@ -125,6 +129,8 @@ function pause(context: Admitted, draft: Draft, operation: OperationState): Agai
   const retryInMs = (retryDueMs(operation) ?? 0) - wallMs;
   if (retryInMs > 0) return waitFor("retry", operation.message ?? "waiting to retry", wakeIn(retryInMs));
   if (operation.finishedAt) {
+    const paused = pauseOfOperation(context, operation);
+    if (paused) return waitFor(paused.code, paused.message);
     const lookups: Effect[] = [];
     if (renders.latest.failure || operation.operation.retry?.refresh)
       lookups.push({ kind: "expireRender", slot: "latest" });

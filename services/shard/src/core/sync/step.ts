@@ -7,6 +7,7 @@ import { type Again, ask, isAgain, proceed, saveAndProceed } from "../decision.t
 import { gateFor } from "../deletion/gate.ts";
 import { cleanupWrites } from "../deletion/hook-writes.ts";
 import { amend, type Change, type Draft, wakeIn } from "../draft.ts";
+import { pauseOfOperation } from "../pause.ts";
 import type { Desired } from "../sources/placed.ts";
 import { type Attempt, withResults } from "./attempt.ts";
 import { taskProblem, unservedKinds } from "./problems.ts";
@@ -66,10 +67,13 @@ export function stepAttempt(context: Admitted, draft: Draft, running: Running): 
   const writes = step.kind === "finish" ? cleanupWrites(step.cleanup) : [];
   if (step.kind === "finish" && writes.length === 0)
     return leave({ kind: "finish", phase: step.phase, message: step.message }, attempt);
-  if (yieldForMs !== undefined) {
+  const pause = pauseOfOperation(context, operation);
+  const interruption = pause
+    ? waitFor(pause.code, pause.message)
+    : yieldForMs !== undefined && waitFor("turn", "applying", wakeIn(yieldForMs));
+  if (interruption) {
     // A plan that ends the attempt has put its reason into the results, and would not be made the same again.
-    const paused = step.kind === "finish" ? running.attempt : attempt;
-    return leave(waitFor("turn", "applying", wakeIn(yieldForMs)), paused);
+    return leave(interruption, step.kind === "finish" ? running.attempt : attempt);
   }
   if (step.kind === "finish") {
     const { phase, message } = step;

@@ -1,7 +1,7 @@
 import { isSamePinned, lastAttempted } from "@flotilla/engine";
 import { lastRealSync, wasStoppedByHand } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
-import type { Blocker } from "../blocker.ts";
+import { type Blocker, warning } from "../blocker.ts";
 import { type Again, isAgain } from "../decision.ts";
 import { type Change, wakeIn } from "../draft.ts";
 import { pinnedDesired } from "../sources/desired.ts";
@@ -34,7 +34,7 @@ export function stayStopped(
   if (isAgain(sourced)) return sourced;
   if (sourced.kind === "pending" || (sourced.kind === "failed" && sourced.failure.transient)) {
     const message = "checking whether the manifests have changed since the sync that was terminated";
-    return { blocker: { code: "unconfirmed", message }, change: wakeIn(RETRY_MS) };
+    return { blocker: warning("unconfirmed", message), change: wakeIn(RETRY_MS) };
   }
   // A revision that no longer renders, as after a forced push, is not what would be deployed now.
   const digest = sourced.kind === "ready" ? sourced.desired.rendered.digest : undefined;

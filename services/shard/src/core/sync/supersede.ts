@@ -15,7 +15,13 @@ import type { Assessment } from "../status/assess.ts";
 import { endRecords } from "../status/events.ts";
 import { beginOperation, endOperation } from "./lifecycle.ts";
 
-const IDLE_WAITS: readonly Blocker["code"][] = ["health", "approval", "deletion", "retry"];
+const IDLE_WAITS: readonly Blocker["code"][] = [
+  "health",
+  "approval",
+  "deletion",
+  "retry",
+  "automation-paused",
+];
 
 /** Whether a sync that waits for `blocker` could be given up without cutting a hook short. */
 export function isOnlyWaiting({ code }: Blocker, live: LiveSet): boolean {

@@ -1,0 +1,83 @@
+import {
+  type ApiBlocker,
+  type Application,
+  type ApplicationSet,
+  ownerSetName,
+  ROLLOUT_CONDITION,
+  revisionsOf,
+} from "@flotilla/proto";
+import type { Surroundings } from "./surroundings.ts";
+
+type Progress = NonNullable<NonNullable<ApplicationSet["status"]>["applicationStatus"]>[number];
+
+/** A RollingSync, as its set's status tells it. */
+interface Rollout {
+  /** The first step that is not done, and what the set says of it. */
+  readonly active?: { readonly step: number; readonly message: string };
+  readonly byApp: ReadonlyMap<string, Progress>;
+}
+
+const rollouts = new WeakMap<ApplicationSet, Rollout>();
+
+function rolloutOf(set: ApplicationSet): Rollout | undefined {
+  const condition = set.status?.conditions?.find(({ type }) => type === ROLLOUT_CONDITION);
+  if (!condition || set.spec.strategy?.type !== "RollingSync") return undefined;
+  const { status, message } = condition;
+  // The status has no field for it. Argo CD's message names the step in the same way.
+  const step = status === "True" ? Number(/step (\d+)/.exec(message)?.[1] ?? 1) : undefined;
+  const rollout = rollouts.get(set) ?? {
+    active: step === undefined ? undefined : { step, message },
+    byApp: new Map(set.status?.applicationStatus?.map((one) => [one.application, one])),
+  };
+  rollouts.set(set, rollout);
+  return rollout;
+}
+
+/** Counted from 1. Undefined for an app of no step, which Argo CD lists under step -1. */
+function stepOf({ byApp }: Rollout, { metadata }: Application): number | undefined {
+  const step = Number(byApp.get(metadata.name)?.step);
+  return step > 0 ? step : undefined;
+}
+
+/** Why a sync by hand would, or might, put the app ahead of an earlier step of its RollingSync. */
+export function outOfTurn(app: Application, { set }: Surroundings = {}): string | undefined {
+  const name = ownerSetName(app);
+  // A RollingSync switches its apps' automation off in just this way.
+  if (!set && name && app.spec.syncPolicy?.automated?.enabled === false)
+    return `ApplicationSet ${name} may be rolling it out in steps, and cannot be read`;
+  const rollout = set && rolloutOf(set);
+  const step = rollout && stepOf(rollout, app);
+  if (!rollout?.active || !step || step <= rollout.active.step) return undefined;
+  return `it waits for step ${step} of ApplicationSet ${name}. ${rollout.active.message}`;
+}
+
+/** What an app that differs from its source waits for, where a RollingSync starts its syncs. */
+export function rolloutBlocker(app: Application, around: Surroundings): ApiBlocker | undefined {
+  const name = ownerSetName(app);
+  if (!name || app.status?.sync?.status !== "OutOfSync") return undefined;
+  const ahead = outOfTurn(app, around);
+  if (ahead) {
+    const hint = "let the earlier step finish, or fix it in Git; a sync by hand would skip that step";
+    return { code: "rollout", message: ahead, hint };
+  }
+  const rollout = around.set && rolloutOf(around.set);
+  if (!rollout) return undefined;
+  const step = stepOf(rollout, app);
+  if (!step) {
+    return {
+      code: "no-step",
+      message: `no step of the RollingSync of ApplicationSet ${name} selects it, so nothing syncs it`,
+      hint: "give it the labels of a step in the set's template, or add a step that selects it",
+      attention: "rollout",
+    };
+  }
+  const { status, targetRevisions = [] } = rollout.byApp.get(app.metadata.name) ?? {};
+  const isDeployed = status === "Healthy" && `${targetRevisions}` === `${revisionsOf(app.status.sync)}`;
+  if (!isDeployed)
+    return { code: "rollout", message: `it waits for ApplicationSet ${name} to sync it, in step ${step}` };
+  return {
+    code: "self-heal-off",
+    message: `it has drifted since ApplicationSet ${name} rolled it out, and a RollingSync does not undo that`,
+    hint: `run: flotilla app sync ${app.metadata.name}`,
+  };
+}

@@ -1,0 +1,3 @@
+export * from "./blockers.ts";
+export * from "./events.ts";
+export * from "./pauses.ts";
