@@ -1,15 +1,19 @@
-import { ownerName } from "@flotilla/appset";
 import { Kinds } from "@flotilla/kube";
 import {
   type ApplicationSet,
   type Cluster,
+  coversApp,
+  describePause,
   type LabelSelector,
   matchesSelector,
+  ownerSetName,
+  type Pause,
   SECRET_TYPE_LABEL,
 } from "@flotilla/proto";
 import { clusterSelectors } from "../appset/generators.ts";
 import { type Hub, withHub } from "../hub/connect.ts";
 import { namesOf, servedApps, servedSets } from "../hub/served.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
 import { note, print } from "../output/print.ts";
 import { count, oneLine } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
@@ -42,9 +46,13 @@ export async function set(given: string, options: SetOptions): Promise<void> {
     for (const key of options.removeLabel ?? [])
       if (!Object.hasOwn(cluster.labels, key)) note(`${cluster.name} has no label ${key}.`);
     const after = { ...changed(cluster.labels, labels), [SECRET_TYPE_LABEL]: "cluster" };
-    const atRisk = await reportSets(hub, cluster, after);
-    if (atRisk && !options.dryRun)
-      await confirm(`Change the labels, although ${atRisk} may then be deleted?`, options);
+    const [atRisk, lifted] = [await reportSets(hub, cluster, after), await reportPauses(hub, cluster, after)];
+    const risks = [
+      atRisk && `${atRisk} may then be deleted`,
+      lifted && "the cluster is then no longer paused",
+    ].filter(Boolean);
+    if (risks.length > 0 && !options.dryRun)
+      await confirm(`Change the labels, although ${risks.join(" and ")}?`, options);
     const { dryRun } = options;
     const { namespace } = hub;
     if (cluster.secretName === undefined) {
@@ -94,10 +102,27 @@ async function reportSets(hub: Hub, cluster: Cluster, after: Texts): Promise<str
     (app) =>
       deploysTo(app, cluster) &&
       losing.some(
-        ({ metadata }) => metadata.namespace === app.metadata.namespace && metadata.name === ownerName(app),
+        ({ metadata }) =>
+          metadata.namespace === app.metadata.namespace && metadata.name === ownerSetName(app),
       ),
   );
   return apps.length > 0 ? `${count(apps.length, "app")} (${namesOf(hub, apps)})` : undefined;
+}
+
+/** Says which pauses start and stop covering the cluster. Returns whether it is paused now, and would not be. */
+async function reportPauses(hub: Hub, cluster: Cluster, labels: Texts): Promise<boolean> {
+  const { pauses = [] } = await readSurroundings(hub, []);
+  const covering = (one: Pick<Cluster, "labels">): Pause[] =>
+    pauses.filter((pause) => pause.scope !== "project" && coversApp(pause, "", one));
+  const [before, after] = [covering(cluster), covering({ labels })];
+  for (const pause of pauses)
+    if (before.includes(pause) !== after.includes(pause))
+      note(
+        oneLine(
+          `With these labels, ${cluster.name} ${after.includes(pause) ? "joins" : "leaves"} a pause: ${describePause(pause)}`,
+        ),
+      );
+  return before.length > 0 && after.length === 0;
 }
 
 function selects(selector: LabelSelector, labels: Texts | undefined): boolean {
