@@ -38,7 +38,11 @@ export function tryRepository(
 }
 
 function withRemedy(message: string): string {
+  if (message.includes("Host key verification failed"))
+    return `${message} To do that, run: flotilla cert add-ssh`;
   const isUntrusted =
     /self.signed certificate|certificate verif|unable to (get local issuer|verify the first)/i.test(message);
-  return isUntrusted ? `${message}. If its authority is your own, add that to argocd-tls-certs-cm` : message;
+  return isUntrusted
+    ? `${message}. If its authority is your own, add that to argocd-tls-certs-cm with: flotilla cert add-tls`
+    : message;
 }
