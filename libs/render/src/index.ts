@@ -1,10 +1,11 @@
+export { formatBytes } from "@flotilla/proto";
 export { Lanes } from "@flotilla/runtime";
 export { digestOf } from "./digest.ts";
 export { type Environment, gitEnvironment } from "./git/environment.ts";
 export { explainGitError } from "./git/explain.ts";
 export { GitHubAppTokens } from "./git/github-app.ts";
 export { submoduleUrl, transportOf } from "./git/url.ts";
-export { formatBytes, type RenderLimits, renderLimitFlags } from "./limits.ts";
+export { type RenderLimits, renderLimitFlags } from "./limits.ts";
 export { type LocalRender, renderLocal } from "./local.ts";
 export type { Lender, RenderContext, RenderPlan, Sharing } from "./plan.ts";
 export { type Access, authorizationOf, hostOf, redact, withCredentialsFromUrl } from "./remote/access.ts";

@@ -1,8 +1,6 @@
 import { availableParallelism } from "node:os";
 import { type FlagValues, flag } from "@flotilla/runtime";
 
-export { formatBytes } from "@flotilla/proto";
-
 export const renderLimitFlags = {
   maxDirectorySize: flag.bytes("The most YAML and JSON that one directory source may hold.", "10Mi"),
   maxManifestSize: flag.bytes("The most that one source may render to.", "32Mi"),

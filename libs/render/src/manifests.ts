@@ -1,7 +1,6 @@
-import { isRecord } from "@flotilla/proto";
+import { formatBytes, isRecord } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
 import { readYamlDocuments, YamlError } from "@flotilla/yaml";
-import { formatBytes } from "./limits.ts";
 
 const [OPEN, COMMA, CLOSE] = [Buffer.from("["), Buffer.from(","), Buffer.from("]")];
 

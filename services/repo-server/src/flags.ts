@@ -35,7 +35,7 @@ export const repoServerFlags = {
     },
   ),
   maxDiskSize: flag.bytes(
-    "The disk space for repositories and charts. The least recently used are removed.",
+    "The disk space for repositories, charts and replies that wait to be fetched. The least recently used are removed.",
     "5Gi",
   ),
   allowFileUrls: flag.boolean(

@@ -1,4 +1,5 @@
-import { Artifacts, DiskStore, formatBytes, Toolbox } from "@flotilla/render";
+import { formatBytes } from "@flotilla/proto";
+import { Artifacts, DiskStore, Toolbox } from "@flotilla/render";
 import { type Bus, memoryLimitBytes, type RedisClient, type ServiceContext } from "@flotilla/runtime";
 import { RenderCache } from "./cache/render-cache.ts";
 import { CallServer } from "./calls/call-server.ts";

@@ -1,7 +1,7 @@
+import { formatBytes } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
 import { digestOf } from "../digest.ts";
 import { type JsonnetPlan, planJsonnet } from "../jsonnet/plan.ts";
-import { formatBytes } from "../limits.ts";
 import { ManifestList } from "../manifests.ts";
 import type { RenderContext, RenderPlan } from "../plan.ts";
 import { matchesFilter } from "../tree/globs.ts";

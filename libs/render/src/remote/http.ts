@@ -1,8 +1,8 @@
 import { rootCertificates } from "node:tls";
 import type { RepoCredentials, RepoTrust } from "@flotilla/proto";
+import { formatBytes } from "@flotilla/proto";
 import { describeError, RepoError } from "@flotilla/runtime";
 import type { Dispatcher } from "undici";
-import { formatBytes } from "../limits.ts";
 import { hostOf } from "./access.ts";
 
 export type HttpRequest = {

@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
-import { formatDuration, type RepoErrorCode } from "@flotilla/proto";
+import { formatBytes, formatDuration, type RepoErrorCode } from "@flotilla/proto";
 import { type Clock, killOnExit, onAbort, RepoError, signalGroup } from "@flotilla/runtime";
-import { formatBytes } from "../limits.ts";
 
 export type Program = {
   /** Names the run in errors, such as `helm template`. */

@@ -1,4 +1,5 @@
-import { formatBytes, type RenderLimits } from "../limits.ts";
+import { formatBytes } from "@flotilla/proto";
+import type { RenderLimits } from "../limits.ts";
 
 const MIB = 1024 * 1024;
 

@@ -1,7 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { formatBytes } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
-import { formatBytes, type RenderLimits } from "../limits.ts";
+import type { RenderLimits } from "../limits.ts";
 import { type FileNode, readInOrder } from "../tree/node.ts";
 import type { Trail } from "../tree/resolve.ts";
 import { tooManyFiles } from "../tree/walk.ts";

@@ -1,6 +1,6 @@
+import { formatBytes } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
 import { decodeText, recodeUtf16 } from "@flotilla/yaml";
-import { formatBytes } from "../limits.ts";
 
 export interface FileNode {
   readonly kind: "file";

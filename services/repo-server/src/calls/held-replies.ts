@@ -1,4 +1,4 @@
-import { formatBytes } from "@flotilla/render";
+import { formatBytes } from "@flotilla/proto";
 import { describeError, RepoError } from "@flotilla/runtime";
 import { SealedFile, sealedLength } from "./sealed-file.ts";
 

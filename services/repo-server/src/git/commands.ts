@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { formatBytes } from "@flotilla/proto";
 import {
   type Access,
   type Environment,
   explainGitError,
-  formatBytes,
   GitHubAppTokens,
   gitEnvironment,
   Lanes,
