@@ -2,6 +2,7 @@ import { flag, splitList } from "@flotilla/runtime";
 import {
   gitAndHubOutages,
   hubWriteOutage,
+  natsNodeFreeze,
   natsNodeLoss,
   serviceOutages,
 } from "../support/failover/outage-drills.ts";
@@ -23,6 +24,7 @@ const DRILLS = {
   "git-and-hub": gitAndHubOutages,
   "hub-writes": hubWriteOutage,
   "nats-node": natsNodeLoss,
+  "nats-freeze": natsNodeFreeze,
 };
 const NAMES = Object.keys(DRILLS) as (keyof typeof DRILLS)[];
 

@@ -23,6 +23,7 @@ test.each([
   ["an outage of Git or the hub moves nothing", outages.gitAndHubOutages],
   ["writes to the hub that hang for every shard move nothing", outages.hubWriteOutage],
   ["losing one of three NATS nodes moves nothing", outages.natsNodeLoss],
+  ["commits land while any one NATS node is frozen, and nothing moves", outages.natsNodeFreeze],
 ])("%s", async (_, drill) => {
   await drill(await worldForTest({ clusters: 0 }));
 });

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { FLEET_BUCKET } from "@flotilla/ownership";
-import { waitFor } from "@flotilla/sandbox";
-import { connect } from "nats";
-import { startNatsCluster } from "./nats-cluster.ts";
-import { PATIENCE, Rig, secondsOf } from "./rig.ts";
+import { startNatsCluster, storeToBeWhole } from "./nats-cluster.ts";
+import { Rig, secondsOf } from "./rig.ts";
 import { DETECTION_MS, type Drill, isWrite } from "./shard-drills.ts";
 
 const OUTAGE_MS = 15_000;
+const FREEZE_MS = 25_000;
 
 /** Commits, asks every app to refresh as a webhook would, and waits until the commit is deployed. */
 async function landCommit(rig: Rig): Promise<void> {
@@ -94,10 +92,7 @@ export const hubWriteOutage: Drill = async (world) => {
 export const natsNodeLoss: Drill = async (world) => {
   const { nodes, url } = await startNatsCluster(world);
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common: { nats: url } });
-  const client = await connect({ servers: url.split(",") });
-  const manager = await client.jetstreamManager();
-  const info = await waitFor("the stream", () => manager.streams.info(`KV_${FLEET_BUCKET}`), PATIENCE);
-  await client.close();
+  const info = await storeToBeWhole(url);
   assert.equal(info.config.num_replicas, 3);
   const seconds = await unharmed(rig, async () => {
     await nodes[Number(info.cluster?.leader?.at(-1))]?.kill();
@@ -108,4 +103,26 @@ export const natsNodeLoss: Drill = async (world) => {
     return landed;
   });
   return { "one of three NATS nodes killed, until a commit lands": seconds };
+};
+
+/** Each node in turn stops with its connections open, as a lost machine does. Commits land one after another meanwhile. */
+export const natsNodeFreeze: Drill = async (world) => {
+  const { nodes, url } = await startNatsCluster(world);
+  const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common: { nats: url } });
+  const times: Record<string, number> = {};
+  for (const [index, node] of nodes.entries()) {
+    times[`NATS node ${index + 1} of three frozen, the slowest commit`] = await unharmed(rig, async () => {
+      const commits: number[] = [];
+      node.freeze();
+      try {
+        for (const endMs = performance.now() + FREEZE_MS; performance.now() < endMs; await sleep(500))
+          commits.push(await secondsOf(() => landCommit(rig)));
+      } finally {
+        node.thaw();
+      }
+      return Math.max(...commits);
+    });
+    await storeToBeWhole(url);
+  }
+  return times;
 };

@@ -7,6 +7,8 @@ import type { RepoErrorCode, RepoMethod } from "./messages.ts";
 
 export const REPO_SUBJECT = "flotilla.repo.v1.calls";
 export const REPO_QUEUE_GROUP = "repo-server";
+/** Every replica that takes calls answers here, with its name. An older one does not. */
+export const REPO_ROLL_CALL_SUBJECT = "flotilla.repo.v1.roll-call";
 /** Replicas tell each other here what a ref lookup found, so that none goes on serving an older commit. */
 export const REPO_REFS_SUBJECT = "flotilla.repo.v1.refs";
 export const REPO_CHUNK_BYTES = 512 * 1024;

@@ -18,7 +18,8 @@ import { describeError, FlotillaError, hasCode } from "../errors.ts";
 import type { Logger } from "../service/logger.ts";
 import { backoffMs } from "../time/backoff.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
-import { type BusSettings, connectionOptions } from "./settings.ts";
+import { type BusSettings, connectionOptions, withLast } from "./settings.ts";
+import { watchForSilence } from "./silence.ts";
 
 export type BusHeaders = Readonly<Record<string, string>>;
 
@@ -69,6 +70,7 @@ export class Bus {
   /** Present while connected, and aborted on a disconnect, so that nothing waits for a lost reply. */
   #link: Scope | undefined;
   #lastError = "not connected yet";
+  #silentServer: string | undefined;
 
   /** Throws only for a setting that can never work, such as a missing file. */
   constructor(settings: BusSettings, name: string, { clock, log }: { clock: Clock; log: Logger }) {
@@ -156,7 +158,7 @@ export class Bus {
     for (let attempt = 0; !signal.aborted; attempt++) {
       try {
         // A dial cannot be cancelled. One that succeeds after the bus was closed is closed in turn.
-        const dial = connect(options).then(async (opened) => {
+        const dial = connect(withLast(options, this.#silentServer)).then(async (opened) => {
           if (signal.aborted) await opened.close();
           return opened;
         });
@@ -194,10 +196,22 @@ export class Bus {
   }
 
   #up(connection: NatsConnection): void {
-    this.#link ??= childScope();
+    if (!this.#link) {
+      this.#link = childScope();
+      // Only in a cluster is there another server to go to.
+      if (connection.info?.cluster)
+        watchForSilence(connection, this.#clock, this.#link.signal, () => this.#leave(connection));
+    }
     this.#lastError = "";
     this.#log.info({ server: connection.getServer() }, "connected to NATS");
     this.connects.emit();
+  }
+
+  /** The client's own reconnect can dial the same server first, and wait out its timeout there. */
+  #leave(connection: NatsConnection): void {
+    this.#silentServer = connection.getServer();
+    this.#log.warn({ server: this.#silentServer }, "leaving a NATS server that has fallen silent");
+    connection.close().catch((err: unknown) => this.#log.debug({ err }, "could not close a NATS connection"));
   }
 
   #down(reason: string): void {

@@ -57,9 +57,18 @@ export function connectionOptions(settings: BusSettings, name: string): Connecti
     timeout: 5_000,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
-    // A node that hangs must be left for another well within a lease.
+    // A server that hangs must be noticed within a lease. In a cluster, `watchForSilence` is quicker.
     pingInterval: 1_500,
     maxPingOut: 3,
     noAsyncTraces: true,
   };
+}
+
+/** The same options, with `server` tried only after the others. */
+export function withLast(options: ConnectionOptions, server: string | undefined): ConnectionOptions {
+  if (server === undefined) return options;
+  const servers = [options.servers ?? []]
+    .flat()
+    .sort((one, other) => Number(one === server) - Number(other === server));
+  return { ...options, servers, noRandomize: true };
 }

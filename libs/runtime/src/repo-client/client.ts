@@ -6,8 +6,6 @@ import {
   type LimitedRenderRequest,
   type MeasuredRender,
   REPO_CHUNK_BYTES,
-  REPO_HOLD_MS,
-  REPO_SUBJECT,
   type RenderReply,
   type RenderRequest,
   type RepoMethod,
@@ -17,11 +15,12 @@ import {
   repoReplicaSubject,
 } from "@flotilla/proto";
 import { sleep, withDeadline } from "../async/signals.ts";
-import type { Bus } from "../bus/bus.ts";
+import type { Bus, RequestOptions } from "../bus/bus.ts";
 import { callProcedure } from "../bus/procedure.ts";
 import { TimeoutError } from "../errors.ts";
 import { backoffMs } from "../time/backoff.ts";
 import type { Clock } from "../time/clock.ts";
+import { Addressing, STEP_TIMEOUT_MS } from "./addressing.ts";
 import { RepoError } from "./error.ts";
 import { type RepoStep, type RepoStepAnswer, repoStepProcedure } from "./step.ts";
 
@@ -48,10 +47,12 @@ export type RepoClientOptions = {
   readonly unavailableMs?: number;
 };
 
-const STEP_TIMEOUT_MS = REPO_HOLD_MS + 4_000;
+type CallContext = RepoClientOptions & { readonly addressing: Addressing };
+
 const RETRY = { initialMs: 20, maxMs: 250 };
 
-export function createRepoClient(options: RepoClientOptions): RepoClient {
+export function createRepoClient(given: RepoClientOptions): RepoClient {
+  const options = { ...given, addressing: new Addressing(given.bus, given.clock) };
   return {
     render: (request, signal) => call(options, "render", request, signal),
     renderWithin: (request, signal) => call(options, "render", request, signal),
@@ -62,7 +63,7 @@ export function createRepoClient(options: RepoClientOptions): RepoClient {
 }
 
 async function call<Method extends RepoMethod>(
-  options: RepoClientOptions,
+  options: CallContext,
   method: Method,
   request: RepoMethods[Method]["request"],
   signal: AbortSignal,
@@ -87,7 +88,7 @@ class Call {
   #lostMs = 0;
 
   constructor(
-    private readonly options: RepoClientOptions,
+    private readonly options: CallContext,
     private readonly method: RepoMethod,
     private readonly body: Buffer,
     private readonly signal: AbortSignal,
@@ -113,17 +114,18 @@ class Call {
   async #attempt(): Promise<Buffer> {
     const { body, method } = this;
     const slice = (offset: number): Buffer => body.subarray(offset, offset + REPO_CHUNK_BYTES);
+    const start = await this.#counted(this.options.addressing.start(this.signal));
     // The first answer names the replica and the call. Without it nothing can be cancelled, so it is
     // awaited even after an abort. The caller does not wait for that: `withDeadline` has already rejected.
-    let answer = await this.#step(REPO_SUBJECT, {
-      op: "start",
-      method,
-      totalBytes: body.length,
-      body: slice(0),
-    });
+    let answer = await this.#step(
+      start.subject,
+      { op: "start", method, totalBytes: body.length, body: slice(0) },
+      start,
+    );
     const { call } = answer;
     const subject = repoReplicaSubject(answer.replica);
-    const step = (request: RepoStep): Promise<Answer> => this.#step(subject, request, this.signal);
+    const step = (request: RepoStep): Promise<Answer> =>
+      this.#step(subject, request, { signal: this.signal });
     try {
       for (let sent = REPO_CHUNK_BYTES; sent < body.length; sent += REPO_CHUNK_BYTES)
         answer = await step({ op: "upload", call, body: slice(sent) });
@@ -146,17 +148,28 @@ class Call {
     }
   }
 
-  async #step(subject: string, request: RepoStep, signal?: AbortSignal): Promise<Answer> {
-    const { bus, clock } = this.options;
-    const startedMs = clock.nowMs();
-    const options = { timeoutMs: STEP_TIMEOUT_MS, signal };
-    const answer = await callProcedure(bus, subject, repoStepProcedure, request, options).catch(
-      (error: unknown) => {
-        this.#lostMs += clock.nowMs() - startedMs;
-        throw error;
-      },
+  async #step(
+    subject: string,
+    request: RepoStep,
+    { timeoutMs = STEP_TIMEOUT_MS, signal }: Partial<RequestOptions> = {},
+  ): Promise<Answer> {
+    const { bus } = this.options;
+    const answer = await this.#counted(
+      callProcedure(bus, subject, repoStepProcedure, request, { timeoutMs, signal }),
     );
     if (answer.state === "gone") throw new Error("a repo-server went away");
     return { ...answer, body: answer.body ?? Buffer.alloc(0) };
+  }
+
+  /** Counts the time that a request took as lost, if it fails. */
+  #counted<Value>(request: Promise<Value>): Promise<Value> {
+    const { clock, addressing } = this.options;
+    const startedMs = clock.nowMs();
+    return request.catch((error: unknown) => {
+      this.#lostMs += clock.nowMs() - startedMs;
+      // The repo-server's own errors have such codes too, and it did answer.
+      if (!(error instanceof RepoError) && !this.signal.aborted) addressing.noteFailure(error);
+      throw error;
+    });
   }
 }

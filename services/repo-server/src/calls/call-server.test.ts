@@ -1,5 +1,12 @@
 import { decodeRepoFrame, encodeRepoFrame, REPO_SUBJECT } from "@flotilla/proto";
-import { childScope, createLogger, createRepoClient, FakeClock } from "@flotilla/runtime";
+import {
+  childScope,
+  createLogger,
+  createRepoClient,
+  FakeClock,
+  FlotillaError,
+  sleep,
+} from "@flotilla/runtime";
 import { expect, test } from "vitest";
 import { CallServer } from "./call-server.ts";
 import { HeldReplies } from "./held-replies.ts";
@@ -16,7 +23,7 @@ function setUp() {
     },
     async request(subject, data, { signal } = {}) {
       signal?.throwIfAborted();
-      sent.push(decodeRepoFrame(data).header);
+      sent.push(decodeRepoFrame(data)?.header);
       return new Promise((resolve) => {
         handlers.get(subject)({ data, respond: (reply) => resolve({ data: reply }) });
       });
@@ -74,4 +81,23 @@ test("the work of a silent caller is cancelled, and a shutdown waits until it ha
   works[0].end();
   await clock.advance(0);
   expect(isSettled).toBe(true);
+});
+
+test("after the queue group has lost a call, replicas are found by roll call", async () => {
+  const { bus, clock, works } = setUp();
+  let lost = 0;
+  const request = async (subject, data, options) => {
+    if (subject !== REPO_SUBJECT) return bus.request(subject, data, options);
+    lost++;
+    await sleep(clock, options.timeoutMs, childScope().signal);
+    throw new FlotillaError("timeout", "no reply");
+  };
+  const client = createRepoClient({ bus: { request }, clock });
+  const first = client.render({ maxRefAgeMs: 0 }, childScope().signal);
+  await clock.advance(3_100);
+  const second = client.render({ maxRefAgeMs: 0 }, childScope().signal);
+  await clock.advance(0);
+  expect([works.length, lost]).toEqual([2, 1]);
+  for (const work of works) work.end();
+  expect(await Promise.all([first, second])).toEqual([{}, {}]);
 });

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import {
+  formatBytes,
   REPO_CHUNK_BYTES,
   REPO_HOLD_MS,
   REPO_QUEUE_GROUP,
+  REPO_ROLL_CALL_SUBJECT,
   REPO_SUBJECT,
   repoReplicaSubject,
 } from "@flotilla/proto";
-import { formatBytes } from "@flotilla/render";
 import {
   type Bus,
   type Clock,
@@ -71,6 +72,9 @@ export class CallServer {
     const leaveGroup = serveProcedure(bus, REPO_SUBJECT, repoStepProcedure, step, {
       queue: REPO_QUEUE_GROUP,
     });
+    const leaveRoll = bus.subscribe(REPO_ROLL_CALL_SUBJECT, ({ respond }) =>
+      respond(Buffer.from(this.#replica)),
+    );
     serveProcedure(bus, repoReplicaSubject(this.#replica), repoStepProcedure, step);
     every(clock, SWEEP_INTERVAL_MS, signal, () => {
       for (const call of this.#calls.values())
@@ -78,6 +82,7 @@ export class CallServer {
     });
     onAbort(signal, () => {
       leaveGroup();
+      leaveRoll();
       for (const call of this.#calls.values()) call.wake?.();
     });
   }
