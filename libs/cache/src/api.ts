@@ -119,6 +119,8 @@ export interface AppView<Details> {
   readonly nodes: readonly TreeNode<Details>[];
   /** False while Pods or the like are still being listed, so that `nodes` may lack some. */
   readonly isTreeComplete: boolean;
+  /** Some desired objects are of a kind that is not cached, so a change to them wakes nobody. */
+  readonly hasUnwatched?: boolean;
   /** Objects without owners in `orphansIn` that no known app tracks or desires. Their details are not fetched. */
   readonly orphans: readonly TreeNode<Details>[];
 }

@@ -1,16 +1,8 @@
 import { KubeError } from "@flotilla/kube";
 import { DEFAULT_SETTINGS } from "@flotilla/proto";
-import {
-  abortable,
-  childScope,
-  createLogger,
-  FakeClock,
-  parseFlags,
-  Registry,
-  sleep,
-} from "@flotilla/runtime";
+import { abortable, childScope, FakeClock, parseFlags, Registry, sleep } from "@flotilla/runtime";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Caches } from "./caches.ts";
 import { cacheFlags } from "./flags.ts";
 
@@ -33,6 +25,8 @@ const DISCOVERY = {
   ],
 };
 
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+
 const asRequested = (object, { metadataOnly }) =>
   object &&
   structuredClone(metadataOnly ? { kind: "PartialObjectMetadata", metadata: object.metadata } : object);
@@ -48,6 +42,8 @@ class FakeServer {
   latencyMs = 10;
   refusal = undefined;
   watches = new Set();
+  watchesOpened = 0;
+  requests = 0;
 
   constructor(readonly clock) {}
 
@@ -87,6 +83,7 @@ class FakeServer {
   }
 
   async answer(signal, read) {
+    this.requests++;
     await sleep(this.clock, this.latencyMs, signal);
     if (this.refusal) throw this.refusal;
     const result = read();
@@ -114,6 +111,7 @@ class FakeServer {
     let position = Number(options.resourceVersion);
     const watch = { isSilent: false, error: undefined };
     this.watches.add(watch);
+    this.watchesOpened++;
     try {
       await this.answer(options.signal, () => {});
       options.onOpen();
@@ -162,7 +160,7 @@ class FakeServer {
   }
 }
 
-function start(auditBudget) {
+function start(auditBudget, overrides) {
   const clock = new FakeClock();
   const scope = childScope();
   const { signal } = scope;
@@ -173,8 +171,11 @@ function start(auditBudget) {
     listSemaphore: 8,
     auditBudget,
     auditIntervalMs: 4000,
+    ...overrides,
   };
-  const context = { clock, log: createLogger("test", "silent"), metrics: new Registry(), signal };
+  const warnings = [];
+  const log = { ...SILENT, child: () => ({ ...SILENT, warn: (_, message) => warnings.push(message) }) };
+  const context = { clock, log, metrics: new Registry(), signal };
   const run = { clock, scope, server, isAwake: true, restore: server.backup(), written: new Map() };
   const cache = new Caches(flags, context, { budgetBytes: 1, ratio: () => 0 }).open({
     client: server.client,
@@ -197,7 +198,7 @@ function start(auditBudget) {
     while (!result) await clock.advance(100);
     return Object.assign(run, { lastView: result }).lastView;
   };
-  return Object.assign(run, { cache, view });
+  return Object.assign(run, { cache, view, warnings });
 }
 
 async function perform(run, step) {
@@ -339,3 +340,82 @@ test.each([0, 10, 20, 30, 300])(
       0,
     ),
 );
+
+describe("on the default audit", () => {
+  const MINUTE_MS = 60_000;
+
+  async function atRest(budget = 120, flags = {}) {
+    const run = start(budget, { auditIntervalMs: undefined, listPageSize: 500, ...flags });
+    onTestFinished(() => run.scope.abort());
+    for (const name of ["a", "b"]) run.server.write(name, { role: "tracked" });
+    await run.view();
+    await run.clock.advance(1_000);
+    return run;
+  }
+
+  async function watchesIn({ clock, server }, minutes) {
+    const before = server.watchesOpened;
+    await clock.advance(minutes * MINUTE_MS);
+    return server.watchesOpened - before;
+  }
+
+  test("a quiet kind costs a check every 50 s and next to nothing else", async () => {
+    const { clock, server } = await atRest();
+    const before = server.requests;
+    await clock.advance(60 * MINUTE_MS);
+    expect(server.requests - before).toBeGreaterThanOrEqual(71);
+    expect(server.requests - before).toBeLessThanOrEqual(76);
+  });
+
+  test.each([0, 5, 30, 49, 51, 600])(
+    "a delete that is lost after %i s is found within a minute",
+    async (seconds) => {
+      const { clock, server, cache } = await atRest();
+      await clock.advance(seconds * 1_000);
+      server.delete("b", true);
+      await clock.advance(MINUTE_MS);
+      expect(cache.status().objects).toBe(1);
+    },
+  );
+
+  test("a lost event makes watches short for an hour", async () => {
+    const run = await atRest();
+    expect(await watchesIn(run, 10)).toBe(0);
+    run.server.delete("b", true);
+    expect(await watchesIn(run, 10)).toBeGreaterThanOrEqual(9);
+    await watchesIn(run, 55);
+    expect(await watchesIn(run, 10)).toBe(0);
+  });
+
+  test("when a check fails, the watch is tried again, and the cache goes stale", async () => {
+    const { clock, server, cache } = await atRest();
+    server.refusal = new KubeError("Unreachable", "down");
+    await clock.advance(MINUTE_MS);
+    expect(cache.status().state).toBe("stale");
+  });
+
+  test.each([
+    ["without the audit", 0, {}],
+    ["under a timeout that was set", 120, { watchTimeoutMs: MINUTE_MS }],
+  ])("watches stay short %s", async (_, budget, flags) => {
+    expect(await watchesIn(await atRest(budget, flags), 10)).toBeGreaterThanOrEqual(9);
+  });
+
+  test("the watch of a kind whose objects are checked one by one stays short", async () => {
+    const run = await atRest(120, { listPageSize: 2 });
+    for (let index = 0; index < 20; index++) run.server.write(`other-${index}`, {});
+    expect(await watchesIn(run, 10)).toBeGreaterThanOrEqual(8);
+  });
+
+  test("a list that expires before the budget lets it end is warned of", async () => {
+    const { clock, server, warnings } = await atRest(4, { listPageSize: 2, auditIntervalMs: 4_000 });
+    for (let index = 0; index < 20; index++) server.write(`other-${index}`, {});
+    for (let minutes = 0; minutes < 20; minutes += 5) {
+      await clock.advance(5 * MINUTE_MS);
+      server.compactedAt = server.write("a", { role: "tracked" }).metadata.resourceVersion;
+    }
+    expect(warnings).toContain(
+      "the audit cannot finish listing a kind before the list expires; raise --audit-budget",
+    );
+  });
+});

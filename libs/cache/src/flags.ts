@@ -16,15 +16,19 @@ export const cacheFlags = {
   listPageTimeoutMs: flag.duration("How long one list page may take, and so hold a permit.", "30s", {
     min: 100,
   }),
-  watchTimeoutMs: flag.duration(
-    "How long a watch of a kind that apps use may last, and so be silent unnoticed. Other kinds get five times this.",
-    "60s",
-    { min: 1000 },
+  watchTimeoutMs: flag.optional(
+    flag.duration(
+      "How long a watch of a kind that apps use may last. Other kinds get five times this. By default 60s, and 45m while the audit finds nothing.",
+      "60s",
+      { min: 1000 },
+    ),
   ),
-  auditIntervalMs: flag.duration(
-    "How often app trees are checked against each cluster. All other objects are checked at 15 times this.",
-    "45s",
-    { min: 100 },
+  auditIntervalMs: flag.optional(
+    flag.duration(
+      "How often app trees are checked against each cluster. All other objects are checked at 15 times this. By default 50s, and the others hourly while the audit finds nothing.",
+      "50s",
+      { min: 100 },
+    ),
   ),
   auditBudget: flag.integer(
     "The most requests a minute that the audit sends to one cluster. 0 turns it off.",

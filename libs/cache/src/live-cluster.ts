@@ -18,6 +18,7 @@ import type {
   ViewRequest,
 } from "./api.ts";
 import { Auditor } from "./audit/auditor.ts";
+import { Doubt } from "./audit/doubt.ts";
 import { Repairs } from "./audit/repairs.ts";
 import type { ListGate } from "./budget/list-gate.ts";
 import type { MemoryBudget } from "./budget/memory-budget.ts";
@@ -64,6 +65,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
   readonly #log: Logger;
   readonly #parts: ViewContext;
   readonly #starter: Starter;
+  readonly #doubt: Doubt;
   readonly #repairs: Repairs;
   readonly #auditor: Auditor;
   readonly #stateChanges = new Listeners();
@@ -88,9 +90,11 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     this.#contactMs = clock.nowMs();
     this.#log = shard.log.child({ cluster: server });
     this.#starter = new Starter(clock, signal);
+    this.#doubt = new Doubt(clock, shard.flags.auditBudget > 0);
     this.#repairs = new Repairs(clock, signal, ({ type: { group, kind }, label }, count) => {
       shard.metrics.repairs.inc({ server, group, kind }, count);
       this.#log.warn({ kind: label, count }, "repaired objects whose watch events were lost");
+      this.#doubt.raise("events were lost");
     });
     this.#parts = this.#assemble();
     const onRequest = (): void => shard.metrics.auditRequests.inc({ server });
@@ -98,6 +102,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       ...this.#parts,
       flags: shard.flags,
       repairs: this.#repairs,
+      doubt: this.#doubt,
       clock,
       log: this.#log,
       onRequest,
@@ -106,6 +111,11 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     this.loaded = this.#waitUntil(hasLoaded, undefined, signal).catch(() => {});
 
     const { apis, interests, intake, store, feeds } = this.#parts;
+    this.#doubt.raised.add((reason) => {
+      this.#log.info({ reason }, "checking the cluster's watches more often");
+      for (const feed of feeds.all()) feed.reviewWatch();
+      apis.hint();
+    });
     apis.start();
     this.#auditor.start(signal);
     every(clock, RETRY_VIEWS_MS, signal, () => interests.wakeAll(({ needsRetry }) => needsRetry));
@@ -272,6 +282,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       reader,
       intake,
       signal,
+      doubt: this.#doubt,
       respectRbac: () => this.#settings.respectRbac,
       onEvent: (feed, event) => this.#onEvent(feed, event),
       onState: (feed, error) => this.#onFeedState(feed, error),
@@ -279,6 +290,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     const apis = new ApiTracker(client, signal, {
       onDiscovered: (change, groups) => this.#onDiscovered(change, groups),
       isImpatient: () => [...interests.apps.values()].some(({ hasUnserved }) => hasUnserved),
+      isInDoubt: () => this.#doubt.isRaised,
     });
     return {
       store,

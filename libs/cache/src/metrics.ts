@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, type Registry } from "@flotilla/runtime";
+import { Counter, type Gauge, Histogram, type Registry, type Sample, sampledGauge } from "@flotilla/runtime";
 import type { CacheStatus, KindStatus } from "./api.ts";
 import type { ListGate } from "./budget/list-gate.ts";
 import type { MemoryBudget } from "./budget/memory-budget.ts";
@@ -24,37 +24,28 @@ interface Sources {
   readonly clusters: ReadonlySet<MeasuredCluster>;
 }
 
-type Sample = readonly [labels: Record<string, string>, value: number];
-
-/** Gauges are read when they are scraped, so a cluster that has left leaves no series. */
 export function registerMetrics(
   registry: Registry,
   { gate, memory, permits, clusters }: Sources,
 ): CacheMetrics {
   const registers = [registry];
-  const gauge = (name: string, help: string, labelNames: string[], read: () => Sample[]): Gauge =>
-    new Gauge({
-      name,
-      help,
-      labelNames,
-      registers,
-      collect(): void {
-        this.reset();
-        for (const [labels, value] of read()) this.set(labels, value);
-      },
-    });
   const single = (name: string, help: string, read: () => number): Gauge =>
-    gauge(name, help, [], () => [[{}, read()]]);
+    sampledGauge(registry, name, help, read);
   const perCluster = (
     name: string,
     help: string,
     extra: string[],
     read: (cluster: MeasuredCluster) => Sample[],
   ): Gauge =>
-    gauge(name, help, ["server", ...extra], () =>
-      [...clusters].flatMap((cluster) =>
-        read(cluster).map(([labels, value]): Sample => [{ server: cluster.server, ...labels }, value]),
-      ),
+    sampledGauge(
+      registry,
+      name,
+      help,
+      () =>
+        [...clusters].flatMap((cluster) =>
+          read(cluster).map(([labels, value]): Sample => [{ server: cluster.server, ...labels }, value]),
+        ),
+      ["server", ...extra],
     );
   const fromStatus = (name: string, help: string, read: (status: CacheStatus) => number): Gauge =>
     perCluster(name, help, [], (cluster) => [[{}, read(cluster.status())]]);

@@ -8,9 +8,12 @@ export interface ApiTrackerListener {
   onDiscovered(change: CatalogChange, groups: readonly string[]): void;
   /** An app desires a kind that is not served yet. */
   isImpatient(): boolean;
+  /** Events may be getting lost, such as those of CRDs. */
+  isInDoubt(): boolean;
 }
 
-const INTERVAL_MS = 60_000;
+const INTERVAL_MS = 5 * 60_000;
+const DOUBTING_INTERVAL_MS = 60_000;
 const IMPATIENT_INTERVAL_MS = 5000;
 const BACKOFF = { initialMs: 250, maxMs: 8000 };
 /** Discovery lags a little behind a CRD's own event, so each hint is followed by two looks. */
@@ -95,7 +98,8 @@ export class ApiTracker {
     this.listener.onDiscovered(change, groups);
     if (this.#followsUp) this.#schedule(HINT_DELAYS_MS[1]);
     this.#followsUp = false;
-    this.#schedule(this.listener.isImpatient() ? IMPATIENT_INTERVAL_MS : INTERVAL_MS);
+    if (this.listener.isImpatient()) this.hurry();
+    else this.#schedule(this.listener.isInDoubt() ? DOUBTING_INTERVAL_MS : INTERVAL_MS);
   }
 
   async #readVersion(): Promise<void> {

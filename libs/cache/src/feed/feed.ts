@@ -18,6 +18,7 @@ import {
   type Scope,
   sleep,
 } from "@flotilla/runtime";
+import type { Doubt } from "../audit/doubt.ts";
 import type { ListPriority } from "../budget/list-gate.ts";
 import type { MemoryBudget } from "../budget/memory-budget.ts";
 import type { CacheFlags } from "../flags.ts";
@@ -35,6 +36,7 @@ export interface FeedContext {
   readonly intake: Intake;
   readonly memory: MemoryBudget;
   readonly flags: CacheFlags;
+  readonly doubt: Pick<Doubt, "isRaised">;
   readonly signal: AbortSignal;
   respectRbac(): Settings["respectRbac"];
   onEvent(feed: Feed, event: WatchEvent): void;
@@ -44,7 +46,10 @@ export interface FeedContext {
 
 /** A watch that is back within this time is not worth a word in any app's status. */
 export const STALE_GRACE_MS = 2000;
+const DEFAULT_WATCH_MS = 60_000;
 const UNWANTED_WATCH_FACTOR = 5;
+/** For a watch whose silence the audit would notice. */
+const TRUSTED_WATCH_MS = 45 * 60_000;
 const MEMORY_RETRY_MS = 30_000;
 
 /** Keeps one kind current, in one namespace or in all. */
@@ -54,6 +59,9 @@ export class Feed implements ReadTarget {
   #state: FeedState = "loading";
   #error: unknown;
   #isWanted = false;
+  #isSpotChecked = false;
+  /** The open watch was asked for as a trusted one. */
+  #isWatchLong = false;
   #isWithinGrace = false;
   #cancelGrace: Cancel | undefined;
   /** Raised by `invalidate`. The feed is stale until a list that began after that is in. */
@@ -70,13 +78,13 @@ export class Feed implements ReadTarget {
     readonly namespace: string | undefined,
     private readonly context: FeedContext,
   ) {
-    const { client, reader, flags } = context;
+    const { client, reader } = context;
     this.#loop = new ListWatch<KubeObject>(
       {
         list: (cause, signal) => this.#list(cause, signal),
         currentVersion: (signal) => reader.currentVersion(this, this.#priority(), signal),
         watch: (request) => client.watch(type, { ...request, namespace, metadataOnly: !this.#needsBodies }),
-        maxWatchMs: () => flags.watchTimeoutMs * (this.#isWanted ? 1 : UNWANTED_WATCH_FACTOR),
+        maxWatchMs: () => this.#nextWatchMs(),
         // A CRD's group always has a dot.
         mayChangeSchema: () => this.#isWanted && type.group.includes("."),
         apply: (event) => this.#apply(event),
@@ -100,7 +108,7 @@ export class Feed implements ReadTarget {
     return this.#state === "fresh" || this.#state === "stale";
   }
 
-  /** An app uses the kind, so its events come whole and its watch is renewed sooner. */
+  /** An app uses the kind, so its events come whole and, in doubt, its watch is renewed sooner. */
   get isWanted(): boolean {
     return this.#isWanted;
   }
@@ -178,6 +186,17 @@ export class Feed implements ReadTarget {
     else this.start();
   }
 
+  /** The audit reads some of the kind's objects one by one, and so would miss a new one if the watch fell silent. */
+  setSpotChecked(isSpotChecked: boolean): void {
+    this.#isSpotChecked = isSpotChecked;
+    this.reviewWatch();
+  }
+
+  /** Replaces a long watch by a short one, if the audit no longer vouches for it. */
+  reviewWatch(): void {
+    if (this.#isWatchLong && !this.#isTrusted) this.#loop.rewatch();
+  }
+
   /** Lists again in the background. The feed stays as fresh as it was. */
   relist(): void {
     if (this.isLoaded) this.#loop.relist("outdated");
@@ -216,6 +235,18 @@ export class Feed implements ReadTarget {
   /** StatefulSets are always read whole: only their bodies tell which claims are theirs, and so not to be pruned. */
   get #needsBodies(): boolean {
     return this.#isWanted || isKind(this.type, STATEFUL_SET);
+  }
+
+  get #isTrusted(): boolean {
+    const { flags, doubt } = this.context;
+    return flags.watchTimeoutMs === undefined && !doubt.isRaised && !this.#isSpotChecked;
+  }
+
+  #nextWatchMs(): number {
+    const { watchTimeoutMs = DEFAULT_WATCH_MS } = this.context.flags;
+    this.#isWatchLong = this.#isTrusted;
+    if (this.#isWatchLong) return TRUSTED_WATCH_MS;
+    return watchTimeoutMs * (this.#isWanted ? 1 : UNWANTED_WATCH_FACTOR);
   }
 
   #isCoveredByList(version: Version | undefined): boolean {

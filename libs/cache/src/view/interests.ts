@@ -22,6 +22,7 @@ const DESCENDANT_INTERVAL_MS = 500;
 
 /** Which apps have asked for what, and the coalesced notices that wake them. */
 export class Interests {
+  #views = 0;
   readonly #apps = new Map<string, Interest>();
   readonly #orphanWatchers = new Map<string, Set<string>>();
   readonly #pending: Readonly<Record<AppChange, Set<string>>> = {
@@ -68,6 +69,12 @@ export class Interests {
   record(app: string, outcome: Pick<Interest, "feeds" | "hasUnserved" | "needsRetry">): void {
     const interest = this.#apps.get(app);
     if (interest) Object.assign(interest, outcome);
+    this.#views++;
+  }
+
+  /** How many views have been made. While it stands still, no tree has gained a kind or a namespace. */
+  get views(): number {
+    return this.#views;
   }
 
   forget(app: string): void {

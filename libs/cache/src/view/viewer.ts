@@ -234,6 +234,7 @@ export class Viewer<Details> {
       extra,
       nodes: toNodes(store, survey.tree),
       isTreeComplete: [...survey.shown].every((feed) => feed.state !== "loading"),
+      hasUnwatched: this.#fetched.size > 0,
       orphans: toNodes(store, this.#orphans()),
     };
   }
