@@ -40,8 +40,9 @@ async function measure(
     await step("commit to every app", () => apps.refreshAll());
   });
   await apps.verify();
+  context.record(product, `${name}: hand edits`, heals.length, "");
   context.progress(`  heals: ${heals.map((seconds) => seconds.toFixed(2)).join(" ")}`);
-  context.record(product, `${name}: the neighbour's slowest heal`, Math.max(...heals), "s");
+  context.record(product, `${name}: the neighbours' slowest heal`, Math.max(...heals), "s");
   const controller = product === ARGO_CD ? /controller/ : /^shard/;
   for (const [process, MiB] of meter.peakByProcess)
     if (controller.test(process))
@@ -51,7 +52,7 @@ async function measure(
 
 export default defineBenchmark({
   summary:
-    "Large apps of ConfigMaps on a shard with a small memory budget, beside a small app that is edited by hand.",
+    "Large apps of ConfigMaps on a shard with a small memory budget, beside small apps that are edited by hand.",
   flags: {
     shapes: flag.custom("The workloads.", NAMES.join(), (text) =>
       splitList(text).map(flag.choice("", NAMES, NAMES[0]).parse),

@@ -3,6 +3,7 @@ import { ArgoAnnotation, type KubeObject, type ManagedResource, managedResources
 import { waitFor } from "@flotilla/sandbox";
 import type { World, WorldCluster } from "../../support/world.ts";
 import { AppWatch } from "../support/app-watch.ts";
+import { secondsToRevert } from "../support/hand-edit.ts";
 import { inParallel } from "../support/parallel.ts";
 import { appFiles, appName, appObjects, imageAt, type Variant } from "./workload.ts";
 
@@ -66,22 +67,15 @@ export class FleetRun {
   }
 
   /** Scales an app's Deployment by hand, and returns the seconds until the product has put it back. */
-  async handEdit(index: number): Promise<number> {
-    const { objects, namespace } = this.clusterOf(index);
-    const name = appName(index);
-    const startMs = performance.now();
-    const edited = await objects.patch("Deployment", namespace, name, { spec: { replicas: 7 } });
-    const events = objects.client.watch<Deployment>(await objects.typeOf("Deployment"), {
-      namespace,
-      fieldSelector: `metadata.name=${name}`,
-      resourceVersion: edited.metadata.resourceVersion,
-      durationMs: 300_000,
-    });
-    for await (const event of events) {
-      if (event.type === "MODIFIED" && event.object.spec.replicas === 2)
-        return (performance.now() - startMs) / 1000;
-    }
-    throw new Error(`The hand edit of ${name} was not reverted`);
+  handEdit(index: number): Promise<number> {
+    const isReverted = ({ spec }: Deployment): boolean => spec.replicas === 2;
+    return secondsToRevert(
+      this.clusterOf(index),
+      "Deployment",
+      appName(index),
+      { spec: { replicas: 7 } },
+      isReverted,
+    );
   }
 
   /** Throws unless the clusters hold exactly what Git says, and the UIs can show it. */

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeObject } from "@flotilla/proto";
 import type { World } from "../../support/world.ts";
 import { AppWatch } from "../support/app-watch.ts";
+import { secondsToRevert } from "../support/hand-edit.ts";
 import { inParallel } from "../support/parallel.ts";
 
 export interface Shape {
@@ -20,8 +21,9 @@ export const SHAPES = {
   "twenty-four": { apps: 24, objects: 40, bytes: 200_000, budgetMiB: 256 },
 } as const satisfies Record<string, Shape>;
 
-const NEIGHBOUR = "neighbour";
-const EDIT_PAUSE_MS = 11_000;
+/** They are edited in turn. A round outlasts the backoff of self-heal, which would otherwise be what is measured. */
+const NEIGHBOURS = Array.from({ length: 12 }, (_, index) => `neighbour-${index}`);
+const EDIT_PAUSE_MS = 1_000;
 
 type ConfigMap = KubeObject & { data: { text: string } };
 
@@ -37,7 +39,7 @@ function configMap(name: string, text: string): string {
   return `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  text: "${text}"\n`;
 }
 
-/** Large apps of ConfigMaps, applied client-side, and a small neighbour of the same kind in the same namespace. */
+/** Large apps of ConfigMaps, applied client-side, and small neighbours of the same kind in the same namespace. */
 export class LargeApps {
   readonly #world: World;
   readonly #shape: Shape;
@@ -53,17 +55,18 @@ export class LargeApps {
     this.#names = Array.from({ length: shape.apps }, (_, index) => `large-${index}`);
   }
 
-  /** Fills the repository, and creates the neighbour alone. */
+  /** Fills the repository, and creates the neighbours alone. */
   async prepare(): Promise<void> {
-    const files: Record<string, string> = { [`${NEIGHBOUR}/config.yaml`]: configMap(NEIGHBOUR, "as in Git") };
+    const files: Record<string, string> = {};
+    for (const name of NEIGHBOURS) files[`${name}/config.yaml`] = configMap(name, "as in Git");
     for (const app of this.#names)
       for (let index = 0; index < this.#shape.objects; index++) Object.assign(files, this.#file(app, index));
     this.#revision = await this.#world.repo.commit(files);
-    await this.#world.apps.create(NEIGHBOUR);
+    for (const name of NEIGHBOURS) await this.#world.apps.create(name);
   }
 
   neighbourDone(): Promise<void> {
-    return this.#watch.allDone(1, this.#revision);
+    return this.#watch.allDone(NEIGHBOURS.length, this.#revision);
   }
 
   async deploy(): Promise<void> {
@@ -80,20 +83,19 @@ export class LargeApps {
   }
 
   async refreshAll(): Promise<void> {
-    for (const name of [NEIGHBOUR, ...this.#names]) await this.#world.apps.requestRefresh(name);
+    for (const name of [...NEIGHBOURS, ...this.#names]) await this.#world.apps.requestRefresh(name);
     await this.#allDone();
   }
 
-  /** Edits the neighbour by hand again and again while `work` runs. Returns the seconds that each edit lasted. */
+  /** Edits a neighbour by hand each second while `work` runs. Returns the seconds that each edit lasted. */
   async whileEditing(work: () => Promise<void>): Promise<number[]> {
     const ended = new AbortController();
     const heals: number[] = [];
     const edit = async (): Promise<void> => {
-      // The pause outlasts the backoff of self-heal, which would otherwise be what is measured.
-      for (let pauseMs = 1_000; ; pauseMs = EDIT_PAUSE_MS) {
-        await sleep(pauseMs, undefined, { signal: ended.signal }).catch(() => undefined);
+      for (;;) {
+        await sleep(EDIT_PAUSE_MS, undefined, { signal: ended.signal }).catch(() => undefined);
         if (ended.signal.aborted) return;
-        heals.push(await this.#handEdit());
+        heals.push(await this.#handEdit(NEIGHBOURS[heals.length % NEIGHBOURS.length] as string));
       }
     };
     await Promise.all([work().finally(() => ended.abort()), edit()]);
@@ -112,7 +114,7 @@ export class LargeApps {
   }
 
   #allDone(): Promise<void> {
-    return this.#watch.allDone(this.#names.length + 1, this.#revision);
+    return this.#watch.allDone(this.#names.length + NEIGHBOURS.length, this.#revision);
   }
 
   #text(app: string, index: number): string {
@@ -123,20 +125,8 @@ export class LargeApps {
     return { [`${app}/${index}.yaml`]: configMap(`${app}-${index}`, this.#text(app, index)) };
   }
 
-  async #handEdit(): Promise<number> {
-    const { objects, namespace } = this.#world.cluster;
-    const edited = await objects.patch("ConfigMap", namespace, NEIGHBOUR, { data: { text: "by hand" } });
-    const startMs = performance.now();
-    const events = objects.client.watch<ConfigMap>(await objects.typeOf("ConfigMap"), {
-      namespace,
-      fieldSelector: `metadata.name=${NEIGHBOUR}`,
-      resourceVersion: edited.metadata.resourceVersion,
-      durationMs: 300_000,
-    });
-    for await (const event of events) {
-      if (event.type === "MODIFIED" && event.object.data.text === "as in Git")
-        return (performance.now() - startMs) / 1000;
-    }
-    throw new Error("The neighbour's hand edit was not reverted");
+  #handEdit(name: string): Promise<number> {
+    const isReverted = ({ data }: ConfigMap): boolean => data.text === "as in Git";
+    return secondsToRevert(this.#world.cluster, "ConfigMap", name, { data: { text: "by hand" } }, isReverted);
   }
 }
