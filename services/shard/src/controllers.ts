@@ -1,7 +1,7 @@
 import { Caches, cacheFlags, processGauge } from "@flotilla/cache";
 import { eventsProcedure } from "@flotilla/control";
 import { eventsSubject } from "@flotilla/proto";
-import { createRepoClient, type FlagValues, onAbort, serveProcedure } from "@flotilla/runtime";
+import { createRepoClient, type FlagValues, onAbort, sampledGauge, serveProcedure } from "@flotilla/runtime";
 import { AppsController } from "./apps/controller.ts";
 import { appFlags } from "./apps/flags.ts";
 import { AppRouter } from "./apps/router.ts";
@@ -16,6 +16,7 @@ import { registerShadowMetrics } from "./report/shadow-metrics.ts";
 import { daemonSetPolicyOf, ResourceRules, resourceFlags } from "./resources/index.ts";
 import { ManifestStore } from "./sources/manifest-store.ts";
 import { Renderer } from "./sources/renderer.ts";
+import { RevisionWatch } from "./sources/revision-watch.ts";
 
 export const controllerFlags = { ...appFlags, ...resourceFlags, ...cacheFlags };
 
@@ -36,6 +37,7 @@ export function createControllers(
   const { bodies, roomBytes } = budget;
   const pageBytes = Math.min(flags.listPageBytes, listPageBytes(roomBytes, flags.listSemaphore));
   const caches = new Caches({ ...flags, listPageBytes: pageBytes }, { ...context, bodies }, gauge);
+  const renderer = new Renderer(hub, createRepoClient({ bus, clock }), clock);
   const shared: Shared = {
     clock,
     log,
@@ -47,7 +49,8 @@ export function createControllers(
     budget,
     manifests: new ManifestStore(bodies),
     caches,
-    renderer: new Renderer(hub, createRepoClient({ bus, clock }), clock),
+    renderer,
+    revisions: new RevisionWatch({ ...context, renderer }),
     rules: new ResourceRules({ settings: () => hub.settings, clock, flags, bodies }),
     events: new EventRecorder(flags.events, context),
     metrics: new AppMetrics(context.metrics, flags, () =>
@@ -57,6 +60,13 @@ export function createControllers(
   };
   registerShadowMetrics(context.metrics, () =>
     [...router.controllers.values()].flatMap((controller) => controller.shadowed() ?? []),
+  );
+  sampledGauge(
+    context.metrics,
+    "flotilla_oldest_lookup_age_seconds",
+    "How far the least current app of a cluster may be behind its repositories.",
+    () => [...router.controllers.values()].flatMap((controller) => controller.oldestLookup()),
+    ["server"],
   );
   registerMemoryMetrics(context.metrics, budget);
   countRedisCalls(context.metrics, redis, shardId);

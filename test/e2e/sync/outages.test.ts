@@ -1,5 +1,6 @@
 import { managedResourcesKey } from "@flotilla/proto";
 import { expect, it } from "vitest";
+import { flushRedis } from "../../support/api-clients.ts";
 import { configMap, deployment, service, waitFor, worldForFile } from "../../support/index.ts";
 import { inWave, Scenario, withOptions } from "../../support/scenario.ts";
 
@@ -7,12 +8,18 @@ const world = await worldForFile({ clusters: 0 });
 const [hubProxy, clusterProxy] = [await world.faultProxy(), await world.faultProxy()];
 await world.addCluster("proxied", { via: clusterProxy.access });
 const args = ["--stale-after", "1s", "--sync-wave-delay", "0"];
-const { shard } = await world.flotilla.startFleet({
+const { shard, repoServer } = await world.flotilla.startFleet({
   shard: { kubeconfig: await world.kubeconfigFor(hubProxy.access), args },
 });
 
 const isWrite = ({ method }) => method !== "GET";
 const patchesOf = (name) => hubProxy.seen({ resource: "applications", verb: "patch", name }).length;
+
+async function threeLookups() {
+  const lookups = () => repoServer.metric("flotilla_repo_call_seconds_count", { method: "resolveRevision" });
+  const before = (await lookups()) ?? 0;
+  await waitFor("three lookups", async () => (await lookups()) >= before + 3);
+}
 
 it("syncs in two patches, and heals a hand edit without asking Git", async () => {
   const run = await Scenario.start(world, "cheap", [configMap("cheap", { a: "1" })]);
@@ -81,7 +88,7 @@ it("shows a stale app as Unknown and prunes nothing until the cluster can be rea
   await run.until({ sync: "Synced", health: "Healthy" });
 });
 
-it("at rest, writes nothing to the cluster and one patch a period to the hub", async () => {
+it("at rest, writes nothing to the cluster or the hub", async () => {
   const resting = [deployment("rest"), service("rest"), configMap("rest")];
   const run = await Scenario.start(world, "rest", [
     ...resting,
@@ -96,15 +103,31 @@ it("at rest, writes nothing to the cluster and one patch a period to the hub", a
       app.status.health.status === "Healthy" &&
       !!app.status.summary.images,
   );
-  await world.configure({ "timeout.reconciliation": "2s", "timeout.reconciliation.jitter": "0s" });
-  const [writes, patches, startedMs] = [clusterProxy.seen(isWrite).length, patchesOf("rest"), Date.now()];
-  const { reconciledAt: first, ...before } = (await run.app()).status;
-  const { reconciledAt: _, ...after } = (
-    await run.until((app) => Date.parse(app.status.reconciledAt) >= Date.parse(first) + 6_000)
-  ).status;
-  expect(patchesOf("rest") - patches).toBeLessThanOrEqual(1 + (Date.now() - startedMs) / 2_000);
-  expect(after).toEqual(before);
-  expect(clusterProxy.seen(isWrite)).toHaveLength(writes);
+  await world.configure({ "timeout.reconciliation": "1s", "timeout.reconciliation.jitter": "0s" });
+  const [writes, patches] = [clusterProxy.seen(isWrite).length, patchesOf("rest")];
+  const { status } = await run.app();
+  await threeLookups();
+  expect((await run.app()).status).toEqual(status);
+  expect([clusterProxy.seen(isWrite).length, patchesOf("rest")]).toEqual([writes, patches]);
+});
+
+it("renders no Synced app while its repository stands still, and finds a commit without a refresh", async () => {
+  await world.configure({ "timeout.reconciliation": "1s", "timeout.reconciliation.jitter": "0s" });
+  const revision = await world.repo.commit({ "polled/a.yaml": JSON.stringify(configMap("polled")) });
+  await world.apps.create("polled");
+  await world.apps.waitFor("polled", { sync: "Synced", phase: "Succeeded", revision });
+  const reconciles = () => shard.metric("argocd_app_reconcile_count");
+  await world.apps.delete("rest");
+  await waitFor("a time without reconciles", async () => {
+    const before = await reconciles();
+    await threeLookups();
+    return before > 0 && (await reconciles()) === before;
+  });
+  expect(await shard.metric("flotilla_oldest_lookup_age_seconds")).toBeLessThan(60);
+  await flushRedis(world);
+  await waitFor("the tree to be written again", () => world.tree("polled"));
+  const next = await world.repo.commit({ "polled/b.yaml": JSON.stringify(configMap("polled-b")) });
+  await world.apps.waitFor("polled", { sync: "Synced", revision: next });
 });
 
 it("keeps its status and heals drift while Git is down, but prunes nothing", async () => {

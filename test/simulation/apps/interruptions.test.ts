@@ -34,3 +34,14 @@ test("a termination waits for a fresh view, and then stops the running hook", as
   });
   expect(world.uid(MIGRATE.id)).toBeUndefined();
 });
+
+test("a stale kind brings a warning within seconds, and Unknown only after the grace", async () => {
+  const world = await deployed({ apps: [{ name: "web", items: configMaps(1) }] });
+  await world.run(3, { do: "breakWatch", kind: "ConfigMap", forMs: 30_000 });
+  expect(world.condition("web", "StaleCacheWarning")).toMatch(/^The live state is stale/);
+  expect(world.status("web").sync.status).toBe("Synced");
+  await world.run(15);
+  expect(world.status("web").sync.status).toBe("Unknown");
+  await world.run(30);
+  expect(world.status("web").conditions).toBeUndefined();
+});

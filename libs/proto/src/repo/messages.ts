@@ -111,8 +111,13 @@ export type RenderReply = {
 /** The answer to a `LimitedRenderRequest` whose manifests are too large for it. */
 export type MeasuredRender = Omit<RenderReply, "manifests"> & { readonly manifestBytes: number };
 
-export type RevisionRequest = RepoAccess & RenderSource;
-export type RevisionReply = { readonly revision: string };
+export type RevisionRequest = RepoAccess & RenderSource & { readonly wantsRenderer?: boolean };
+
+export type RevisionReply = {
+  readonly revision: string;
+  /** As in a `RenderReply`, if the request wants it. An older repo-server sends none. */
+  readonly renderer?: string;
+};
 
 export type GitRequest = RepoAccess & {
   readonly repoURL: string;

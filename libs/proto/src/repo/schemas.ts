@@ -69,7 +69,7 @@ export function repoRequestSchemas(): RepoRequestSchemas {
       noCache: flag,
       maxManifestBytes: z.number().nonnegative().optional(),
     }),
-    resolveRevision: access.extend(source.shape),
+    resolveRevision: access.extend({ ...source.shape, wantsRenderer: flag }),
     listDirectories: git.extend({ includeHidden: flag }),
     readFiles: git.extend({
       include: z.array(z.string()),

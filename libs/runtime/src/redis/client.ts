@@ -58,6 +58,16 @@ export class RedisClient {
     await this.#call(() => this.#redis.set(key, value, "PX", Math.ceil(ttlMs)));
   }
 
+  /** As `set`, and returns whether the key had a value. */
+  async replace(key: string, value: Buffer | string, ttlMs: number): Promise<boolean> {
+    return this.#call(async () => {
+      const [length] = await resultsOf(
+        this.#redis.pipeline().strlen(key).set(key, value, "PX", Math.ceil(ttlMs)),
+      );
+      return length !== 0;
+    });
+  }
+
   /** Reads the keys and extends their lives, in one round trip. Undefined stands for a key that is absent. */
   async renew(keys: readonly string[], ttlMs: number): Promise<(Buffer | undefined)[]> {
     return this.#call(async () => {

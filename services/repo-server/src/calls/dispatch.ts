@@ -6,6 +6,7 @@ import type { RepoMetrics } from "../metrics.ts";
 import { listDirectories, readFiles } from "../sources/listing.ts";
 import { resolveRevision, type Session, type Sources } from "../sources/open.ts";
 import { renderApplication } from "../sources/render.ts";
+import { rendererId } from "../sources/renderer-id.ts";
 
 export type Outcome =
   | { readonly state: "done"; readonly reply: Buffer }
@@ -26,7 +27,15 @@ type Handlers = {
   ) => Promise<Buffer | RepoMethods[Method]["reply"]>;
 };
 
-const HANDLERS: Handlers = { render: renderApplication, resolveRevision, listDirectories, readFiles };
+const HANDLERS: Handlers = {
+  render: renderApplication,
+  resolveRevision: async (session, request) => ({
+    ...(await resolveRevision(session, request)),
+    renderer: request.wantsRenderer ? rendererId(session.toolbox) : undefined,
+  }),
+  listDirectories,
+  readFiles,
+};
 const SECRET_FIELD = /"(?:password|bearerToken)":("(?:[^"\\]|\\.)*")/g;
 const MAX_MESSAGE_LENGTH = 5_000;
 

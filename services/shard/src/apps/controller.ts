@@ -21,6 +21,7 @@ import {
   type Job,
   type Outcome,
   onAbort,
+  type Sample,
 } from "@flotilla/runtime";
 import type { Blocker } from "../core/blocker.ts";
 import { recordedKinds, type TreeDetails } from "../core/compare/live.ts";
@@ -63,6 +64,7 @@ export class AppsController implements AssignmentController {
   readonly #schemaChanges = new Map<string, number>();
   #cluster: Cluster;
   #areAppsKnown = false;
+  #hasPublishedInfo = false;
   #isInShadow: boolean;
   /** How many reconciles are running that may write. */
   #writers = 0;
@@ -93,6 +95,8 @@ export class AppsController implements AssignmentController {
       onApiChange: (groups) => {
         rules.apisChanged();
         this.#schemasChanged(groups);
+        // A chart can ask which kinds the cluster serves.
+        for (const record of this.#apps.values()) shared.revisions.outdate(record);
       },
     });
     this.#views = new RedisViews(shared, assignment);
@@ -154,6 +158,7 @@ export class AppsController implements AssignmentController {
       // A reconcile that outlived its app has asked the cache about it again.
       if (!this.#apps.has(record.key)) this.#dismiss(record);
       else if (this.#apps.get(record.key) !== record) record.close();
+      else this.shared.revisions.follow(record);
       if (!isInShadow) metrics.observeReconcile(record.app, this.#cluster.server, clock.nowMs() - startedMs);
     }
   }
@@ -258,6 +263,21 @@ export class AppsController implements AssignmentController {
       yield { app, server: this.#cluster.server, orphanCount: memory.orphanCount ?? 0 };
   }
 
+  /** Of the app whose sources were looked up longest ago. Empty while the shard serves no app that it has rendered. */
+  oldestLookup(): Sample[] {
+    const ages = this.owned.mayWrite()
+      ? Array.from(this.#apps.values(), (one) => this.#lookupAgeMs(one))
+      : [];
+    const oldestMs = ages.reduce<number>((oldest, ageMs) => Math.max(oldest, ageMs ?? -1), -1);
+    return oldestMs < 0 ? [] : [[{ server: this.#cluster.server }, oldestMs / 1000]];
+  }
+
+  /** Undefined for an app that was never rendered or is left alone. */
+  #lookupAgeMs(record: AppRecord): number | undefined {
+    const ageMs = this.shared.clock.nowMs() - this.shared.revisions.currentAtMs(record);
+    return Number.isFinite(ageMs) && !this.#standstill(record) ? Math.round(ageMs) : undefined;
+  }
+
   *#applications(): Generator<Application> {
     for (const { app } of this.#apps.values()) yield app;
   }
@@ -286,6 +306,7 @@ export class AppsController implements AssignmentController {
 
   #close(record: AppRecord): void {
     record.close();
+    this.shared.revisions.forget(record);
     this.#awaiting.delete(record);
     this.assignment.queue.forget(record.key);
     this.#cache.forgetApp(record.instance);
@@ -325,8 +346,12 @@ export class AppsController implements AssignmentController {
   #publishInfo(): void {
     const { shared, assignment } = this;
     const subject = { cluster: this.#cluster, cache: this.#cache, applicationsCount: this.#apps.size };
-    inBackground("writing a cluster's info", assignment.signal, () =>
-      publishClusterInfo(shared, assignment, subject),
-    );
+    inBackground("writing a cluster's info", assignment.signal, async () => {
+      const outcome = await publishClusterInfo(shared, assignment, subject);
+      // Apps at rest do not look at their views, so this is how a flush of Redis is noticed.
+      const isFlushed = outcome === "created" && this.#hasPublishedInfo;
+      if (outcome !== "skipped") this.#hasPublishedInfo = !isFlushed;
+      if (isFlushed) this.viewsLost();
+    });
   }
 }

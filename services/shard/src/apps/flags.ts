@@ -27,6 +27,11 @@ export const appFlags = {
     "An app whose live state has been stale for this long shows Unknown. 0 is never.",
     "15s",
   ),
+  restIntervalMs: flag.duration(
+    "How often an unchanged app is rendered again and its reconciledAt moved. Its revision is still looked up in every polling period. 0 does both in every period.",
+    "30m",
+    { max: 45 * 60_000 },
+  ),
   applyConcurrency: flag.integer("How many objects of one app are written at once.", 16, { min: 1 }),
   events: flag.boolean("Records Kubernetes Events on Applications.", true),
   metricsAppLabels: flag.list("Application labels to export in argocd_app_labels."),

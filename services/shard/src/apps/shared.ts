@@ -18,6 +18,7 @@ import type { EventRecorder } from "../report/events.ts";
 import type { AppMetrics } from "../report/metrics.ts";
 import type { ResourceRules } from "../resources/index.ts";
 import type { ManifestStore } from "../sources/manifest-store.ts";
+import type { RevisionWatch } from "../sources/revision-watch.ts";
 
 /** What all the controllers of a shard share. */
 export interface Shared extends Pick<ShardContext, "clock" | "log" | "hub" | "redis" | "newClient"> {
@@ -27,6 +28,7 @@ export interface Shared extends Pick<ShardContext, "clock" | "log" | "hub" | "re
   readonly manifests: ManifestStore;
   readonly caches: Caches;
   readonly renderer: RendererPort;
+  readonly revisions: RevisionWatch;
   readonly rules: ResourceRules;
   readonly events: EventRecorder;
   readonly metrics: AppMetrics;

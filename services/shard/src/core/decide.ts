@@ -13,7 +13,7 @@ import { decideInShadow } from "./migration/shadow.ts";
 import { waitForMemory } from "./shortage.ts";
 import type { AppSnapshot } from "./snapshot.ts";
 import { desiredOf, latestDesired, type Sourced } from "./sources/desired.ts";
-import { nextPoll } from "./sources/polling.ts";
+import { withNextPoll } from "./sources/polling.ts";
 import { assess } from "./status/assess.ts";
 import { verifyIfAsked } from "./status/hard-refresh.ts";
 import { report } from "./status/report.ts";
@@ -67,10 +67,9 @@ function decideAdmitted(context: Admitted, start: Draft): Decision {
   if (review.isImminent && !operation) return finish(context, accepted);
   const draft = amend(accepted, review.change);
   if (operation) return runOperation(context, draft, operation, sourced);
-  const polled = amend(draft, nextPoll(context, draft.app));
   return draft.app.metadata.deletionTimestamp
-    ? decideDeleted(context, polled, sourced)
-    : decideIdle(context, polled, sourced, review);
+    ? decideDeleted(context, withNextPoll(context, draft), sourced)
+    : decideIdle(context, draft, sourced, review);
 }
 
 function decideDeleted(context: Admitted, start: Draft, sourced: Sourced): Decision {
@@ -92,7 +91,7 @@ function decideDeleted(context: Admitted, start: Draft, sourced: Sourced): Decis
 function decideIdle(context: Admitted, start: Draft, sourced: Sourced, review: RenderReview): Decision {
   const assessment = assess(context, start.app, sourced);
   if (isAgain(assessment)) return assessment;
-  if (!assessment) return finish(context, start);
+  if (!assessment) return finish(context, withNextPoll(context, start));
   const releasing = releaseStrayHooks(context, start, assessment.comparison.live);
   if (releasing) return releasing;
   const assessed = amend(start, assessment.change, NO_HOLD, {
@@ -105,7 +104,7 @@ function decideIdle(context: Admitted, start: Draft, sourced: Sourced, review: R
     automation.change,
     automation.isApproved ? undefined : endStaleApproval(assessed, assessment),
   );
-  if (!automation.start) return finish(context, report(context, draft, assessment));
+  if (!automation.start) return finish(context, withNextPoll(context, report(context, draft, assessment)));
   const { operation, pinned } = automation.start;
   const started = amend(draft, beginOperation(context, operation, pinned));
   return saveAndProceed(context, report(context, started, assessment, "starting"));

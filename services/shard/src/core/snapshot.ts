@@ -18,6 +18,7 @@ export interface Policy {
   readonly renderHold: boolean;
   readonly selfHealResetMs: number;
   readonly staleAfterMs: number;
+  readonly restIntervalMs: number;
   readonly daemonSets: DaemonSetPolicy;
 }
 

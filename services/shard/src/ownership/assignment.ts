@@ -10,6 +10,7 @@ import type {
   ShardReport,
 } from "@flotilla/proto";
 import type { Bus, Job, Lane, Outcome, RedisClient, ServiceContext } from "@flotilla/runtime";
+import type { AnsweredLists } from "./answered-lists.ts";
 
 /**
  * The unit of ownership: a cluster that this shard has been told to serve, or to get ready to serve.
@@ -86,7 +87,8 @@ export type ShardContext = ServiceContext & {
   readonly redis: RedisClient;
   /** Not loaded yet. It is by the time the first controller starts. */
   readonly hub: Hub;
-  /** A client that carries this shard's User-Agent. */
+  readonly lists: AnsweredLists;
+  /** A client for a cluster. It carries this shard's User-Agent, and reports to `lists`. */
   newClient(connection: KubeClient["connection"]): KubeClient;
 };
 

@@ -1,12 +1,14 @@
 import { clusterConnection, isKubeError, Kinds, type KubeClient, type ResourceType } from "@flotilla/kube";
 import type { Cluster } from "@flotilla/proto";
 import { type Clock, childScope, inBackground, type Logger, type Scope, sleep } from "@flotilla/runtime";
+import type { AnsweredLists } from "./answered-lists.ts";
 
 export type ReachHost = {
   readonly clock: Clock;
   readonly log: Logger;
   readonly signal: AbortSignal;
   readonly hubClient: KubeClient;
+  readonly lists: Pick<AnsweredLists, "ageMs">;
   newClient(connection: KubeClient["connection"]): KubeClient;
   cluster(server: string): Cluster | undefined;
 };
@@ -68,7 +70,10 @@ export class HubReach {
   }
 }
 
-/** Probes clusters. An owner and the peer that it is compared with run this same probe. */
+/**
+ * Probes clusters. An owner and the peer that it is compared with run this same probe. While a cluster is
+ * known to answer, any other list that it answers stands in for one.
+ */
 export class ClusterReach {
   readonly #host: ReachHost;
   readonly #probing = new Map<string, Scope>();
@@ -100,7 +105,7 @@ export class ClusterReach {
   }
 
   async #keepProbing(server: string, signal: AbortSignal): Promise<void> {
-    const { clock, log, hubClient } = this.#host;
+    const { clock, log, hubClient, lists } = this.#host;
     let client: KubeClient | undefined;
     let connectedTo: Cluster | undefined;
     // The first wait keeps the probe out of the way of a cluster's first lists.
@@ -109,6 +114,10 @@ export class ClusterReach {
         await sleep(clock, waitMs, signal);
         const cluster = this.#host.cluster(server);
         if (!cluster) continue;
+        if (client && cluster === connectedTo && this.#results.get(server)) {
+          waitMs = Math.ceil(CLUSTER_INTERVAL_MS - lists.ageMs(client.connection));
+          if (waitMs > 0) continue;
+        }
         if (!client || cluster !== connectedTo) {
           client?.close();
           client = this.#host.newClient(clusterConnection(cluster, hubClient.connection));

@@ -15,6 +15,7 @@ import {
   serveProbes,
   untilAborted,
 } from "@flotilla/runtime";
+import { AnsweredLists } from "./answered-lists.ts";
 import type { Controllers, ShardContext } from "./assignment.ts";
 import { ownershipFlags, ShardOwnership } from "./ownership.ts";
 
@@ -51,10 +52,13 @@ export async function serveShard(
   const userAgent = `flotilla-shard/${shardId}`;
   const life = childScope();
   const shared = { ...service, log: service.log.child({ shard: shardId }), signal: life.signal };
-  const newClient: ShardContext["newClient"] = (connection) => new KubeClient(connection, { userAgent });
-  const hub = new Hub(newClient(await loadConnection(flags.kubeconfig)), { ...flags, ...shared });
+  const lists = new AnsweredLists(service.clock);
+  const newClient: ShardContext["newClient"] = (connection) =>
+    new KubeClient(connection, { userAgent, onRequest: lists.observer(connection) });
+  const hubClient = new KubeClient(await loadConnection(flags.kubeconfig), { userAgent });
+  const hub = new Hub(hubClient, { ...flags, ...shared });
   const bus = new Bus(flags, userAgent, shared);
-  const context = { ...shared, shardId, hub, bus, redis: new RedisClient(flags, shared), newClient };
+  const context = { ...shared, shardId, hub, bus, redis: new RedisClient(flags, shared), lists, newClient };
   const controllers = createControllers(context);
 
   let ownership: ShardOwnership | undefined;

@@ -25,8 +25,8 @@ export async function publishClusterInfo(
     readonly cache: Pick<ClusterCache<unknown>, "status" | "knownApis">;
     readonly applicationsCount: number;
   },
-): Promise<void> {
-  if (!assignment.mayWrite()) return;
+): Promise<"created" | "replaced" | "skipped"> {
+  if (!assignment.mayWrite()) return "skipped";
   try {
     const { state, message = "", objects, kinds, syncedAtMs, serverVersion } = cache.status();
     const apis = cache.knownApis();
@@ -45,8 +45,10 @@ export async function publishClusterInfo(
     const compression = shard.hub.settings.redisCompression;
     const value = await encodeView(JSON.stringify(info), compression);
     assignment.guard();
-    await shard.redis.set(clusterInfoKey(cluster.server, compression), value, CLUSTER_VIEW_TTL_MS);
+    const key = clusterInfoKey(cluster.server, compression);
+    return (await shard.redis.replace(key, value, CLUSTER_VIEW_TTL_MS)) ? "replaced" : "created";
   } catch (err) {
     shard.log.debug({ err, cluster: cluster.name }, "cannot write the cluster's info");
+    return "skipped";
   }
 }

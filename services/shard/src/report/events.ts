@@ -7,6 +7,8 @@ import type { AppEvent } from "../core/effects.ts";
 const INTERVAL_MS = 50;
 /** While events keep coming this close together, the shard is busy deploying, and they wait: up to a limit. */
 const BURST = { gapMs: 200, longestMs: 20_000 };
+/** Once no event has come for this long, the shard is idle, and the rest go one after another without a pause. */
+const IDLE_MS = 1_000;
 /** Beyond this the oldest are dropped. */
 const BACKLOG_LIMIT = 2_000;
 const MESSAGE_LIMIT = 1_024;
@@ -52,20 +54,22 @@ export class EventRecorder {
     if (!this.#isSending) inBackground("recording events", this.context.signal, () => this.#send());
   }
 
-  #isInBurst(oldestMs: number): boolean {
-    const nowMs = this.context.clock.nowMs();
-    const newestMs = this.#backlog.at(-1)?.atMs ?? oldestMs;
-    return nowMs - newestMs < BURST.gapMs && nowMs - oldestMs < BURST.longestMs;
+  /** Waits until the event that was recorded at `oldestMs` may be sent. */
+  async #waitForTurn(oldestMs: number): Promise<void> {
+    const { clock, signal } = this.context;
+    const quietMs = (): number => clock.nowMs() - (this.#backlog.at(-1)?.atMs ?? oldestMs);
+    if (quietMs() >= IDLE_MS) return;
+    do await sleep(clock, INTERVAL_MS, signal);
+    while (quietMs() < BURST.gapMs && clock.nowMs() - oldestMs < BURST.longestMs);
   }
 
   async #send(): Promise<void> {
-    const { clock, log, signal } = this.context;
+    const { log, signal } = this.context;
     this.#isSending = true;
     for (let next = this.#backlog.shift(); next && !signal.aborted; next = this.#backlog.shift()) {
       if (!next.sender.mayWrite()) continue;
       try {
-        do await sleep(clock, INTERVAL_MS, signal);
-        while (this.#isInBurst(next.atMs));
+        await this.#waitForTurn(next.atMs);
         await next.sender.hubClient.create(Kinds.event, next.event, { signal, retries: 0 });
       } catch (err) {
         log.debug({ err }, "cannot record an event");

@@ -2,10 +2,12 @@ import { lastAttempted, type Pinned } from "@flotilla/engine";
 import { type Hub, renderAccess } from "@flotilla/hub";
 import type { Catalog } from "@flotilla/kube";
 import {
+  type ApplicationSource,
   ArgoAnnotation,
   type LimitedRenderRequest,
   type MeasuredRender,
   type RenderReply,
+  type RevisionReply,
 } from "@flotilla/proto";
 import { type Clock, KeyedLimiter, type RepoClient, RepoError } from "@flotilla/runtime";
 import type { RenderCall, RendererPort } from "../reconcile/ports.ts";
@@ -52,6 +54,21 @@ export class Renderer implements RendererPort {
       ({ url }) => error.includes(url) && !own.startsWith(url),
     );
     return repositories.hintFor(dependency?.url ?? own, project);
+  }
+
+  /** Looks up the revision that a source of one of `project`'s apps follows. Rejects with a `RepoError`. */
+  resolve(
+    source: ApplicationSource,
+    project: string,
+    lookupMs: number,
+    signal: AbortSignal,
+  ): Promise<RevisionReply> {
+    const { hub, repo, clock } = this;
+    const credentials = hub.repositories.credentialsFor(source.repoURL, project);
+    const request = { source, credentials, trust: { ...hub.trust, gpgKeys: {} }, wantsRenderer: true };
+    return this.#open.run(`false ${source.repoURL}`, signal, () =>
+      repo.resolveRevision({ ...request, maxRefAgeMs: clock.nowMs() - lookupMs }, signal),
+    );
   }
 
   #request({

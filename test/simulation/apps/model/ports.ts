@@ -29,6 +29,7 @@ export const POLICY: Policy = {
   renderHold: true,
   selfHealResetMs: 10_000,
   staleAfterMs: 15_000,
+  restIntervalMs: 0,
   daemonSets: { mode: "tolerant", tolerancePercent: 10, graceMs: 600_000 },
 };
 

@@ -68,7 +68,7 @@ function examineAdmitted(context: Admitted): Again | Finding {
   if (isAgain(sourced)) return sourced;
   const lookup = catchUp(context);
   if (lookup) return lookup;
-  const poll = nextPoll(context, app);
+  const poll = nextPoll(context, context);
   const pending = (reason: string): Finding => ({ kind: "pending", reason, change: poll });
   const assessment = assess(context, app, sourced);
   if (isAgain(assessment)) return assessment;

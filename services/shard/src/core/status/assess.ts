@@ -85,7 +85,7 @@ export function assess(
   const refresh = hardRefreshWarning(context);
   const orphanCount = tree.orphanedNodes?.length ?? 0;
   const warnings = [
-    ...findings("StaleCacheWarning", [staleness ?? live.view.warning, refresh?.message]),
+    ...findings("StaleCacheWarning", [staleness ?? cacheWarning(live), refresh?.message]),
     ...comparison.warnings,
     ...findings("SyncWindowWarning", syncWindowWarnings(context.rules, app)),
     ...findings(
@@ -107,6 +107,7 @@ export function assess(
     memory: {
       ...memory,
       orphanCount,
+      hasUnwatched: live.view.hasUnwatched,
       awaitsNeighbours: forecast.kept.some(({ reason }) => isClaimReason(reason)),
     },
     wakes: [...(wakes ?? []), ...(refresh?.wakes ?? []), ...(failing.wakes ?? [])],
@@ -126,7 +127,12 @@ function sourceTypeFields(rendered: Rendered | undefined): Partial<ApplicationSt
     : { sourceType: rendered.types[0], sourceTypes: undefined };
 }
 
-/** `staleness` is why the app may not look green. A watch that reconnects at once is not worth a patch to every app. */
+/** A view waits out a watch that reconnects at once, so one that is stale has been so for a moment already. */
+function cacheWarning({ view }: LiveSet): string | undefined {
+  return view.state === "stale" ? `The live state is stale: ${view.message}` : view.warning;
+}
+
+/** `staleness` is why the app may no longer look green. */
 function followStaleness(
   { memory, cluster, policy: { staleAfterMs }, nowMs }: Admitted,
   { view }: LiveSet,

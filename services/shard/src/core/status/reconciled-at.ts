@@ -9,9 +9,9 @@ export function owesComparison({ operationState: operation, reconciledAt }: Appl
   return Date.parse(reconciledAt || "0") < Date.parse(operation.finishedAt);
 }
 
-/** A lookup that changes nothing is recorded once a period, however many restarts and retries there were. */
+/** A lookup that changes nothing is recorded once in the rest interval, however many restarts and retries there were. */
 export function isLookupWorthRecording(
-  { app, renders: { latest }, settings, nowMs, wallMs }: AppSnapshot,
+  { app, renders: { latest }, settings, policy, nowMs, wallMs }: AppSnapshot,
   status: ApplicationStatus,
 ): boolean {
   const recordedMs = Date.parse(status.reconciledAt ?? "");
@@ -20,7 +20,8 @@ export function isLookupWorthRecording(
   const { status: _before, ...comparedBefore } = app.status?.sync ?? {};
   if (!isSameRecord(compared, comparedBefore)) return true;
   const lookedUpMs = wallMs - (nowMs - latest.endedMs);
-  return !latest.failure && lookedUpMs - recordedMs >= Math.max(settings.reconciliationMs, 1_000);
+  const intervalMs = Math.max(settings.reconciliationMs, policy.restIntervalMs, 1_000);
+  return !latest.failure && lookedUpMs - recordedMs >= intervalMs;
 }
 
 /** Dates the comparison, and answers the refresh that asked for it. */

@@ -24,6 +24,7 @@ function toRef({
   return { group: group || undefined, version, kind, namespace: namespace || undefined, name, uid };
 }
 
+/** The fields are copied by name, since a spread here is one of the slowest steps of a large tree. */
 function toNode(node: TreeNode<TreeDetails>, health: ResourceHealth | undefined): ResourceNode {
   const { group, version, kind, namespace, name, uid } = toRef(node);
   const { resourceVersion, createdAt, parents, details } = node;

@@ -9,7 +9,7 @@ import type { Effect } from "../effects.ts";
 import { pauseOfOperation } from "../pause.ts";
 import { desiredOf, latestDesired, renderLatest, type Sourced } from "../sources/desired.ts";
 import type { Desired } from "../sources/placed.ts";
-import { nextPoll } from "../sources/polling.ts";
+import { withNextPoll } from "../sources/polling.ts";
 import { assess } from "../status/assess.ts";
 import { report } from "../status/report.ts";
 import { endStaleApproval, NO_HOLD, noteUnconfirmedPrune } from "./approval.ts";
@@ -47,12 +47,8 @@ export function runOperation(
   const { app } = final;
   const hasMoreToDo =
     !blocker && (app.status.sync?.status !== "Synced" || app.metadata.deletionTimestamp !== undefined);
-  const timed = amend(
-    final,
-    nextPoll(context, app),
-    hasMoreToDo ? wakeIn(0) : blocker && wakeAtTimeout(context, operation),
-  );
-  return finish(context, assessment ? report(context, timed, assessment) : timed);
+  const timed = amend(final, hasMoreToDo ? wakeIn(0) : blocker && wakeAtTimeout(context, operation));
+  return finish(context, withNextPoll(context, assessment ? report(context, timed, assessment) : timed));
 }
 
 /** Puts the progress into the draft. There is no `blocker` once the operation has ended for good. */
