@@ -1,4 +1,5 @@
 # A plain Prometheus rule file. docs/runbook.md has an entry for each alert.
+# A cluster that is unreachable or unserved raises one alert. The rules about its cache and its apps leave it out.
 groups:
   - name: flotilla
     rules:
@@ -32,19 +33,36 @@ groups:
         annotations:
           summary: Argo CD's controllers have replicas, so Flotilla deploys only to clusters that it has taken.
       - alert: FlotillaAppsNotCompared
-        expr: count by (namespace) (argocd_app_info{sync_status="Unknown"}) / count by (namespace) (argocd_app_info) > 0.5 and on (namespace) flotilla_lease_valid == 1
+        expr: >-
+          count by (namespace) (
+          argocd_app_info{sync_status="Unknown"}
+          unless on (namespace, dest_server) label_replace(flotilla_cluster_reachable == 0, "dest_server", "$1", "server", "(.*)")
+          ) / count by (namespace) (argocd_app_info) > 0.5
+          and on (namespace) flotilla_lease_valid == 1
         for: 10m
         labels: { severity: critical }
         annotations:
           summary: "{{ $value | humanizePercentage }} of the apps cannot be compared with Git, so they are not deployed."
       - alert: FlotillaClusterUnowned
-        expr: max by (namespace, cluster) (flotilla_cluster_owner{shard=""})
+        # A coordinator that has lost NATS sees no shard at all. Then its peer's word counts, or FlotillaNoLeader fires.
+        expr: >-
+          max by (namespace, cluster) (flotilla_cluster_owner{shard=""})
+          unless on (namespace, cluster) flotilla_cluster_owner{shard!=""}
+          unless on (namespace) max by (namespace) (flotilla_coordinator_leader) == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: No shard serves cluster {{ $labels.cluster }}.
+      - alert: FlotillaClusterUnreachable
+        expr: max by (namespace, cluster) (flotilla_cluster_reachable) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Cluster {{ $labels.cluster }} does not answer, or refuses its credentials.
       - alert: FlotillaClusterStale
-        expr: max by (namespace, cluster) (flotilla_cluster_owner{cache=~"stale|failed"})
+        expr: >-
+          max by (namespace, cluster) (flotilla_cluster_owner{cache=~"stale|failed"})
+          unless on (namespace, cluster) flotilla_cluster_reachable == 0
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -74,8 +92,30 @@ groups:
         annotations:
           summary: Apps render differently since a takeover or an upgrade, and wait for approval.
       - alert: FlotillaDeletionHeld
-        expr: max by (namespace, exported_namespace, name) (flotilla_app_prune_held or flotilla_appset_deletions_held) > 0
+        expr: >-
+          max by (namespace, exported_namespace, name) (
+          flotilla_app_prune_held or flotilla_appset_deletions_held or flotilla_app_attention{reason="deletion-held"}
+          ) > 0
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: A large deletion by {{ $labels.name }} waits for approval.
+          summary: A deletion by {{ $labels.name }} waits for approval.
+      - alert: FlotillaSyncFailed
+        expr: >-
+          max by (namespace, cluster, exported_namespace, name) (flotilla_app_attention{reason="sync-failed"})
+          unless on (namespace, cluster) flotilla_cluster_reachable == 0
+          unless on (namespace, cluster) (flotilla_cluster_owner{shard=""} unless on (namespace, cluster) flotilla_cluster_owner{shard!=""})
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The last sync of {{ $labels.name }} to cluster {{ $labels.cluster }} failed.
+      - alert: FlotillaAppsDegraded
+        expr: >-
+          count by (namespace, cluster) (
+          max by (namespace, cluster, exported_namespace, name) (flotilla_app_attention{reason="degraded"})
+          ) unless on (namespace, cluster) flotilla_cluster_reachable == 0
+          unless on (namespace, cluster) (flotilla_cluster_owner{shard=""} unless on (namespace, cluster) flotilla_cluster_owner{shard!=""})
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Apps on cluster {{ $labels.cluster }} that are Degraded or have a failing Pod: {{ $value }}."
