@@ -4,6 +4,9 @@ import { appKey } from "./api/app-list.ts";
 import { type Live, useLive } from "./api/use-live.ts";
 import { AppPage } from "./app/page.tsx";
 import { AppsPage } from "./apps/page.tsx";
+import { AppSetsPage } from "./appsets/list.tsx";
+import { AppSetPage } from "./appsets/page.tsx";
+import { ClusterPage } from "./cluster/page.tsx";
 import { FleetPage } from "./fleet/page.tsx";
 import { MigrationPage } from "./migration/page.tsx";
 import { Pauses } from "./ui/pauses.tsx";
@@ -44,6 +47,7 @@ function Page({ session: { can, namespace: home }, live: { fleet, apps } }: Page
   const noFleet = <Empty title="No access">Your account may not view the fleet.</Empty>;
   switch (pathname.replace(/\/+$/, "")) {
     case "":
+    case "/clusters":
       if (!can.viewFleet) return noFleet;
       if (!fleet) return <Loading what="the fleet" />;
       return <FleetPage fleet={fleet} apps={apps} canManage={can.manageFleet} />;
@@ -53,6 +57,16 @@ function Page({ session: { can, namespace: home }, live: { fleet, apps } }: Page
       return apps ? <AppsPage apps={apps} home={home} /> : <Loading what="applications" />;
     case "/apps/view":
       return <AppPage key={key} app={named} hint={apps?.get(key)} canManage={can.manageApps} />;
+    case "/appsets":
+      return <AppSetsPage home={home} />;
+    case "/appsets/view":
+      return <AppSetPage key={key} set={named} apps={apps} />;
+    case "/clusters/view":
+      if (!can.viewFleet) return noFleet;
+      if (!fleet) return <Loading what="the cluster" />;
+      return (
+        <ClusterPage name={named.name} fleet={fleet} apps={apps} home={home} canManage={can.manageFleet} />
+      );
     case "/migration":
       return can.viewFleet ? <MigrationPage home={home} /> : noFleet;
     default:

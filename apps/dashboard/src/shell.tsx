@@ -10,7 +10,12 @@ import { Empty, Loading } from "./ui/states.tsx";
 import { ThemeSwitch } from "./ui/theme.tsx";
 
 const SESSION_CHECK_MS = 10_000;
-const SECTIONS = { "/": "Fleet", "/apps": "Applications", "/migration": "Migration" } as const;
+const SECTIONS = {
+  "/": "Fleet",
+  "/apps": "Applications",
+  "/appsets": "ApplicationSets",
+  "/migration": "Migration",
+} as const;
 
 /** Signing out needs no answer from the coordinator: it unmounts everything that was loaded with the token. */
 export function Shell(): ReactElement {

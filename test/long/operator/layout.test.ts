@@ -5,12 +5,13 @@ import { configMap, waitFor, worldForFile } from "../../support/index.ts";
 import { button, fact, openPage, shoot } from "../../support/pages.ts";
 
 const LONG_NAME = "a-payments-reconciliation-service-production-europe-west-blue";
+const CLUSTER = "production-europe-west-4-payments-cardholder-data";
 const PHONE = { viewport: { width: 375, height: 700 } };
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
 const world = await worldForFile({ clusters: 0 });
-await world.addCluster("production-europe-west-4-payments-cardholder-data");
+await world.addCluster(CLUSTER);
 const { coordinator } = await world.flotilla.startFleet();
 await world.repo.commit({ [`${LONG_NAME}/all.yaml`]: configMap(LONG_NAME) });
 await world.apps.create(LONG_NAME);
@@ -31,12 +32,15 @@ test.each(["/apps/", "/"])("on %s a long name is whole while other columns have 
   await expectNone(page, "html, .table, td:first-child");
 });
 
-test.each(["/", "/apps", `/apps/view?name=${LONG_NAME}`, "/migration"])("%s fits a phone", async (path) => {
-  const page = await openPage(browser, coordinator.url + path, PHONE);
-  await page.locator("tbody td").first().waitFor();
-  await shoot(page, `phone${path.replace(/\W/g, "-").slice(0, 10)}`);
-  await expectNone(page, "html, .table, td");
-});
+test.each(["/", "/apps", `/apps/view?name=${LONG_NAME}`, "/migration", `/clusters/view?name=${CLUSTER}`])(
+  "%s fits a phone",
+  async (path) => {
+    const page = await openPage(browser, coordinator.url + path, PHONE);
+    await page.locator("tbody td").first().waitFor();
+    await shoot(page, `phone${path.replace(/\W/g, "-").slice(0, 10)}`);
+    await expectNone(page, "html, .table, td");
+  },
+);
 
 test("a long list scrolls to its end on a phone, and takes its columns back on a wide screen", async () => {
   const name = (index) => `many-${String(index).padStart(3, "0")}`;

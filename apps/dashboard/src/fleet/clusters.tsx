@@ -2,7 +2,7 @@ import type { ApiCluster } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { formatNumber } from "../ui/format.ts";
-import { clusterAppsUrl, Link, setQuery, useLocation } from "../ui/router.tsx";
+import { clusterUrl, Link, setQuery, useLocation } from "../ui/router.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { findClusters } from "./order.ts";
@@ -19,7 +19,7 @@ export function Clusters({ clusters, canManage }: ClustersProps): ReactElement {
       widthRem: 10,
       grow: 5,
       cell: ({ name, server }) => (
-        <Link href={clusterAppsUrl(name)} title={`${name} at ${server}`}>
+        <Link href={clusterUrl(server)} title={`${name} at ${server}`}>
           {name}
         </Link>
       ),

@@ -1,7 +1,7 @@
 import type { ApiCluster, ApiShard } from "@flotilla/proto";
 
 /** Keeps the order within each of the two parts. */
-function troubledFirst<Item>(items: readonly Item[], isTroubled: (item: Item) => boolean): Item[] {
+export function troubledFirst<Item>(items: readonly Item[], isTroubled: (item: Item) => boolean): Item[] {
   return [...items.filter(isTroubled), ...items.filter((item) => !isTroubled(item))];
 }
 

@@ -2,7 +2,7 @@ import { type ApiShard, formatDuration } from "@flotilla/proto";
 import { memo, type ReactElement } from "react";
 import { Badge, toneOf } from "../ui/badge.tsx";
 import { count, formatBytes, formatNumber } from "../ui/format.ts";
-import { clusterAppsUrl, Link } from "../ui/router.tsx";
+import { clusterUrl, Link } from "../ui/router.tsx";
 import { Fact } from "../ui/states.tsx";
 import { DrainSwitch } from "./drain.tsx";
 import { QueueChart } from "./queue-chart.tsx";
@@ -44,7 +44,7 @@ export const ShardCard = memo(function ShardCard({
         {namesClusters &&
           clusters.map((name) => (
             <li key={name}>
-              <Link href={clusterAppsUrl(name)}>{name}</Link>
+              <Link href={clusterUrl(name)}>{name}</Link>
             </li>
           ))}
         {!namesClusters && clusters.length > 0 && (

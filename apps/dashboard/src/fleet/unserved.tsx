@@ -3,6 +3,7 @@ import type { ReactElement, ReactNode } from "react";
 import { post } from "../api/client.ts";
 import { Action } from "../ui/action.tsx";
 import { count, formatNumber } from "../ui/format.ts";
+import { clusterUrl, Link } from "../ui/router.tsx";
 import { Notice } from "../ui/states.tsx";
 
 const CLUSTERS_SHOWN = 3;
@@ -59,7 +60,10 @@ function ClusterNotice({ title, clusters, describe, children }: NoticeProps): Re
     <Notice tone="warn" title={title}>
       {clusters.slice(0, CLUSTERS_SHOWN).map((cluster) => (
         <p key={cluster.server}>
-          <b>{cluster.name}</b> {describe(cluster)}
+          <Link href={clusterUrl(cluster.server)}>
+            <b>{cluster.name}</b>
+          </Link>{" "}
+          {describe(cluster)}
         </p>
       ))}
       {clusters.length > CLUSTERS_SHOWN && (

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { apiPageQuerySchema, apiPageSchema } from "./common.ts";
 
 /** One row of a list of ApplicationSets. */
 export const apiAppSetSummarySchema = z.object({
@@ -47,3 +48,20 @@ export const apiAppSetSchema = apiAppSetSummarySchema.extend({
     .optional(),
 });
 export type ApiAppSet = z.infer<typeof apiAppSetSchema>;
+
+/** `GET /api/v1/appsets`. */
+export const apiAppSetQuerySchema = apiPageQuerySchema.extend({
+  namespace: z.string().min(1).optional(),
+  search: z.string().optional().describe("Part of the name, in any case."),
+});
+export const apiAppSetPageSchema = apiPageSchema.extend({ items: z.array(apiAppSetSummarySchema) });
+
+/** `GET /api/v1/appsets/{namespace}/{name}`. */
+export const apiAppSetAnswerSchema = apiAppSetSchema.extend({
+  mayApprove: z.boolean().describe("Whether the caller has the right to approve its deletions."),
+});
+export type ApiAppSetAnswer = z.infer<typeof apiAppSetAnswerSchema>;
+
+export const apiAppSetApproveRequestSchema = z.strictObject({
+  id: z.string().min(1).describe("The `heldDeletion.id` that was reviewed. Another answers 409."),
+});

@@ -25,7 +25,17 @@ export function apiShardPath(shardId: string, action: "drain" | "undrain"): stri
   return `${API_ROOT}/fleet/shards/${encodeURIComponent(shardId)}/${action}`;
 }
 
+export function apiAppSetPath(set: { namespace: string; name: string }, action?: "approve"): string {
+  const path = `${API_ROOT}/appsets/${encodeURIComponent(set.namespace)}/${encodeURIComponent(set.name)}`;
+  return action === undefined ? path : `${path}/${action}`;
+}
+
+/** Takes the cluster's name or its server. */
+export function apiClusterPath(cluster: string): string {
+  return `${API_ROOT}/clusters/${encodeURIComponent(cluster)}`;
+}
+
 /** Tries a quarantined cluster again now. */
 export function apiClusterRetryPath(cluster: string): string {
-  return `${API_ROOT}/clusters/${encodeURIComponent(cluster)}/retry`;
+  return `${apiClusterPath(cluster)}/retry`;
 }

@@ -12,6 +12,10 @@ export function onApps(verb: "get" | "list" | "patch", namespace?: string, name?
   return { verb, group: "argoproj.io", resource: "applications", namespace, name };
 }
 
+export function onAppSets(verb: "get" | "list" | "patch", namespace: string, name?: string): Permission {
+  return { ...onApps(verb, namespace, name), resource: "applicationsets" };
+}
+
 /** Whoever may list the fleet's own Applications already sees its clusters. */
 export function toViewFleet(namespace: string): Permission {
   return onApps("list", namespace);

@@ -1,10 +1,12 @@
 import {
   apiAcceptedSchema,
+  apiClusterDetailSchema,
   apiClusterPageSchema,
   apiClusterQuerySchema,
   fleetViewSchema,
 } from "@flotilla/proto";
 import { toManageFleet, toViewFleet } from "../access/permissions.ts";
+import { ApiFailure } from "../errors.ts";
 import { contains, equals, pageOf } from "../views/page.ts";
 import { type Call, type Route, route } from "./route.ts";
 
@@ -49,6 +51,31 @@ export const fleetRoutes: readonly Route[] = [
         .clusters.filter(({ shard, state }) => equals(input.shard, shard) && equals(input.state, state))
         .filter(({ name, server }) => contains(input.search, name) || contains(input.search, server));
       return pageOf(clusters, ({ name, server }) => `${name} ${server}`, input);
+    },
+  }),
+  route({
+    id: "getCluster",
+    method: "GET",
+    path: "/clusters/:name",
+    summary: "One cluster, by name or server, with its registration",
+    output: apiClusterDetailSchema,
+    needs: (_, namespace) => toViewFleet(namespace),
+    async handle({ sources, params }) {
+      const problem = sources.apps.problem();
+      if (problem) throw new ApiFailure("unavailable", problem);
+      const { clusters } = sources.fleet.view();
+      const byServer = clusters.filter(({ server }) => server === params.name);
+      const found = byServer.length > 0 ? byServer : clusters.filter(({ name }) => name === params.name);
+      if (found.length > 1) {
+        const servers = found.map(({ server }) => server).join(", ");
+        throw new ApiFailure("conflict", `several clusters are named "${params.name}": ${servers}`);
+      }
+      const [view] = found;
+      const registered = view && sources.hub.clusters.clusters.get(view.server);
+      if (!view || !registered)
+        throw new ApiFailure("not-found", `no cluster "${params.name}" is in the fleet`);
+      const { secretName: secret, namespaces, project, labels } = registered;
+      return { ...view, secret, namespaces: [...namespaces], project, labels };
     },
   }),
   command(

@@ -1,4 +1,5 @@
 import { actionRoutes } from "./actions.ts";
+import { appSetRoutes } from "./app-sets.ts";
 import { appRoutes } from "./apps.ts";
 import { eventsRoute } from "./events.ts";
 import { fleetRoutes } from "./fleet.ts";
@@ -12,5 +13,6 @@ export const routes: readonly Route[] = [
   ...appRoutes,
   eventsRoute,
   ...actionRoutes,
+  ...appSetRoutes,
   ...migrationRoutes,
 ];
