@@ -103,6 +103,8 @@ export type Action =
   | { readonly kind: "write"; readonly batches: readonly (readonly Write[])[]; readonly user?: string }
   | {
       readonly kind: "publish";
+      /** The diffs are not written before this much time has passed. */
+      readonly diffDelayMs: number;
       readonly comparison: Comparison;
       readonly tree: ResourceTree;
       readonly isRequested: boolean;

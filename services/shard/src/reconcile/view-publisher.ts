@@ -28,7 +28,7 @@ export class ViewPublisher {
 
   async publish(
     snapshot: AppSnapshot,
-    { comparison, tree, isRequested }: Extract<Action, { kind: "publish" }>,
+    { comparison, tree, isRequested, diffDelayMs }: Extract<Action, { kind: "publish" }>,
     job: Job,
   ): Promise<number> {
     const { views, instance } = this;
@@ -39,6 +39,7 @@ export class ViewPublisher {
       inputs: viewInputs(comparison, treeJson, snapshot.settings, this.differ.count),
       objects: comparison.resources.length,
       isRequested,
+      diffDelayMs,
       nowMs: snapshot.nowMs,
       renderEndedMs: snapshot.renders.latest.endedMs,
     });

@@ -6,6 +6,7 @@ import { standingPauses } from "../pause.ts";
 import type { Assessment } from "./assess.ts";
 import { conditionsField } from "./fields.ts";
 import { isLookupWorthRecording, owesComparison, reconciled } from "./reconciled-at.ts";
+import { diffDelayMs } from "./view-plan.ts";
 
 /**
  * Completes a draft that holds the assessment's change: its conditions, its date and the views in Redis.
@@ -21,6 +22,8 @@ export function report(context: Admitted, draft: Draft, assessment: Assessment, 
     isRequested || (settled && (owesComparison(status) || isLookupWorthRecording(context, status)));
   const hooks = metadata.deletionTimestamp ? undefined : comparison.desired?.hooks;
   const hookTypes = hooks && new Set(hooks.flatMap(({ manifest }) => manifest.hookTypes));
+  const delayMs = isRequested ? 0 : diffDelayMs(status, comparison, wallMs);
+  const publish = { kind: "publish", comparison, tree, isRequested, diffDelayMs: delayMs } as const;
   return amend(
     draft,
     {
@@ -33,8 +36,7 @@ export function report(context: Admitted, draft: Draft, assessment: Assessment, 
         status.sync?.status === "Synced"
           ? { driftSinceWallMs: undefined, brakedDigest: undefined }
           : undefined,
-      beforeSave:
-        isRequested || moment !== "starting" ? [{ kind: "publish", comparison, tree, isRequested }] : [],
+      beforeSave: isRequested || moment !== "starting" ? [publish] : [],
     },
     isDated ? reconciled(status, wallMs, isRequested) : undefined,
   );

@@ -1,11 +1,29 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { APP_VIEW_TTL_MS, type Settings } from "@flotilla/proto";
+import { isUnfinished } from "@flotilla/engine";
+import { APP_VIEW_TTL_MS, type ApplicationStatus, type Settings } from "@flotilla/proto";
 import { settingsBasis } from "../compare/basis.ts";
 import type { Comparison } from "../compare/verdict.ts";
 
 /** A change of live state that alters no verdict rewrites an app's diffs at most this often, for each object. */
 const REDIFF_MS_PER_OBJECT = 20;
+
+/** Manifests of this size make diffs that are too costly to rewrite after each wave of a sync. */
+const LARGE = { fromBytes: 1 << 20, msPerMiB: 6_000, longestMs: 30_000 };
+
+/** How long a large app's diffs still wait for its running sync to end. */
+export function diffDelayMs(
+  { operationState }: ApplicationStatus,
+  { resources }: Pick<Comparison, "resources">,
+  wallMs: number,
+): number {
+  if (!operationState || !isUnfinished(operationState)) return 0;
+  const bytes = resources.reduce((sum, { placed }) => sum + (placed?.manifest.body.length ?? 0), 0);
+  if (bytes < LARGE.fromBytes) return 0;
+  const patienceMs = Math.min((bytes / 2 ** 20) * LARGE.msPerMiB, LARGE.longestMs);
+  const runningMs = wallMs - Date.parse(operationState.startedAt);
+  return runningMs >= 0 ? Math.max(0, patienceMs - runningMs) : 0;
+}
 
 /** Digests of what an app's views are made from. */
 export interface Inputs {
@@ -57,6 +75,7 @@ export interface Situation {
   readonly inputs: Inputs;
   readonly objects: number;
   readonly isRequested: boolean;
+  readonly diffDelayMs?: number;
   readonly nowMs: number;
   readonly renderEndedMs: number;
 }
@@ -73,8 +92,18 @@ export interface ViewPlan {
 }
 
 export function planViews(last: Published | undefined, situation: Situation): ViewPlan {
-  const { inputs, objects, isRequested, nowMs, renderEndedMs } = situation;
+  const { inputs, objects, isRequested, diffDelayMs, nowMs, renderEndedMs } = situation;
   const rewritten: Published = { inputs, stored: {}, managedAtMs: nowMs, renderEndedMs };
+  if (diffDelayMs) {
+    const known = last ?? { ...rewritten, inputs: { tree: "", verdicts: "", versions: "" } };
+    const next = { ...known, inputs: { ...known.inputs, tree: inputs.tree } };
+    return {
+      writeTree: known.inputs.tree !== inputs.tree,
+      writeManaged: false,
+      managedDueInMs: diffDelayMs,
+      next,
+    };
+  }
   const isCurrent =
     !isRequested && last?.renderEndedMs === renderEndedMs && nowMs - last.managedAtMs < APP_VIEW_TTL_MS / 4;
   if (!isCurrent) {
