@@ -20,7 +20,7 @@ const HIGH_RATIO = 0.8;
 const CRITICAL_RATIO = 0.9;
 const SAMPLE_MS = 50;
 /** Under this share of the budget, a second cannot bring trouble, and a sample costs a read of /proc. */
-const AMPLE = { ratio: 0.2, sampleMs: 1000 };
+export const AMPLE = { ratio: 0.2, sampleMs: 1000 };
 const MIN_COLLECT_INTERVAL_MS = 1000;
 /** Forced collections take at most one part in this many of the time. */
 const COLLECT_DUTY = 20;

@@ -1,5 +1,5 @@
-import { type Bodies, type Clock, every } from "@flotilla/runtime";
-import type { MemoryBudget, MemoryPressure } from "./memory-budget.ts";
+import { type Bodies, type Clock, inBackground, sleep } from "@flotilla/runtime";
+import { AMPLE, type MemoryBudget, type MemoryPressure } from "./memory-budget.ts";
 
 /** A loaded kind that can give its memory back. */
 export interface Sheddable {
@@ -29,8 +29,7 @@ export function dropBodiesWhenShort(
   forgetUnasked: () => void,
 ): void {
   let forgotAtMs = Number.NEGATIVE_INFINITY;
-  every(clock, CHECK_MS, signal, () => {
-    const { level } = memory.pressure();
+  watchPressure(memory, clock, signal, ({ level }) => {
     if (level === "critical") bodies.shrinkTo(0);
     if (level === "normal" || clock.nowMs() < forgotAtMs + FORGET_INTERVAL_MS) return;
     forgotAtMs = clock.nowMs();
@@ -46,8 +45,7 @@ export function shedWhenCritical(
   loadedKinds: () => readonly Sheddable[],
 ): void {
   let last = { atMs: Number.NEGATIVE_INFINITY, isSettling: false, wasDire: false };
-  every(clock, CHECK_MS, signal, () => {
-    const pressure = memory.pressure();
+  watchPressure(memory, clock, signal, (pressure) => {
     if (pressure.level !== "critical") return;
     // Weighing visits every entry, so it is repeated early only when kinds in use come into question.
     const isWorse = isDire(pressure) && !last.wasDire && !last.isSettling;
@@ -56,6 +54,23 @@ export function shedWhenCritical(
     const goes = kind !== undefined && mustGo(kind, pressure) && mustGo(kind, memory.confirmedPressure());
     if (goes) kind.shed();
     last = { atMs: clock.nowMs(), isSettling: goes, wasDire: isDire(pressure) };
+  });
+}
+
+/** It looks less often while memory is ample, since each timer costs an idle shard CPU. */
+function watchPressure(
+  memory: MemoryBudget,
+  clock: Clock,
+  signal: AbortSignal,
+  check: (pressure: MemoryPressure) => void,
+): void {
+  inBackground("watching the memory", signal, async () => {
+    for (let waitMs = CHECK_MS; ; ) {
+      await sleep(clock, waitMs, signal);
+      const pressure = memory.pressure();
+      check(pressure);
+      waitMs = pressure.ratio < AMPLE.ratio ? AMPLE.sampleMs : CHECK_MS;
+    }
   });
 }
 
