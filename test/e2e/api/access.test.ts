@@ -51,6 +51,8 @@ describe.concurrent("with tokens", () => {
     ["viewer", "GET", "/api/v1/apps", 200],
     ["viewer", "GET", `${apps}/web`, 200],
     ["viewer", "GET", "/api/v1/apps?namespace=default", 403],
+    ["viewer", "GET", `${apps}/web/diff?revision=other`, 403],
+    ["viewer", "GET", `${apps}/web/plan?revision=other`, 403],
     ["viewer", "POST", `${apps}/web/sync`, 403],
     ["viewer", "POST", "/api/v1/fleet/shards/none/drain", 403],
     ["owner", "GET", `${apps}/web`, 200],

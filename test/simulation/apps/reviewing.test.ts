@@ -164,8 +164,9 @@ describe("a large prune", () => {
 
   test("is held again after an approval that came too late for its hold", async () => {
     const world = await deployed(web(items));
-    await world.run(10, drop(items.slice(2)));
+    await world.run(1, drop(items.slice(2)));
     await world.run(10, commit({ put: items, isQuiet: true }), { do: "approve", app: "web" });
+    expect(world.created).toHaveLength(14);
     expect(world.status("web").sync.status).toBe("Synced");
 
     await world.run(30, drop(items.slice(2)));

@@ -1,4 +1,4 @@
-import { detail, fullRef } from "@flotilla/control";
+import { detail, fullRef, sparedResources } from "@flotilla/control";
 import {
   type ApiApp,
   type ApiTree,
@@ -35,7 +35,7 @@ export async function get(name: string, options: GetOptions): Promise<void> {
       overview(app, view, options.namespace),
       blockerLines(view.blockers.filter(({ code }) => code !== "waiting")),
       otherConditions(view).map(({ type, message }) => `${oneLine(type)}: ${oneLine(message)}`),
-      resourceTable(view, healths, options.output === "wide"),
+      resourceTable(app, view, healths, options.output === "wide"),
     ),
   );
 }
@@ -60,6 +60,8 @@ function overview(app: Application, view: ApiApp, namespace: string): string[] {
     const location = [repoURL, path ?? chart, `at ${targetRevision || "HEAD"}`];
     return ["Source", location.filter(Boolean).join(" ")] as const;
   });
+  const dryRun = view.lastOperation?.dryRun ? view.lastOperation : undefined;
+  const lastSync = dryRun ? dryRun.earlierFailure : view.lastOperation;
   return fields([
     ["Name", shownName(view, namespace) + (view.deleting ? " (being deleted)" : "")],
     ["Project", view.project],
@@ -72,33 +74,46 @@ function overview(app: Application, view: ApiApp, namespace: string): string[] {
     ["Health", view.health],
     ["Attention", view.attention?.join(", ")],
     ["Compared", ago(view.reconciledAt)],
-    ["Last sync", view.lastOperation && describeOperation(view.lastOperation)],
+    ["Last sync", lastSync && describeOperation(lastSync)],
+    ["Dry run", dryRun && describeOperation(dryRun)],
     ["Now", view.waitingFor],
   ]);
 }
 
 function describeOperation(operation: NonNullable<ApiApp["lastOperation"]>): string {
-  const { phase, revisions, initiatedBy, startedAt, finishedAt, dryRun, message } = operation;
+  const { phase, revisions, initiatedBy, startedAt, finishedAt, message } = operation;
   const parts = [
     phase + (revisions.length > 0 ? ` at ${shortRevisions(revisions)}` : ""),
-    dryRun && "dry run",
     initiatedBy,
     ago(finishedAt ?? startedAt),
   ];
   return parts.filter(Boolean).join(", ") + (phase === "Failed" || phase === "Error" ? `: ${message}` : "");
 }
 
-function resourceTable({ resources, lastOperation }: ApiApp, healths: Healths, wide: boolean): string[] {
+function resourceTable(
+  app: Application,
+  { resources, lastOperation }: ApiApp,
+  healths: Healths,
+  wide: boolean,
+): string[] {
   if (resources.length === 0) return [];
   const results = new Map(lastOperation?.results.map((result) => [resourceKey(result), result]));
+  const spared = new Map(sparedResources(app).map((one) => [resourceKey(one), one.reason]));
   const rows = resources.map((one) => ({
     ...one,
+    keptBecause: spared.get(resourceKey(one)),
     health: healths.get(resourceKey(one)),
     result: results.get(resourceKey(one)),
   }));
-  const remark = ({ requiresPruning, health, result }: (typeof rows)[number]): string | undefined => {
+  const remark = ({
+    requiresPruning,
+    keptBecause,
+    health,
+    result,
+  }: (typeof rows)[number]): string | undefined => {
     if (result?.status === "SyncFailed") return result.message;
-    if (requiresPruning) return "no longer in the source";
+    if (requiresPruning)
+      return `no longer in the source${keptBecause ? `, and kept because ${keptBecause}` : ""}`;
     return health?.message || (wide ? result?.message : undefined);
   };
   return table(

@@ -74,7 +74,12 @@ function SyncPlan({ app, plan }: { readonly app: ApiApp; readonly plan: ApiPlan 
       )}
       {hold && (
         <Notice tone="warn" title="Auto-sync is held for approval">
-          A sync by hand is not held, and the hold is there because {hold.message}.
+          It is held because {hold.message}. A sync by hand goes ahead without that approval.
+        </Notice>
+      )}
+      {app.syncCaution && (
+        <Notice tone="warn" title="Before you sync">
+          {app.syncCaution}
         </Notice>
       )}
       <Caveat caveat={plan.caveat} />

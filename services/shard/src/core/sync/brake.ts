@@ -51,7 +51,13 @@ export function applyBrake(
   const held = heldPrune(doomed, resources.filter(isKept).length, policy.pruneBrake, pruned);
   if (!held) return { kind: "pass", isApproved: false };
   const annotations = app.metadata.annotations ?? {};
-  if (annotations[PRUNE_APPROVED_ANNOTATION] === held.digest) return { kind: "pass", isApproved: true };
+  if (annotations[PRUNE_APPROVED_ANNOTATION] === held.digest) {
+    // The commit may have been reverted a moment before the approval, so Git is looked up once more.
+    const brakedDigest = `${held.digest} approved`;
+    const again =
+      !running && memory.brakedDigest !== brakedDigest && renderLatest(context, { lookupMs: nowMs });
+    return again ? { ...again, memory: { ...memory, brakedDigest } } : { kind: "pass", isApproved: true };
+  }
   if (annotations[PRUNE_HELD_ANNOTATION] !== held.digest) {
     const again = memory.brakedDigest !== held.digest && renderLatest(context, { hardMs: nowMs });
     if (again) return { ...again, memory: { ...memory, brakedDigest: held.digest } };
