@@ -3,6 +3,7 @@ import { appSetRoutes } from "./app-sets.ts";
 import { appRoutes } from "./apps.ts";
 import { eventsRoute } from "./events.ts";
 import { fleetRoutes } from "./fleet.ts";
+import { manifestsRoute } from "./manifests.ts";
 import { migrationRoutes } from "./migration.ts";
 import type { Route } from "./route.ts";
 import { sessionRoute } from "./session.ts";
@@ -12,6 +13,7 @@ export const routes: readonly Route[] = [
   ...fleetRoutes,
   ...appRoutes,
   eventsRoute,
+  manifestsRoute,
   ...actionRoutes,
   ...appSetRoutes,
   ...migrationRoutes,
