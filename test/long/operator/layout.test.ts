@@ -38,7 +38,7 @@ test.each(["/", "/apps", `/apps/view?name=${LONG_NAME}`, "/migration", `/cluster
     const page = await openPage(browser, coordinator.url + path, PHONE);
     await page.locator("tbody td").first().waitFor();
     await shoot(page, `phone${path.replace(/\W/g, "-").slice(0, 10)}`);
-    await expectNone(page, "html, .table, td");
+    await expectNone(page, "html, nav, .table, td");
   },
 );
 
@@ -61,7 +61,7 @@ test("a long list scrolls to its end on a phone, and takes its columns back on a
 
 test("a failed action is named, and its toast ends with the page or with its cause", async () => {
   const page = await openPage(browser, `${coordinator.url}/apps/view?name=${LONG_NAME}`);
-  const failure = page.locator(".toast").getByText("Refresh failed");
+  const failure = page.locator(".toast").getByText(`Refresh of ${LONG_NAME} failed`);
   const failToRefresh = async () => {
     await button(page, "Refresh").click();
     await failure.waitFor();
