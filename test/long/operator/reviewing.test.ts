@@ -99,6 +99,8 @@ describe("a sync deploys the commit that was reviewed", () => {
   test("by the command that the diff offers, while the id alone is refused", async () => {
     const { run, reviewed, moveOn } = await changed("offer", MANUAL);
     const command = offered(await cli("app diff offer"));
+    expect(command).toContain(`--namespace ${world.namespace}`);
+    expect(await cli("app sync offer --plan nope")).toMatchObject({ code: 2 });
     await moveOn();
     expect(await cli(command.replace(/--revision \w+ /, ""))).toMatchObject({
       code: 1,

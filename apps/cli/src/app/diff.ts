@@ -16,12 +16,13 @@ import { type AppName, parseAppName } from "../hub/names.ts";
 import { requireOneWay, type Selection } from "../hub/select.ts";
 import { paint } from "../output/colour.ts";
 import { isData, note, present, print, sections } from "../output/print.ts";
-import { oneLine, shortRevisions } from "../output/text.ts";
+import { count, oneLine, shortRevisions } from "../output/text.ts";
 import { ExitCode, report, unavailable, usageError } from "../program/errors.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
+import { syncCommand } from "./offer.ts";
 import { describeDiff, describeHooks, describeWarnings } from "./plan-text.ts";
 import { getFresh, type RefreshFirst } from "./refresh.ts";
-import { type RevisionOptions, readRevisions, revisionFlags } from "./revision-flags.ts";
+import { type RevisionOptions, readRevisions } from "./revision-flags.ts";
 
 type DiffOptions = HubOptions &
   CoordinatorOptions &
@@ -54,7 +55,7 @@ export async function diff(names: readonly string[], options: DiffOptions): Prom
     outcomes.push(outcome);
     if (error) codes.push(report(error));
     else if (diff.items.length > 0 && options.exitCode) codes.push(ExitCode.failed);
-    if (diff && !isData(options.output)) show(name, diff, isSingle);
+    if (diff && !isData(options.output)) show(name, diff, isSingle, options);
   }
   const data = isSingle
     ? outcomes[0]?.diff?.items
@@ -113,28 +114,19 @@ async function revisionsFor(
 }
 
 /** What a sync would do goes to standard output, and remarks about it to standard error. */
-function show(name: string, { items, plan }: ApiDiff, isSingle: boolean): void {
+function show(name: string, { items, plan }: ApiDiff, isSingle: boolean, options: DiffOptions): void {
   const at = plan ? ` at ${shortRevisions(plan.revisions)}` : "";
-  const body = sections(
-    ...items.map(describeDiff),
-    describeHooks("A sync runs these hooks:", plan?.hooks ?? []),
-  );
-  if (body.length > 0) print(isSingle ? body : [paint("bold", oneLine(`##### ${name}${at}`)), ...body, ""]);
-  const warnings = plan ? describeWarnings(plan) : [];
-  if (items.length === 0)
-    note(
-      oneLine(
-        body.length > 0
-          ? `No resource of ${name} differs from its source${at}, but a sync runs hooks.`
-          : `${name} does not differ from its source${at}.`,
-      ),
-    );
-  for (const warning of warnings) note(isSingle ? warning : `${name}: ${warning}`);
-  if (!plan || body.length === 0) return;
-  const prune = plan.deletions.length > 0 ? " --prune" : "";
-  note(
-    oneLine(
-      `To sync exactly this: flotilla app sync ${name} ${revisionFlags(plan.revisions)} --plan ${plan.id}${prune}`,
-    ),
-  );
+  const hooks = plan?.hooks ?? [];
+  // Among many apps, those that only have hooks would bury the one that differs.
+  const isListed = items.length > 0 || (isSingle && hooks.length > 0);
+  const body = sections(...items.map(describeDiff), describeHooks("A sync runs these hooks:", hooks));
+  if (isListed) print(isSingle ? body : [paint("bold", oneLine(`##### ${name}${at}`)), ...body, ""]);
+  const same =
+    hooks.length > 0
+      ? `No resource of ${name} differs from its source${at}, but a sync runs ${count(hooks.length, "hook")}.`
+      : `${name} does not differ from its source${at}.`;
+  if (items.length === 0) note(oneLine(same));
+  if (!plan) return;
+  for (const warning of describeWarnings(plan)) note(isSingle ? warning : `${name}: ${warning}`);
+  if (isListed) note(oneLine(`To sync exactly this: ${syncCommand(name, plan, options)}`));
 }

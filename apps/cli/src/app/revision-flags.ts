@@ -13,13 +13,3 @@ export function readRevisions(options: RevisionOptions): Pick<SyncRequest, "revi
     throw usageError("give one --source-positions for each --revisions");
   return { revision, revisions: new Map(revisions.map((one, index) => [sourcePositions[index] ?? 0, one])) };
 }
-
-/** The flags that name these revisions, one for each source, as a shell reads them. */
-export function revisionFlags(revisions: readonly string[]): string {
-  const quoted = revisions.map((one) =>
-    /^[\w.:+/-]+$/.test(one) ? one : `'${one.replaceAll("'", "'\\''")}'`,
-  );
-  return quoted.length === 1
-    ? `--revision ${quoted[0]}`
-    : quoted.map((one, index) => `--revisions ${one} --source-positions ${index + 1}`).join(" ");
-}

@@ -50,7 +50,7 @@ export function LastSync({ operation }: { readonly operation: ApiApp["lastOperat
   return (
     <>
       {operation.earlierFailure && (
-        <section aria-label="Last real sync">
+        <section className="card flush earlier-sync" aria-label="Last real sync">
           <Outcome operation={operation.earlierFailure} />
         </section>
       )}

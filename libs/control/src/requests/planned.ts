@@ -30,7 +30,7 @@ export async function confirmPlan(
   if (plan.id === reviewed.id) return plan;
   const at = plan.revisions.map(shortRevision).join(", ");
   const cause = !isPlanFor(app, reviewed)
-    ? "the app's spec is not the one reviewed"
+    ? "the plan is for another app, or the app's spec is not the one reviewed"
     : !wanted
       ? `Git or the cluster has moved since the review, and Git is now at ${at}`
       : isAtWanted || mayChoose

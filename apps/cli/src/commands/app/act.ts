@@ -1,4 +1,4 @@
-import { Argument, type Command, Option } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { parseResourcePattern } from "../../app/resource-flag.ts";
 import { examples } from "../../program/help.ts";
 import {
@@ -23,6 +23,11 @@ function operating(command: Command): Command {
     .option("--async", "return once the request is made")
     .addOption(timeoutOption(SYNC_TIMEOUT_S))
     .addOption(outputOption());
+}
+
+function planId(text: string): string {
+  if (/^[0-9a-f]{20}$/.test(text)) return text;
+  throw new InvalidArgumentError("Expected the 20 hexadecimal digits that `flotilla app diff` printed.");
 }
 
 function choosingRevisions(command: Command, purpose: string): Command {
@@ -68,7 +73,7 @@ export function addSync(app: Command): void {
     )
     .addOption(
       new Option("--plan <id>", "do no more than what `app diff` showed under this id, or refuse")
-        .argParser(nonEmpty)
+        .argParser(planId)
         .conflicts("previewChanges"),
     )
     .option(

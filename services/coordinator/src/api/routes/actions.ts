@@ -30,7 +30,7 @@ interface Action<Input> {
   readonly name: string;
   readonly summary: string;
   readonly input?: z.ZodType<Input>;
-  readonly done: string;
+  readonly done: string | ((input: Input) => string);
   /** The plan that the request is bound to. Rejects if that is no longer what would happen. */
   confirm?(app: Application, call: Call<Input>): Promise<ApiPlan> | undefined;
   patch(app: Application, input: Input, username: string, plan: ApiPlan | undefined): ApplicationPatch;
@@ -52,7 +52,7 @@ function action<Input>({ name, summary, input, done, confirm, patch }: Action<In
       const decide = (app: Application): ApplicationPatch =>
         patch(app, call.input, call.caller.user ?? LOCAL_USER, plan);
       await changeApplication(call.sources.kube, found, decide, call.signal);
-      return { message: done };
+      return { message: typeof done === "string" ? done : done(call.input) };
     },
   });
 }
@@ -69,7 +69,7 @@ export const actionRoutes: readonly Route[] = [
     name: "sync",
     summary: "Start a sync",
     input: apiSyncRequestSchema,
-    done: "sync requested",
+    done: ({ dryRun }) => (dryRun ? "dry run requested" : "sync requested"),
     confirm: (app, { sources, input, signal }) =>
       input.plan &&
       confirmPlan(app, input.plan, input, (revisions) =>
