@@ -109,20 +109,26 @@ export const natsNodeLoss: Drill = async (world) => {
 export const natsNodeFreeze: Drill = async (world) => {
   const { nodes, url } = await startNatsCluster(world);
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common: { nats: url } });
-  const times: Record<string, number> = {};
-  for (const [index, node] of nodes.entries()) {
-    times[`NATS node ${index + 1} of three frozen, the slowest commit`] = await unharmed(rig, async () => {
-      const commits: number[] = [];
+  return unharmed(rig, async () => {
+    const times: Record<string, number> = {};
+    for (const [index, node] of nodes.entries()) {
+      const role = (await storeToBeWhole(url)).cluster?.leader === `node-${index}` ? "leads" : "follows";
       node.freeze();
-      try {
-        for (const endMs = performance.now() + FREEZE_MS; performance.now() < endMs; await sleep(500))
-          commits.push(await secondsOf(() => landCommit(rig)));
-      } finally {
-        node.thaw();
-      }
-      return Math.max(...commits);
-    });
-    await storeToBeWhole(url);
-  }
-  return times;
+      const frozen = await slowestCommit(rig, FREEZE_MS).finally(() => node.thaw());
+      times[`NATS node ${index + 1} of three, which ${role}, is frozen: the slowest commit`] = frozen;
+      // A node that wakes can force an election of its own.
+      times[`NATS node ${index + 1} of three wakes: the slowest commit`] = await slowestCommit(
+        rig,
+        FREEZE_MS / 2,
+      );
+    }
+    return times;
+  });
 };
+
+async function slowestCommit(rig: Rig, forMs: number): Promise<number> {
+  let slowest = 0;
+  for (const endMs = performance.now() + forMs; performance.now() < endMs; await sleep(500))
+    slowest = Math.max(slowest, await secondsOf(() => landCommit(rig)));
+  return slowest;
+}
