@@ -2,7 +2,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { onApplications, tokenWith } from "../../support/api-clients.ts";
 import { ApplicationSets, listOf } from "../../support/application-sets.ts";
 import { launchBrowser } from "../../support/browser.ts";
-import { configMap, worldForFile } from "../../support/index.ts";
+import { configMap, namespaceManifest, waitFor, worldForFile } from "../../support/index.ts";
 import { button, fact, openPage, shoot, signIn } from "../../support/pages.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -116,4 +116,20 @@ test("a cluster's page shows its shard, its registration and its apps, and why i
   onTestFinished(() => proxy.heal());
   await page.getByText(/is unreachable.*Unauthorized/).waitFor();
   await shoot(page, "cluster-unreachable");
+});
+
+test("a list of sets leaves out the namespaces that the caller may not list", async () => {
+  const team = world.unique("team");
+  await world.objects.create(namespaceManifest(team));
+  const manifest = sets.manifest("theirs", [listOf()]);
+  await world.objects.create({ ...manifest, metadata: { name: "theirs", namespace: team } });
+  await sets.apply("ours", [listOf()]);
+  await world.configure({ "application.namespaces": team }, "argocd-cmd-params-cm");
+  const names = async (token) => (await call(token, "/appsets")).items?.map(({ name }) => name);
+  await waitFor("the team's set", async () => (await names(tokens.admin))?.includes("theirs"));
+  expect(await names(tokens.viewer)).toContain("ours");
+  expect(await names(tokens.viewer)).not.toContain("theirs");
+  for (const path of [`/appsets?namespace=${team}`, `/appsets/${team}/theirs`])
+    expect((await call(tokens.viewer, path)).status).toBe(403);
+  expect((await call(tokens.appsOnly, "/appsets")).status).toBe(403);
 });
