@@ -25,7 +25,7 @@ export interface AppMemory {
   /** On the wall clock, because it is compared with the last operation's end. */
   readonly driftSinceWallMs?: number;
   readonly orphanCount?: number;
-  /** Drift in some of the app's objects is seen only by comparing again. */
+  /** The drift or health of some of the app's objects can change with no event, and is seen only by comparing again. */
   readonly hasUnwatched?: boolean;
   /** A prune is waiting for another app to let go of an object, so a change to any of them wakes this one. */
   readonly awaitsNeighbours?: boolean;

@@ -3,7 +3,7 @@ import type { ResourceHealth } from "@flotilla/engine";
 import { resourceKey } from "@flotilla/proto";
 import type { Body, Job } from "@flotilla/runtime";
 import { factsBasis } from "../core/compare/basis.ts";
-import { factsOf, type LiveFacts } from "../core/compare/facts.ts";
+import { factsOf, hasTimedHealth, type LiveFacts } from "../core/compare/facts.ts";
 import { type LiveReading, recordedKinds } from "../core/compare/live.ts";
 import type { AppSnapshot } from "../core/snapshot.ts";
 import type { ClusterPort } from "./ports.ts";
@@ -60,7 +60,7 @@ export class LiveReader {
     for (const live of all) {
       const key = resourceKey(live);
       const known = this.#facts.get(key);
-      const isKnown = known?.basis === basis && known.digest === live.body.digest;
+      const isKnown = known?.basis === basis && known.digest === live.body.digest && !known.hasTimedHealth;
       const facts = isKnown ? known : factsOf(live, await health(live.object, job.signal), settings, basis);
       objects.push({ key, live, facts });
     }
@@ -70,6 +70,9 @@ export class LiveReader {
       if (node.details?.scripted && !this.#facts.has(resourceKey(node)))
         scriptedHealth.set(node.uid, await health(node.details.scripted, job.signal));
     }
-    return { view, lookups, objects, scriptedHealth };
+    const isTimed =
+      objects.some(({ facts }) => facts.hasTimedHealth) ||
+      view.nodes.some(({ details }) => details?.scripted && hasTimedHealth(details.scripted, settings));
+    return { view, lookups, objects, scriptedHealth, hasTimedHealth: isTimed };
   }
 }

@@ -1,6 +1,7 @@
 import type { LiveObject } from "@flotilla/cache";
 import {
   hasCompareOption,
+  healthScriptFor,
   holdsHookFinalizer,
   isAppliedDespiteOwners,
   isHook,
@@ -9,7 +10,7 @@ import {
   syncWave,
   trackedInstance,
 } from "@flotilla/engine";
-import { ArgoAnnotation, type Settings } from "@flotilla/proto";
+import { ArgoAnnotation, type KubeObject, type Settings } from "@flotilla/proto";
 import { asksToConfirmDeletion } from "../sources/rendered.ts";
 
 /** What a reconcile needs to know of a live object, so that an unchanged one is never parsed again. */
@@ -29,6 +30,12 @@ export interface LiveFacts {
   readonly ignoresHealth: boolean;
   readonly ignoredIfExtraneous: boolean;
   readonly health: ResourceHealth | undefined;
+  readonly hasTimedHealth: boolean;
+}
+
+/** Whether the object's health script may read the time, so that its answer can change while the object does not. */
+export function hasTimedHealth(object: KubeObject, settings: Settings): boolean {
+  return /\bos\b/.test(healthScriptFor(object, settings)?.source ?? "");
 }
 
 export function factsOf(
@@ -51,5 +58,6 @@ export function factsOf(
     ignoresHealth: object.metadata.annotations?.[ArgoAnnotation.ignoreHealthcheck] === "true",
     ignoredIfExtraneous: hasCompareOption(object, "IgnoreExtraneous"),
     health,
+    hasTimedHealth: hasTimedHealth(object, settings),
   };
 }

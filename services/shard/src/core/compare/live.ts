@@ -41,11 +41,13 @@ export interface LiveSet {
   readonly lookups: ReadonlyMap<string, Lookup>;
   /** By UID, what users' scripts say of descendants. */
   readonly scriptedHealth: ReadonlyMap<string, ResourceHealth | undefined>;
+  /** The health of one of the objects or their descendants can change with the time alone. */
+  readonly hasTimedHealth?: boolean;
   readonly daemonSets: DaemonSetRecord;
 }
 
 /** A view of the cache, with all that had to be worked out beside it. */
-export interface LiveReading extends Pick<LiveSet, "view" | "lookups" | "scriptedHealth"> {
+export interface LiveReading extends Pick<LiveSet, "view" | "lookups" | "scriptedHealth" | "hasTimedHealth"> {
   readonly objects: readonly { readonly key: string; readonly live: LiveObject; readonly facts: LiveFacts }[];
 }
 

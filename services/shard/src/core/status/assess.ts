@@ -107,7 +107,7 @@ export function assess(
     memory: {
       ...memory,
       orphanCount,
-      hasUnwatched: live.view.hasUnwatched,
+      hasUnwatched: live.view.hasUnwatched || live.hasTimedHealth,
       awaitsNeighbours: forecast.kept.some(({ reason }) => isClaimReason(reason)),
     },
     wakes: [...(wakes ?? []), ...(refresh?.wakes ?? []), ...(failing.wakes ?? [])],
