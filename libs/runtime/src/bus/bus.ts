@@ -70,7 +70,9 @@ export class Bus {
   /** Present while connected, and aborted on a disconnect, so that nothing waits for a lost reply. */
   #link: Scope | undefined;
   #lastError = "not connected yet";
-  #silentServer: string | undefined;
+  /** Set once a server has fallen silent: the servers that its cluster had announced, and then that one. */
+  #lastResorts: readonly string[] = [];
+  #isClustered = false;
 
   /** Throws only for a setting that can never work, such as a missing file. */
   constructor(settings: BusSettings, name: string, { clock, log }: { clock: Clock; log: Logger }) {
@@ -79,6 +81,11 @@ export class Bus {
     this.#log = log;
     const options = connectionOptions(settings, name);
     inBackground("the NATS connection", this.#life.signal, () => this.#stayConnected(options));
+  }
+
+  /** Whether the server that was last connected to is part of a cluster. */
+  get isClustered(): boolean {
+    return this.#isClustered;
   }
 
   /** What is wrong, or nothing while connected. Fits a readiness check. */
@@ -158,7 +165,7 @@ export class Bus {
     for (let attempt = 0; !signal.aborted; attempt++) {
       try {
         // A dial cannot be cancelled. One that succeeds after the bus was closed is closed in turn.
-        const dial = connect(withLast(options, this.#silentServer)).then(async (opened) => {
+        const dial = connect(withLast(options, this.#lastResorts)).then(async (opened) => {
           if (signal.aborted) await opened.close();
           return opened;
         });
@@ -196,10 +203,11 @@ export class Bus {
   }
 
   #up(connection: NatsConnection): void {
+    this.#isClustered = Boolean(connection.info?.cluster);
     if (!this.#link) {
       this.#link = childScope();
       // Only in a cluster is there another server to go to.
-      if (connection.info?.cluster)
+      if (this.#isClustered)
         watchForSilence(connection, this.#clock, this.#link.signal, () => this.#leave(connection));
     }
     this.#lastError = "";
@@ -209,8 +217,10 @@ export class Bus {
 
   /** The client's own reconnect can dial the same server first, and wait out its timeout there. */
   #leave(connection: NatsConnection): void {
-    this.#silentServer = connection.getServer();
-    this.#log.warn({ server: this.#silentServer }, "leaving a NATS server that has fallen silent");
+    const server = connection.getServer();
+    const announced = connection.info?.connect_urls ?? [];
+    this.#lastResorts = [...announced.filter((other) => other !== server), server];
+    this.#log.warn({ server }, "leaving a NATS server that has fallen silent");
     connection.close().catch((err: unknown) => this.#log.debug({ err }, "could not close a NATS connection"));
   }
 

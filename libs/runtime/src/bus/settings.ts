@@ -64,11 +64,9 @@ export function connectionOptions(settings: BusSettings, name: string): Connecti
   };
 }
 
-/** The same options, with `server` tried only after the others. */
-export function withLast(options: ConnectionOptions, server: string | undefined): ConnectionOptions {
-  if (server === undefined) return options;
-  const servers = [options.servers ?? []]
-    .flat()
-    .sort((one, other) => Number(one === server) - Number(other === server));
-  return { ...options, servers, noRandomize: true };
+/** The same options, with the `last` servers tried in their order after any others. */
+export function withLast(options: ConnectionOptions, last: readonly string[]): ConnectionOptions {
+  if (last.length === 0) return options;
+  const others = [options.servers ?? []].flat().filter((server) => !last.includes(server));
+  return { ...options, servers: [...others, ...last], noRandomize: true };
 }

@@ -3,6 +3,8 @@ import type { Bus } from "../bus/bus.ts";
 import { hasCode } from "../errors.ts";
 import type { Clock } from "../time/clock.ts";
 
+export type CallingBus = Pick<Bus, "request"> & Partial<Pick<Bus, "isClustered">>;
+
 export const STEP_TIMEOUT_MS = REPO_HOLD_MS + 4_000;
 /** A start that the queue group may have lost is given up sooner, since a roll call can then find a replica. */
 const GROUP_TIMEOUT_MS = REPO_HOLD_MS + 1_000;
@@ -19,7 +21,7 @@ export class Addressing {
   #suspectUntilMs = Number.NEGATIVE_INFINITY;
 
   constructor(
-    private readonly bus: Pick<Bus, "request">,
+    private readonly bus: CallingBus,
     private readonly clock: Clock,
   ) {}
 
@@ -30,6 +32,7 @@ export class Addressing {
   }
 
   async start(signal: AbortSignal): Promise<{ readonly subject: string; readonly timeoutMs: number }> {
+    if (!this.bus.isClustered) return { subject: REPO_SUBJECT, timeoutMs: STEP_TIMEOUT_MS };
     if (this.clock.nowMs() >= this.#suspectUntilMs)
       return { subject: REPO_SUBJECT, timeoutMs: GROUP_TIMEOUT_MS };
     const subject = await this.bus

@@ -15,12 +15,12 @@ import {
   repoReplicaSubject,
 } from "@flotilla/proto";
 import { sleep, withDeadline } from "../async/signals.ts";
-import type { Bus, RequestOptions } from "../bus/bus.ts";
+import type { RequestOptions } from "../bus/bus.ts";
 import { callProcedure } from "../bus/procedure.ts";
 import { TimeoutError } from "../errors.ts";
 import { backoffMs } from "../time/backoff.ts";
 import type { Clock } from "../time/clock.ts";
-import { Addressing, STEP_TIMEOUT_MS } from "./addressing.ts";
+import { Addressing, type CallingBus, STEP_TIMEOUT_MS } from "./addressing.ts";
 import { RepoError } from "./error.ts";
 import { type RepoStep, type RepoStepAnswer, repoStepProcedure } from "./step.ts";
 
@@ -39,7 +39,7 @@ export interface RepoClient {
 }
 
 export type RepoClientOptions = {
-  readonly bus: Pick<Bus, "request">;
+  readonly bus: CallingBus;
   readonly clock: Clock;
   /** For a whole call. The repo-server's own limits on fetching and rendering are shorter. */
   readonly timeoutMs?: number;

@@ -92,11 +92,11 @@ test("after the queue group has lost a call, replicas are found by roll call", a
     await sleep(clock, options.timeoutMs, childScope().signal);
     throw new FlotillaError("timeout", "no reply");
   };
-  const client = createRepoClient({ bus: { request }, clock });
+  const client = createRepoClient({ bus: { request, isClustered: true }, clock });
   const first = client.render({ maxRefAgeMs: 0 }, childScope().signal);
   await clock.advance(3_100);
   const second = client.render({ maxRefAgeMs: 0 }, childScope().signal);
-  await clock.advance(0);
+  await clock.advance(20);
   expect([works.length, lost]).toEqual([2, 1]);
   for (const work of works) work.end();
   expect(await Promise.all([first, second])).toEqual([{}, {}]);

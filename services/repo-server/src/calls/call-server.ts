@@ -56,6 +56,8 @@ const MAX_CALLS = 10_000;
 /** A caller that has been silent for this long has died, or is of a release that sends no cancellations. */
 const ABANDONED_MS = 30_000;
 const SWEEP_INTERVAL_MS = 5_000;
+/** The first to answer a roll call gets the work. A random delay shares that out among the replicas. */
+const ROLL_CALL_SPREAD_MS = 20;
 const GONE: RepoStepAnswer = { state: "gone" };
 
 /** The replica's side of the protocol in `@flotilla/proto`'s repo frames. */
@@ -72,9 +74,9 @@ export class CallServer {
     const leaveGroup = serveProcedure(bus, REPO_SUBJECT, repoStepProcedure, step, {
       queue: REPO_QUEUE_GROUP,
     });
-    const leaveRoll = bus.subscribe(REPO_ROLL_CALL_SUBJECT, ({ respond }) =>
-      respond(Buffer.from(this.#replica)),
-    );
+    const leaveRoll = bus.subscribe(REPO_ROLL_CALL_SUBJECT, ({ respond }) => {
+      clock.setTimer(Math.random() * ROLL_CALL_SPREAD_MS, () => respond(Buffer.from(this.#replica)));
+    });
     serveProcedure(bus, repoReplicaSubject(this.#replica), repoStepProcedure, step);
     every(clock, SWEEP_INTERVAL_MS, signal, () => {
       for (const call of this.#calls.values())
