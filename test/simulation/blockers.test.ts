@@ -631,3 +631,28 @@ test.each(Object.entries(ROWS))(
     expect(await isSaid(), "it stays away").toBe(false);
   },
 );
+
+test("a deletion that waits for Delete=confirm is one blocker, and no error", async () => {
+  const scene = await new Scene({
+    apps: [{ name: "web", items: [{ id: FIRST, options: "Delete=confirm" }] }],
+  }).run(10);
+  await scene.run(5, { do: "deleteApp", app: "web" });
+  const { why, row } = await scene.views();
+  expect([why.blockers.map(({ code }) => code), row.attention]).toEqual([
+    ["approval", "deleting"],
+    ["deletion-held"],
+  ]);
+});
+
+test("a dry run does not hide a failed sync from the lists", async () => {
+  const scene = await new Scene({ apps: [{ name: "web", items: [...ITEMS, BROKEN_HOOK] }] }).run(60);
+  scene.hub.edit("web", () => ({
+    operation: { sync: { dryRun: true }, initiatedBy: { username: "admin" } },
+  }));
+  await scene.run(10);
+  expect(scene.status("web").operationState).toMatchObject({
+    phase: "Succeeded",
+    operation: { sync: { dryRun: true } },
+  });
+  expect((await scene.views()).row.attention).toEqual(["sync-failed"]);
+});

@@ -4,7 +4,7 @@ import { tokenWith } from "../../support/api-clients.ts";
 import { ApplicationSets, listOf } from "../../support/application-sets.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import { renderChart } from "../../support/chart.ts";
-import { configMap, waitFor, worldForFile } from "../../support/index.ts";
+import { configMap, waitFor, worldForFile, worldForTest } from "../../support/index.ts";
 import { Views } from "./views.ts";
 
 const browser = await launchBrowser();
@@ -68,7 +68,9 @@ test("a pause of the fleet shows who and why in every view, outlives NATS, and l
   );
   expect(await coordinator.metric("flotilla_app_paused", { name: "shop", cluster: "prod" })).toBe(1);
 
-  expect(await views.ok("app sync lab")).toMatch(/A sync by hand goes ahead, although automation is paused/);
+  const byHand = await views.ok("app sync lab");
+  expect(byHand.match(/is paused/g)).toHaveLength(1);
+  expect(byHand).toMatch(/A sync by hand goes ahead, although automation is paused/);
   await deployed("lab");
   await world.nats.kill();
   expect(await views.ok("why shop")).toMatch(cause);
@@ -103,6 +105,7 @@ test("pauses of clusters and of a project cover only those, and end one by one o
 
 test.each([
   ["pause", 2, /--reason/],
+  ["pause prod --reason r", 2, /choose clusters with -l/],
   ["pause --reason r --until 2001-01-01T00:00:00Z", 2, /ended already/],
   ["pause --reason r --until tomorrow", 2, /a time with its zone/],
   ["pause --reason r -l env=prod --project billing", 2, /cannot be used with/],
@@ -188,4 +191,23 @@ test("an ApplicationSet leaves alone the Applications that a pause covers, and s
   await expect
     .poll(paths, { timeout: 90_000 })
     .toEqual({ "team-prod-a": "lab", "team-prod-c": "lab", "team-dev-a": "lab", "team-dev-b": "lab" });
+});
+
+test("a shard of the last release ignores a pause, and both the command and why say that it is unconfirmed", async () => {
+  const mixed = await worldForTest();
+  await mixed.repo.commit({ "old/all.yaml": configMap("old") });
+  await mixed.apps.create("old");
+  const fleet = await mixed.flotilla.startFleet({ shard: { build: "released" } });
+  await mixed.apps.waitFor("old");
+  const { stderr } = await mixed.flotilla.cli(["pause", "--reason", "upgrade", "--timeout", "2"]);
+  expect(stderr).toMatch(/Not yet confirmed for 1 of 1 app \(old\).*earlier release/);
+  const revision = await mixed.repo.commit({ "old/all.yaml": configMap("old", { v: "2" }) });
+  await mixed.apps.refresh("old");
+  await mixed.apps.waitFor("old", { sync: "Synced", revision });
+  expect((await mixed.flotilla.cli(["why", "old"])).stdout).toContain("has not confirmed the pause");
+
+  await fleet.shard.stop();
+  await mixed.flotilla.start("shard");
+  await mixed.apps.waitFor("old", { condition: /^PausedWarning: .*upgrade/ });
+  expect((await mixed.flotilla.cli(["why", "old"])).stdout).not.toContain("has not confirmed");
 });

@@ -157,6 +157,9 @@ test("an app of a cluster with skip-reconcile is shown as paused, and syncing an
     }
     expect(await views.ok("app list", { KUBECONFIG })).toMatch(/^skipped .* paused /m);
   }
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: "{}" };
+  const refused = await coordinator.fetch(`/api/v1/apps/${world.namespace}/skipped/sync`, request);
+  expect([refused.status, (await refused.json()).error.message]).toEqual([409, expect.stringMatching(cause)]);
   expect((await apps.get("skipped")).operation).toBeUndefined();
   await annotate(null);
   await views.ok("app sync skipped");
@@ -220,7 +223,7 @@ test("a failed PostSync hook makes a Synced and Healthy app need attention", asy
   });
   const page = await views.expectCause(
     "hooked",
-    /the last sync failed: .*PostSync hook Job smoke: \w/,
+    /the last sync failed: .*backoff limit \(PostSync hook Job smoke\)/,
     "sync-failed",
   );
   await apps.waitFor("hooked", { sync: "Synced", health: "Healthy" });

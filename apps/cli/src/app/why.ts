@@ -69,5 +69,9 @@ function describeQueue({ state, ahead, dueInMs }: NonNullable<ApiWhy["queue"]>):
 
 function blockers(why: ApiWhy): string[] {
   if (why.blockers.length === 0) return [paint("green", "Nothing holds it back.")];
-  return [paint("bold", "Held back because:"), ...blockerLines(why.blockers)];
+  const isIdle = why.app.sync === "Synced" && why.blockers.every(({ code }) => code === "automation-paused");
+  return [
+    paint("bold", isIdle ? "Nothing is due now, but:" : "Held back because:"),
+    ...blockerLines(why.blockers),
+  ];
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { usageError } from "../program/errors.ts";
 import { examples } from "../program/help.ts";
 import {
   addHubOptions,
@@ -23,6 +24,14 @@ function moment(text: string): number {
 
 function scoped(command: Command): Command {
   return command
+    .allowExcessArguments()
+    .hook("preAction", ({ args: [name] }) => {
+      if (name === undefined) return;
+      const label = `flotilla cluster set ${name} --label name=${name}`;
+      throw usageError(
+        `choose clusters with -l, or a project with --project; to label a cluster, run: ${label}`,
+      );
+    })
     .option(
       "-l, --selector <labels>",
       "only the clusters with these labels, such as env=prod",

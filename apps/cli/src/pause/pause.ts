@@ -132,7 +132,7 @@ export async function resume(
   const { ended, left } = await withHub(options, (hub) => removePauses(hub, isChosen));
   await present(options.output, { ended, left }, () => [
     ...ended.map((one) => oneLine(`resumed ${one.scope === "unreadable" ? one.id : pausedScope(one)}`)),
-    ...left.map((one) => oneLine(`still, ${describePause(one)}; ${pauseRemedy(one)}`)),
+    ...left.map((one) => oneLine(`${describePause(one)}; ${pauseRemedy(one)}`)),
   ]);
   if (ended.length > 0) return;
   if (left.length > 0)

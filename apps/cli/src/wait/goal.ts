@@ -1,5 +1,11 @@
 import { appBlockers, heldDeletion, type Surroundings, waitingFor } from "@flotilla/control";
-import { type Application, type ApplicationSource, ArgoAnnotation, sourcesOf } from "@flotilla/proto";
+import {
+  type ApiBlocker,
+  type Application,
+  type ApplicationSource,
+  ArgoAnnotation,
+  sourcesOf,
+} from "@flotilla/proto";
 import { resourceLabel, some } from "../output/text.ts";
 
 /** The state that a command waits for. Every part must hold at once. */
@@ -53,11 +59,19 @@ function unmetStatus({ status }: Application, goal: Goal): string | undefined {
 }
 
 /** The blockers that only repeat what the command waits for. */
-const SAID_ALREADY: readonly string[] = ["waiting", "health", "deleting", "unseen", "not-due"];
+const SAID_ALREADY: readonly string[] = ["health", "unseen", "not-due"];
+const BLINDING: readonly string[] = ["error", "cluster-unreachable"];
 
 /** Whatever makes it unlikely that waiting will help, as the end of a sentence. */
 export function obstacle(app: Application, around?: Surroundings): string {
   if (heldDeletion(app)) return `; a deletion needs approval: flotilla app approve ${app.metadata.name}`;
-  const cause = appBlockers(app, around).find(({ code }) => !SAID_ALREADY.includes(code));
-  return cause && cause.message !== waitingFor(app) ? `; ${cause.message}` : "";
+  const bearsOnIt = ({ code, message, attention }: ApiBlocker): boolean => {
+    if (app.metadata.deletionTimestamp) return code === "deletion" || message.startsWith("DeletionError");
+    // An operation's own message says what it waits for, a pause included.
+    if (app.operation)
+      return code === "failing" || (code !== "waiting" && BLINDING.includes(attention ?? ""));
+    return !SAID_ALREADY.includes(code);
+  };
+  const cause = appBlockers(app, around).find(bearsOnIt);
+  return cause ? `; ${cause.message}` : "";
 }

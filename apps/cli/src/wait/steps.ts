@@ -85,8 +85,8 @@ export async function vanish(job: Job): Promise<void> {
   await job.observer.until((app) => {
     if (!app) return true;
     const { deletionTimestamp, finalizers = [] } = app.metadata;
-    const left = deletionTimestamp ? `; finalizers left: ${finalizers.join(", ")}` : "";
-    job.say(`waiting for it to be deleted${left}${obstacle(app)}`);
+    const left = deletionTimestamp ? `; finalizers left: ${finalizers.join(", ")}${obstacle(app)}` : "";
+    job.say(`waiting for it to be deleted${left}`);
     return undefined;
   }, job.signal);
   job.say("deleted");

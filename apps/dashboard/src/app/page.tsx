@@ -11,7 +11,7 @@ import { get, getPages } from "../api/client.ts";
 import { usePolled } from "../api/use-polled.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ago } from "../ui/format.ts";
-import { appUrl, clusterAppsUrl, Link, useLocation, useTitle } from "../ui/router.tsx";
+import { appSetUrl, appUrl, clusterAppsUrl, Link, useLocation, useTitle } from "../ui/router.tsx";
 import { Fact, Loaded } from "../ui/states.tsx";
 import { AppActions, HeldDeletion, HeldRender } from "./actions.tsx";
 import { Diff } from "./diff.tsx";
@@ -81,7 +81,11 @@ function Summary({ app }: Pick<PartProps, "app">): ReactElement {
         ))}
       </Fact>
       <Fact title="Project">{app.project}</Fact>
-      {app.set && <Fact title="ApplicationSet">{app.set}</Fact>}
+      {app.set && (
+        <Fact title="ApplicationSet">
+          <Link href={appSetUrl({ namespace: app.namespace, name: app.set })}>{app.set}</Link>
+        </Fact>
+      )}
       <Fact title="Sync policy">{app.automated ? "Automated" : "Manual"}</Fact>
       <Fact title="Shard">{app.shard ?? "none"}</Fact>
       <Fact title="Compared">{app.reconciledAt ? ago(app.reconciledAt) : "never"}</Fact>

@@ -65,6 +65,8 @@ export function mainBlocker(blockers: readonly ApiBlocker[]): ApiBlocker | undef
 
 /** What a person should know before syncing the app by hand. */
 export function syncCaution(app: Application, around: Surroundings): string | undefined {
+  const standstill = standstillOf(app, around);
+  if (standstill) return `No sync can start: ${standstill.message}.`;
   const ahead = outOfTurn(app, around);
   const [pause] = pauseBlockers(app, around);
   const cautions = [
@@ -158,7 +160,8 @@ function idle(app: Application, around: Surroundings, isPaused: boolean): ApiBlo
   }
   const rollout = rolloutBlocker(app, around);
   if (rollout) return rollout;
-  const run = `run: flotilla app sync ${app.metadata.name}`;
+  const { name } = app.metadata;
+  const run = `review it with flotilla app diff ${name}, then run: flotilla app sync ${name}`;
   if (!isAutomated(app))
     return { code: "manual", message: "auto-sync is off", hint: onlyPrunes ? `${run} --prune` : run };
   const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};

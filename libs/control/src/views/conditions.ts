@@ -33,23 +33,19 @@ const ERRORS: readonly (readonly [start: string, AttentionReason, hint?: string]
 
 /** The errors and warnings that keep an app from being compared or synced, less those that have a blocker of their own. */
 export function faultBlockers(app: Application): ApiBlocker[] {
-  const heldIds = [heldDeletion(app)?.id, heldRenderOf(app)?.id];
+  const held = heldDeletion(app);
+  const heldIds = [held?.id, heldRenderOf(app)?.id];
   const isRepeat = ({ type, message = "" }: ApplicationCondition): boolean =>
-    type === "SyncError" &&
-    (heldIds.some((id) => id && message.includes(id)) ||
-      (message.startsWith("Failed last sync") && standingFailure(app) !== undefined));
+    (type === "DeletionError" && held?.deletesApp === true && message.includes("confirm")) ||
+    (type === "SyncError" &&
+      (heldIds.some((id) => id && message.includes(id)) ||
+        (message.startsWith("Failed last sync") && standingFailure(app) !== undefined)));
   const errors = errorConditions(app)
     .filter((condition) => !isRepeat(condition))
     .map(({ type, message }): ApiBlocker => {
       const text = `${type}: ${message}`;
       const [, attention = "error", hint] = ERRORS.find(([start]) => text.startsWith(start)) ?? [];
-      const isAwaitingApproval = type === "DeletionError" && heldIds[0] !== undefined;
-      return {
-        code: "condition",
-        message: text,
-        hint,
-        attention: isAwaitingApproval ? "deletion-held" : attention,
-      };
+      return { code: "condition", message: text, hint, attention };
     });
   return [...errors, ...staleBlockers(app)];
 }
