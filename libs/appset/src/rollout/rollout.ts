@@ -26,7 +26,7 @@ export type Rollout = {
   readonly activeStep: number | undefined;
   /** What that step waits for, or which of its Applications have failed. */
   readonly activeState?: string;
-  /** The names of the Applications that no step selects. Nothing syncs those. */
+  /** The names of the Applications that need a sync, and that no step selects. */
   readonly unselected?: readonly string[];
 };
 
@@ -149,6 +149,8 @@ export function advanceRollout(
     awaitsComparison: stale.length > 0,
     activeStep: activeStep || undefined,
     activeState: describeStep(active.filter((member) => !isDone(member))),
-    unselected: members.flatMap(({ step, planned }) => (step < 0 ? planned.app.name : [])),
+    unselected: members.flatMap(({ step, planned }) =>
+      step < 0 && planned.live?.status?.sync?.status === "OutOfSync" ? planned.app.name : [],
+    ),
   };
 }

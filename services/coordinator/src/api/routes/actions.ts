@@ -5,6 +5,8 @@ import {
   confirmPlan,
   plannedOperation,
   refreshPatch,
+  refuse,
+  standstillOf,
   startPatch,
   syncOperation,
   terminatePatch,
@@ -48,6 +50,8 @@ function action<Input>({ name, summary, input, done, confirm, patch }: Action<In
     needs: (params) => onApps("patch", params.namespace, params.name),
     async handle(call) {
       const found = await findApp(call);
+      const standstill = name === "sync" && standstillOf(found, call.sources.surroundings(found));
+      if (standstill) refuse(`${standstill.message}; ${standstill.hint}`);
       const plan = await confirm?.(found, call);
       const decide = (app: Application): ApplicationPatch =>
         patch(app, call.input, call.caller.user ?? LOCAL_USER, plan);
