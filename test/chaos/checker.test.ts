@@ -141,3 +141,16 @@ test("a hook may run again only after a failed attempt", () => {
   expect(repeatedHooks(runs, new Map())).toHaveLength(1);
   expect(repeatedHooks(runs, new Map([[key, new Set(["first"])]]))).toEqual([]);
 });
+
+test("in a split cluster, a write is late unless its shard holds the app's position", () => {
+  const takeovers = [
+    { atMs: 0, shard: "a", cluster: "c" },
+    { atMs: 10, shard: "a", cluster: "c", part: "00000000-000000ff" },
+    { atMs: 10, shard: "b", cluster: "c", part: "00000100-ffffffff" },
+  ];
+  const isLate = (fields) => lateWrites([write(fields)], takeovers, []).outsideWindow.length > 0;
+  expect(isLate({ atMs: 5, position: 256 })).toBe(false);
+  expect(isLate({ atMs: 20, position: 255 })).toBe(false);
+  expect(isLate({ atMs: 20, position: 256 })).toBe(true);
+  expect(isLate({ atMs: 20, position: 255, writer: "b" })).toBe(true);
+});

@@ -1,3 +1,4 @@
+import { spanHolds, spanOfId } from "@flotilla/proto";
 import type { AuditEvent } from "@flotilla/sandbox";
 
 /** How long after a stall a write that it held back may take to arrive. */
@@ -21,6 +22,8 @@ export interface Write {
   readonly name: string;
   /** The cluster whose owner alone may make it, if any. */
   readonly cluster: string | undefined;
+  /** That of the app for which it was made. */
+  readonly position?: number;
 }
 
 /** A shard began to serve a cluster, or a coordinator began to lead. `shard` names the process in both cases. */
@@ -28,6 +31,8 @@ export interface Takeover {
   readonly atMs: number;
   readonly shard: string;
   readonly cluster: string;
+  /** The first and last position that it covers, if not the whole cluster. */
+  readonly part?: string;
 }
 
 /** A shard or a coordinator was frozen or cut off, so that a request already on its way could not arrive. */
@@ -40,6 +45,7 @@ export interface Stall {
 export function toWrites(
   events: readonly AuditEvent[],
   clusterOf: (namespace: string, name: string) => string | undefined,
+  positionOf: (name: string) => number | undefined = () => undefined,
 ): Write[] {
   return events.flatMap(({ userAgent = "", objectRef, responseStatus, requestURI, verb, stageTimestamp }) => {
     const code = responseStatus?.code ?? 0;
@@ -48,7 +54,16 @@ export function toWrites(
     const writer = userAgent.replace("flotilla-shard/", "");
     const cluster = clusterOf(namespace, name);
     return [
-      { atMs: Date.parse(stageTimestamp), writer, verb, created: code === 201, resource, name, cluster },
+      {
+        atMs: Date.parse(stageTimestamp),
+        writer,
+        verb,
+        created: code === 201,
+        resource,
+        name,
+        cluster,
+        position: positionOf(name),
+      },
     ];
   });
 }
@@ -65,10 +80,19 @@ export function wrongDeletions(writes: readonly Write[], removedAtMs: ReadonlyMa
     .map(describe);
 }
 
-/** The takeover by which a cluster, or the leadership, was held at that time. */
-function holderAt(takeovers: readonly Takeover[], cluster: string, atMs: number): Takeover | undefined {
+function spanOf({ part }: Takeover): ReturnType<typeof spanOfId> {
+  return spanOfId(part ? `part:${part}:` : "");
+}
+
+/** The takeover by which a position in a cluster, or the leadership, was held at that time. */
+function holderAt(
+  takeovers: readonly Takeover[],
+  cluster: string,
+  atMs: number,
+  position = 0,
+): Takeover | undefined {
   return takeovers
-    .filter((one) => one.cluster === cluster && one.atMs <= atMs)
+    .filter((one) => one.cluster === cluster && one.atMs <= atMs && spanHolds(spanOf(one), position))
     .reduce<Takeover | undefined>((last, one) => (last && last.atMs > one.atMs ? last : one), undefined);
 }
 
@@ -104,7 +128,7 @@ export function lateWrites(
   for (const write of writes) {
     const { process, post } = claimOf(write);
     if (!post) continue;
-    const holder = holderAt(takeovers, post, write.atMs);
+    const holder = holderAt(takeovers, post, write.atMs, write.position);
     if (holder?.shard === process) continue;
     const stall = stallsBefore(stalls, process, holder?.atMs ?? 0).find(
       ({ untilMs }) => untilMs <= write.atMs && write.atMs <= untilMs + RELEASE_MS,
@@ -123,8 +147,9 @@ export function lateWrites(
 
 /** How many of the takeovers were from a process that was stalled. Only then can a write be late. */
 export function takenFromStalled(takeovers: readonly Takeover[], stalls: readonly Stall[]): number {
-  return takeovers.filter(({ cluster, atMs, shard: next }) => {
-    const former = holderAt(takeovers, cluster, atMs - 1)?.shard;
+  return takeovers.filter((takeover) => {
+    const { cluster, atMs, shard: next } = takeover;
+    const former = holderAt(takeovers, cluster, atMs - 1, spanOf(takeover).from)?.shard;
     return former !== next && stallsBefore(stalls, former, atMs).some(({ untilMs }) => atMs < untilMs);
   }).length;
 }

@@ -88,3 +88,17 @@ export function serverFaults({ nats, redis, git }: World): Fault[] {
     gitFault("hang"),
   ];
 }
+
+export const PIN = "pinned to one shard";
+
+/** A split cluster is joined while its Secret prefers a shard, and is split again afterwards. */
+export function pin({ objects, namespace }: World, cluster: string): Fault {
+  const prefer = async (shard: string | null): Promise<void> => {
+    await objects.patch("Secret", namespace, cluster, { data: { shard: shard && btoa(shard) } });
+  };
+  return {
+    target: `the Secret of ${cluster}`,
+    name: PIN,
+    strike: () => prefer("shard-1").then(() => () => prefer(null)),
+  };
+}

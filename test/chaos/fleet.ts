@@ -1,8 +1,11 @@
 import type { Service, ServiceRole } from "@flotilla/sandbox";
 import type { World } from "../support/world.ts";
-import { apiFaults, crashes, type Fault, freeze, partition, serverFaults } from "./faults.ts";
+import { apiFaults, crashes, type Fault, freeze, partition, pin, serverFaults } from "./faults.ts";
 
 const REPLICAS: Readonly<Record<ServiceRole, number>> = { coordinator: 2, shard: 3, "repo-server": 2 };
+
+/** Low enough for the first cluster, which has half of the apps, to be split. */
+const MIN_PART_APPS = 3;
 
 export interface ChaosFleet {
   readonly services: readonly Service[];
@@ -20,6 +23,7 @@ export async function startChaosFleet(world: World, clusters: number): Promise<C
     const { name } = await world.addCluster(`cluster-${index}`, { via: proxy.access });
     faults.push(...apiFaults(name, proxy));
   }
+  faults.push(pin(world, world.cluster.name));
   const services: Service[] = [];
   const survivors: Service[] = [];
   for (const role of Object.keys(REPLICAS) as ServiceRole[]) {
@@ -50,7 +54,7 @@ async function startBehindProxies(
   const hub = await world.tcpProxy(hubUrl);
   const kubeconfig = await world.kubeconfigFor({ server: hub.url });
   // The id goes into a coordinator's user agent, by which the audit log tells the two apart.
-  const args = role === "coordinator" ? ["--id", name] : [];
+  const args = role === "coordinator" ? ["--id", name, "--min-part-apps", `${MIN_PART_APPS}`] : [];
   const service = await world.flotilla.start(role, {
     name,
     args,

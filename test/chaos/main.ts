@@ -1,4 +1,5 @@
 // `npm run chaos -- [flags]`: real processes under steady change and random faults, then a check of what they did.
+import assert from "node:assert/strict";
 import { randomInt } from "node:crypto";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,8 +20,8 @@ import {
   toWrites,
   wrongDeletions,
 } from "./checker.ts";
-import { DROP_DELETIONS, type Fault } from "./faults.ts";
-import { startChaosFleet } from "./fleet.ts";
+import { DROP_DELETIONS, type Fault, PIN } from "./faults.ts";
+import { type ChaosFleet, startChaosFleet } from "./fleet.ts";
 import { type MemoryTrend, readTakeovers, watchFailedAttempts, watchMemory } from "./observers.ts";
 import { Random } from "./random.ts";
 import { type PlannedFault, planFaults } from "./schedule.ts";
@@ -131,6 +132,27 @@ async function ghostsAfterLostEvents(
   ];
 }
 
+/** The random faults may never pin the split cluster for long enough. */
+async function joinDuringRollout(
+  { services, faults }: ChaosFleet,
+  workload: Workload,
+  patienceMs: number,
+): Promise<string[]> {
+  const cluster = workload.apps[0]?.cluster.name;
+  const isSplit = (): boolean =>
+    readTakeovers(services)
+      .filter((one) => one.cluster === cluster)
+      .reduce((last, one) => (last.atMs > one.atMs ? last : one)).part !== undefined;
+  const split = await eventually("the first cluster to be split", async () => assert(isSplit()), patienceMs);
+  await workload.commit(workload.apps);
+  await faults.find(({ name }) => name === PIN)?.strike();
+  return [
+    ...split,
+    ...(await eventually("it to be joined", async () => assert(!isSplit()), patienceMs)),
+    ...(await eventually("the rollout on the joined cluster", () => workload.assertConverged(), patienceMs)),
+  ];
+}
+
 function growing(trends: readonly MemoryTrend[]): string[] {
   return trends
     .filter(({ quartersMiB: [, second = 0, , last = 0] }) => last > second * ALLOWED_GROWTH)
@@ -196,9 +218,15 @@ async function runChaos(
       flags.patienceMs,
     )),
   );
+  progress("Joining the split cluster during a rollout...");
+  behind.push(...(await joinDuringRollout(fleet, workload, flags.patienceMs)));
   progress("Reading the audit log...");
   const events = await plane.auditEvents(isFlotillas);
-  const writes = toWrites(events, (namespace, name) => workload.clusterOf(namespace, name));
+  const writes = toWrites(
+    events,
+    (namespace, name) => workload.clusterOf(namespace, name),
+    (name) => workload.positionOf(name),
+  );
   const claims = readTakeovers(fleet.services);
   const late = lateWrites(writes, claims, stalls);
   const takeovers = claims.filter(({ cluster }) => cluster !== LEADERSHIP);
@@ -206,6 +234,10 @@ async function runChaos(
   const deposed = takenFromStalled(terms, stalls);
   const leaderWrites = writes.filter(isCoordinators).length;
   const forced = takenFromStalled(takeovers, stalls);
+  const parts = takeovers.filter(({ part }) => part);
+  const joins = takeovers.filter(
+    ({ cluster, part, atMs }) => !part && parts.some((one) => one.cluster === cluster && one.atMs < atMs),
+  ).length;
   const hooks = writes.filter(({ created, resource }) => created && resource === "jobs").length;
   const deletions = writes.filter(({ verb, resource }) => verb === "delete" && resource !== "jobs").length;
 
@@ -214,6 +246,9 @@ async function runChaos(
   );
   console.log(
     `Flotilla made ${writes.length} writes, ${deletions} prunes and ${hooks} hook runs, and took clusters ${takeovers.length} times, ${forced} of them from a stalled shard.`,
+  );
+  console.log(
+    `${parts.length} of those takeovers were of a part, and ${joins} of a cluster that had been split.`,
   );
   console.log(
     `The coordinators made ${leaderWrites} of those writes, and took the leadership ${terms.length} times, ${deposed} of them from a stalled leader.`,
@@ -231,6 +266,7 @@ async function runChaos(
       deletions > 0 && hooks > 0 && forced > 0 ? [] : ["so the checks below prove nothing"],
     "coordinators wrote, and one took over from a stalled leader":
       leaderWrites > 0 && deposed > 0 ? [] : ["so the check of a former leader's writes proves nothing"],
+    "a cluster was split, and joined again": joins > 0 ? [] : ["so the checks prove nothing of parts"],
     "no service ends by itself": fleet.services.filter(({ running }) => !running).map(({ name }) => name),
     "every app converges to its last commit": behind,
     "nothing that Git holds is deleted": wrongDeletions(writes, workload.removedAtMs),

@@ -33,8 +33,8 @@ export function readTakeovers(services: readonly Service[]): Takeover[] {
       .split("\n")
       .filter((line) => /"msg":"(serving the cluster|became the leader)"/.test(line))
       .map((line) => {
-        const { time, cluster = LEADERSHIP } = JSON.parse(line) as { time: string; cluster?: string };
-        return { atMs: Date.parse(time), shard: service.name, cluster };
+        const { time, cluster = LEADERSHIP, part } = JSON.parse(line) as { time: string } & Partial<Takeover>;
+        return { atMs: Date.parse(time), shard: service.name, cluster, part };
       }),
   );
 }

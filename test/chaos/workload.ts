@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isKubeError } from "@flotilla/kube";
-import { ArgoAnnotation, type KubeObject } from "@flotilla/proto";
+import { ArgoAnnotation, type KubeObject, positionOf } from "@flotilla/proto";
 import { ApplicationSets } from "../support/application-sets.ts";
 import { AUTOMATED, describeApp, isInState } from "../support/applications.ts";
 import { configMap, deployment, job } from "../support/manifests.ts";
@@ -48,7 +48,8 @@ export class Workload {
     this.#world = world;
     this.apps = Array.from({ length: apps }, (_, index) => ({
       name: `app-${index}`,
-      cluster: world.clusters[index % world.clusters.length] ?? world.cluster,
+      // The first cluster gets every other app, and so outweighs a shard's fair share.
+      cluster: (index % 2 === 1 && world.clusters[(index >> 1) % world.clusters.length]) || world.cluster,
       version: 0,
     }));
   }
@@ -66,6 +67,13 @@ export class Workload {
   clusterOf(namespace: string, name: string): string | undefined {
     if (namespace === this.#world.namespace) return this.apps.find((app) => app.name === name)?.cluster.name;
     return this.#world.clusters.find((cluster) => cluster.namespace === namespace)?.name;
+  }
+
+  /** The position of the app that an Application, Event or deployed object is named after. */
+  positionOf(objectName: string): number | undefined {
+    const app = this.apps.find(({ name }) => name === /^app-\d+/.exec(objectName)?.[0]);
+    const metadata = { name: app?.name ?? "", namespace: this.#world.namespace };
+    return app && positionOf({ metadata, spec: { project: "default", destination: app.cluster } });
   }
 
   /** One commit, announced or not, or one hand edit. */

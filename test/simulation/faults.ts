@@ -1,4 +1,5 @@
 import type { SimulatedFleet } from "./fleet.ts";
+import { GIANT, giantCluster } from "./giant.ts";
 import type { SimulatedShard } from "./shard.ts";
 import type { SimulatedProcess } from "./time.ts";
 
@@ -98,7 +99,38 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
     return () => owner?.cutOff.delete(server);
   }),
   deregistration: onCluster((server, fleet) => {
+    const cluster = fleet.clusters.get(server);
     fleet.setCluster(server, undefined);
-    return () => fleet.setCluster(server, {});
+    return () => fleet.setCluster(server, cluster);
   }),
+};
+
+/** Each makes a split cluster join, or be cut anew. */
+export const SPLIT_FAULTS: Readonly<Record<string, Fault>> = {
+  "released shard": (fleet) => {
+    const shard = fleet.startShard(`released-${fleet.random.id()}`, "released");
+    return { on: shard.id, end: () => shard.leave() };
+  },
+  "extra shard": (fleet) => {
+    const shard = fleet.startShard(`extra-${fleet.random.id()}`);
+    return { on: shard.id, end: () => shard.leave() };
+  },
+  pin: (fleet) => {
+    fleet.setCluster(GIANT, { ...giantCluster(600), preferredShard: "shard-1" });
+    return { on: GIANT, end: () => fleet.setCluster(GIANT, giantCluster(600, fleet.random.integer(1, 60))) };
+  },
+  rollback: (fleet) => {
+    if (!fleet.canRollBack) return undefined;
+    for (const { process, stop } of fleet.coordinators) {
+      if (fleet.random.chance(0.7)) stop.abort();
+      else process.alive = false;
+    }
+    const released = fleet.startCoordinator("released");
+    const end = (): void => {
+      released.stop.abort();
+      fleet.startCoordinator();
+    };
+    return { on: "the coordinators", end };
+  },
+  "unreadable plan": onShard(({ process }) => set(process, "cannotReadPlan", true, false)),
 };

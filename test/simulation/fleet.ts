@@ -6,7 +6,8 @@ import {
   type Policy,
   type WantedCluster,
 } from "@flotilla/ownership";
-import type { FleetView, Move } from "@flotilla/proto";
+import { type FleetView, type Move, spanOfId, spansOverlap } from "@flotilla/proto";
+import type { Build } from "../support/released.ts";
 import { Random } from "./random.ts";
 import { SimulatedShard } from "./shard.ts";
 import { SimulatedStore } from "./store.ts";
@@ -19,6 +20,8 @@ export type FleetOptions = {
   /** The hub forgets its generation, so a wiped store looks like a first start. */
   readonly forgetGeneration?: boolean;
   readonly trace?: (line: string) => void;
+  /** Makes a coordinator of the last release, which knows no parts. */
+  readonly released?: (options: CoordinatorOptions) => Coordinator;
 };
 
 export type SimulatedCoordinator = {
@@ -30,6 +33,10 @@ export type SimulatedCoordinator = {
 type Write = { readonly shard: SimulatedShard; readonly startMs: number; readonly endMs: number };
 
 const NO_TRENDS = { stepMs: 1_000, of: () => ({ throughputPerSecond: 0, queueDepthHistory: [] }) };
+
+function overlap(one: string, other: string): boolean {
+  return one === other || spansOverlap(spanOfId(one), spanOfId(other));
+}
 
 /** The real coordinators and members in a simulated world, which watches every write for a second writer. */
 export class SimulatedFleet {
@@ -50,6 +57,7 @@ export class SimulatedFleet {
   renderMs = 5_000;
   readonly moves: Move[] = [];
   readonly violations: string[] = [];
+  /** By assignment id. */
   readonly lastWrites = new Map<string, Write>();
   maxLoadMs = 2_000;
   readonly #options: FleetOptions;
@@ -75,6 +83,10 @@ export class SimulatedFleet {
     return this.coordinators.find(({ coordinator, process }) => process.running && coordinator.election.term);
   }
 
+  get canRollBack(): boolean {
+    return this.#options.released !== undefined;
+  }
+
   trace(line: string): void {
     this.#options.trace?.(`${(this.timeline.nowMs / 1000).toFixed(3).padStart(8)}  ${line}`);
   }
@@ -85,15 +97,15 @@ export class SimulatedFleet {
     for (const { process, coordinator } of this.coordinators) process.deliver(1, () => coordinator.poke());
   }
 
-  startShard(id: string): SimulatedShard {
-    const shard = new SimulatedShard(id, this.#spawn(id), this);
+  startShard(id: string, build: Build = "current"): SimulatedShard {
+    const shard = new SimulatedShard(id, this.#spawn(id), this, build);
     this.#shards.push(shard);
     return shard;
   }
 
-  startCoordinator(): SimulatedCoordinator {
+  startCoordinator(build: Build = "current"): SimulatedCoordinator {
     const process = this.#spawn(`coordinator-${this.#coordinators.length + 1}`);
-    const coordinator = new Coordinator({
+    const options: CoordinatorOptions = {
       name: process.name,
       ...this.surroundings(process),
       policy: { ...this.policy, ...this.#options.policy },
@@ -104,10 +116,12 @@ export class SimulatedFleet {
           process.deliver(this.random.between(1, 50), () => resolve(generation)),
         );
       },
-    });
+    };
+    const coordinator =
+      (build === "released" && this.#options.released?.(options)) || new Coordinator(options);
     coordinator.moves.add((move) => {
       this.moves.push(move);
-      this.trace(`${move.cluster}: ${move.from ?? "nobody"} -> ${move.to ?? "nobody"} (${move.reason})`);
+      this.trace(`${move.server}: ${move.from ?? "nobody"} -> ${move.to ?? "nobody"} (${move.reason})`);
     });
     const started = { process, coordinator, stop: new AbortController() };
     void coordinator.run(started.stop.signal).then(() => {
@@ -123,9 +137,9 @@ export class SimulatedFleet {
     return { store: this.store.clientFor(process), clock: process, log: { info: say, warn: say }, randomId };
   }
 
-  /** The processes whose guard would let a write through now, paused ones included. */
-  writers(server: string): SimulatedShard[] {
-    return this.shards.filter(({ member }) => member.holdings.mayWrite(server));
+  /** The processes whose guard would let a write through now for any app of an assignment, paused ones included. */
+  writers(id: string): SimulatedShard[] {
+    return this.shards.filter((shard) => shard.writable().some((other) => overlap(id, other)));
   }
 
   /** By server, the id of the shard that may write. */
@@ -143,7 +157,12 @@ export class SimulatedFleet {
     const { nowMs } = this.timeline;
     const last = this.lastWrites.get(server);
     const underWay = last && last.endMs > nowMs ? last : undefined;
-    const rival = [...this.writers(server), underWay?.shard].find((other) => other && other !== shard);
+    // Two assignments on one shard are two writers too.
+    const isRival = (id: string, other: SimulatedShard): boolean =>
+      overlap(id, server) && (other !== shard || id !== server);
+    const rival =
+      this.shards.find((other) => other.writable().some((id) => isRival(id, other))) ??
+      [...this.lastWrites].find(([id, write]) => write.endMs > nowMs && isRival(id, write.shard))?.[1].shard;
     if (rival) {
       this.violations.push(
         `${server} had two writers at ${Math.round(nowMs)} ms: ${shard.id} and ${rival.id}`,

@@ -1,17 +1,22 @@
 import { Holdings } from "@flotilla/ownership";
-import { FAULTS } from "./faults.ts";
+import { Round } from "../../libs/ownership/src/decide/round.ts";
+import { FAULTS, SPLIT_FAULTS } from "./faults.ts";
 import { type FleetOptions, SimulatedFleet } from "./fleet.ts";
+import { GIANT, giantCluster } from "./giant.ts";
 import { Random } from "./random.ts";
 
 /** Each can be switched off, to show that the simulation notices. */
-export const SAFEGUARDS = ["lease-check", "wipe-wait", "fence-wait"] as const;
+export const SAFEGUARDS = ["lease-check", "wipe-wait", "fence-wait", "overlap-check"] as const;
 export type Safeguard = (typeof SAFEGUARDS)[number];
 
-export type RunOptions = Pick<FleetOptions, "seed" | "trace"> & { readonly without?: Safeguard };
+export type RunOptions = Pick<FleetOptions, "seed" | "trace" | "released"> & { readonly without?: Safeguard };
 export type RunResult = {
   readonly failures: readonly string[];
   readonly moves: number;
   readonly settledMs: number;
+  /** How many parts were granted, and how often a whole cluster was after them. */
+  readonly splits: number;
+  readonly joins: number;
 };
 
 const FAULTS_START_WITHIN_MS = 25_000;
@@ -20,22 +25,39 @@ const LONGEST_FAULT_MS = 22_000;
 const SETTLE_DEADLINE_MS = 300_000;
 
 /** One seeded run: a small fleet, a few overlapping faults, and then calm. The same seed gives the same run. */
-export async function simulate({ seed, trace, without }: RunOptions): Promise<RunResult> {
+export async function simulate({ seed, trace, released, without }: RunOptions): Promise<RunResult> {
   const fleet = new SimulatedFleet({
     seed,
     trace,
+    released,
     forgetGeneration: without === "wipe-wait",
     policy: without === "fence-wait" ? { writeWindowMs: -8_000 } : undefined,
   });
-  const restore = without === "lease-check" ? removeLeaseCheck() : undefined;
+  const restore =
+    without === "lease-check"
+      ? removeLeaseCheck()
+      : without === "overlap-check"
+        ? removeOverlapCheck()
+        : undefined;
   try {
+    const hasGiant = seed % 2 === 0;
     populate(fleet);
+    if (hasGiant) fleet.setCluster(GIANT, giantCluster(600));
     giveSizes(fleet, new Random(-seed));
-    const calmAtMs = scheduleFaults(fleet);
+    const calmAtMs = scheduleFaults(fleet, hasGiant);
     await fleet.timeline.advance(calmAtMs);
     const orphans = await settle(fleet, calmAtMs);
     const failures = [...fleet.violations, ...orphans.map((server) => `${server} was left with no owner`)];
-    return { failures, moves: fleet.moves.length, settledMs: fleet.timeline.nowMs - calmAtMs };
+    const grants = fleet.moves
+      .filter(({ cluster, to }) => cluster === GIANT && to)
+      .map(({ server }) => server);
+    return {
+      failures,
+      moves: fleet.moves.length,
+      settledMs: fleet.timeline.nowMs - calmAtMs,
+      splits: grants.filter((id) => id !== GIANT).length,
+      joins: grants.filter((id, index) => id === GIANT && (grants[index - 1] ?? GIANT) !== GIANT).length,
+    };
   } finally {
     restore?.();
   }
@@ -62,12 +84,13 @@ function giveSizes(fleet: SimulatedFleet, random: Random): void {
 }
 
 /** Returns when the last fault ends. */
-function scheduleFaults(fleet: SimulatedFleet): number {
+function scheduleFaults(fleet: SimulatedFleet, hasGiant: boolean): number {
   const { random, timeline } = fleet;
   let calmAtMs = 0;
   for (let count = random.integer(2, 8); count > 0; count--) {
-    const [name, start] = random.pick(Object.entries(FAULTS)) ?? [];
-    const startMs = random.between(0, FAULTS_START_WITHIN_MS);
+    const faults = hasGiant && random.chance(0.4) ? SPLIT_FAULTS : FAULTS;
+    const [name, start] = random.pick(Object.entries(faults)) ?? [];
+    const startMs = random.between(0, FAULTS_START_WITHIN_MS * (hasGiant ? 1.5 : 1));
     const durationMs = random.between(100, LONGEST_FAULT_MS);
     calmAtMs = Math.max(calmAtMs, startMs + durationMs + 1);
     timeline.after(startMs, () => {
@@ -93,13 +116,25 @@ async function settle(fleet: SimulatedFleet, calmAtMs: number): Promise<string[]
 function unserved(fleet: SimulatedFleet, sinceMs: number): string[] {
   const view = fleet.view();
   return [...fleet.clusters.keys()].filter((server) => {
-    const write = fleet.lastWrites.get(server);
-    const [writer] = fleet.writers(server);
-    const agreed = view?.clusters.some(
-      (c) => c.server === server && c.state === "owned" && c.shard === writer?.id,
-    );
-    return !write || write.shard !== writer || writer.leaving || write.startMs < sinceMs || !agreed;
+    const cluster = view?.clusters.find((one) => one.server === server);
+    const parts = cluster?.parts ?? [{ ...cluster, id: server }];
+    const isCovered = parts.reduce((sum, { apps = 0 }) => sum + apps, 0) === cluster?.apps;
+    const isServed = parts.every(({ id, state, shard }) => {
+      const write = fleet.lastWrites.get(id);
+      const [writer] = fleet.writers(id);
+      const agreed = state === "owned" && shard === writer?.id;
+      return write && write.shard === writer && !writer.leaving && write.startMs >= sinceMs && agreed;
+    });
+    return !isCovered || !isServed;
   });
+}
+
+function removeOverlapCheck(): () => void {
+  const real = Round.prototype.isBlocked;
+  Round.prototype.isBlocked = () => false;
+  return () => {
+    Round.prototype.isBlocked = real;
+  };
 }
 
 function removeLeaseCheck(): () => void {

@@ -3,8 +3,15 @@ import { SAFEGUARDS, simulate } from "./run.ts";
 
 const SEEDS = Array.from({ length: 100 }, (_, index) => index + 1);
 
-test("under seeded faults no cluster has two writers, and each has an owner once they stop", async () => {
-  for (const seed of SEEDS) expect((await simulate({ seed })).failures, `seed ${seed}`).toEqual([]);
+test("under seeded faults no app has two writers, and each cluster and part has an owner once they stop", async () => {
+  let [splits, joins] = [0, 0];
+  for (const seed of SEEDS) {
+    const result = await simulate({ seed });
+    expect(result.failures, `seed ${seed}`).toEqual([]);
+    [splits, joins] = [splits + result.splits, joins + result.joins];
+  }
+  expect(splits).toBeGreaterThan(50);
+  expect(joins).toBeGreaterThan(5);
 });
 
 test.each(SAFEGUARDS)("without the %s, a cluster gets two writers", async (without) => {

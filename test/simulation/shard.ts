@@ -1,5 +1,6 @@
-import { type AssignmentWork, Member } from "@flotilla/ownership";
-import type { ClusterReport, ShardReport } from "@flotilla/proto";
+import { type AssignmentWork, Member, serverOfAssignment } from "@flotilla/ownership";
+import { type ClusterReport, isPartId, type ShardReport } from "@flotilla/proto";
+import type { Build } from "../support/released.ts";
 import type { SimulatedFleet } from "./fleet.ts";
 import type { SimulatedProcess } from "./time.ts";
 
@@ -23,8 +24,10 @@ export class SimulatedShard {
   queueDepth = 0;
   leaving = false;
   readonly #fleet: SimulatedFleet;
+  readonly #build: Build;
 
-  constructor(id: string, process: SimulatedProcess, fleet: SimulatedFleet) {
+  constructor(id: string, process: SimulatedProcess, fleet: SimulatedFleet, build: Build) {
+    this.#build = build;
     this.id = id;
     this.process = process;
     this.#fleet = fleet;
@@ -34,6 +37,8 @@ export class SimulatedShard {
       timing: fleet.policy,
       report: () => this.#report(),
       openAssignment: (server) => {
+        if (build === "released" && isPartId(server))
+          fleet.violations.push(`${id} knows no parts, and was given one`);
         const work = new SimulatedWork(server, this, fleet);
         this.held.set(server, work);
         return work;
@@ -44,7 +49,13 @@ export class SimulatedShard {
     });
   }
 
-  reaches(server: string): boolean {
+  /** The ids of the assignments that it may write for now. */
+  writable(): string[] {
+    return [...this.held.keys()].filter((id) => this.member.holdings.mayWrite(id));
+  }
+
+  reaches(id: string): boolean {
+    const server = serverOfAssignment(id);
     return !this.cutOff.has(server) && !this.#fleet.down.has(server);
   }
 
@@ -68,6 +79,7 @@ export class SimulatedShard {
       memoryBytes: 0,
       roomBytes: this.#fleet.rooms.get(this.id),
       full: this.full,
+      servesParts: this.#build === "current" || undefined,
       reach: Object.fromEntries(probed.map((server) => [server, this.reaches(server)])),
     };
   }

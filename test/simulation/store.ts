@@ -57,10 +57,23 @@ export class SimulatedStore {
     return {
       identity: this.#table(process),
       leader: this.#table(process),
-      plan: this.#table(process),
+      plan: this.#planTable(process),
       leases: this.#table(process),
       empty: () => this.#call(process, () => this.wipe()),
       onGap,
+    };
+  }
+
+  #planTable<Value>(process: SimulatedProcess): Table<Value> {
+    const table = this.#table<Value>(process);
+    const refuse = (): never => {
+      throw new FlotillaError("unavailable", "the plan cannot be read");
+    };
+    return {
+      ...table,
+      get: (key) => table.get(key).then((stored) => (process.cannotReadPlan ? refuse() : stored)),
+      subscribe: (filter, listener) =>
+        table.subscribe(filter, (stored) => process.cannotReadPlan || listener(stored)),
     };
   }
 

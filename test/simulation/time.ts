@@ -37,6 +37,8 @@ export class SimulatedProcess implements Clock {
   alive = true;
   /** Cut off from the store. */
   partitioned = false;
+  /** It renews its lease, but hears of no plan. */
+  cannotReadPlan = false;
   /** The longest that one of its messages takes, each way. */
   maxDelayMs = 5;
   readonly #timeline: Timeline;

@@ -3,6 +3,7 @@ import {
   type CacheFlags,
   type CacheRules,
   Caches,
+  type ClusterShare,
   cacheFlags,
   type MemoryGauge,
 } from "@flotilla/cache";
@@ -81,7 +82,13 @@ export function startCaches(flags: Partial<CacheFlags> = {}, gauge?: MemoryGauge
     return values.reduce((sum, { value }) => sum + value, 0);
   }
 
-  function open(access: ApiAccess, namespaces: string[], overrides = {}, rules = testRules) {
+  function open(
+    access: ApiAccess,
+    namespaces: string[],
+    overrides = {},
+    rules = testRules,
+    share?: ClusterShare,
+  ) {
     const { server } = access;
     const cluster: Cluster = {
       server,
@@ -96,7 +103,7 @@ export function startCaches(flags: Partial<CacheFlags> = {}, gauge?: MemoryGauge
     const client = clientFor(access);
     const wakes: string[] = [];
     const onAppChange = (app: string, change: string) => wakes.push(`${app} ${change}`);
-    const cache = caches.open({ client, cluster, settings, rules, signal, onAppChange });
+    const cache = caches.open({ client, cluster, settings, rules, signal, onAppChange, share });
     const view = (request = {}, app = "app") => cache.view(app, { desired: [], ...request }, signal);
     const viewWhen = (what: string, holds: (view: View) => boolean, request = {}) =>
       waitFor(what, async () => {

@@ -31,7 +31,21 @@ export interface CacheRules<Details> {
 /** `managed`: compare again. `descendants`: only the tree below the managed objects, or the orphans, changed. */
 export type AppChange = "managed" | "descendants";
 
+/** For the cache of one of several shards that serve a cluster together. */
+export interface ClusterShare {
+  /**
+   * Whether a namespace is this share's own. Of the others it keeps only tracked objects and those with a
+   * cluster-scoped owner, until one of its apps has an object there. The answer must never change.
+   */
+  keeps(namespace: string): boolean;
+  /** Whether an app of another share desires or tracks an object, which is then no orphan. */
+  isClaimed(ref: ResourceRef, trackedBy: string | undefined): boolean;
+  /** How much of the cluster's audit budget and list permits it may use, above 0 and up to 1. */
+  fraction(): number;
+}
+
 export interface ClusterCacheOptions<Details> {
+  readonly share?: ClusterShare;
   /** The caller keeps its credentials current with `setConnection`, and closes it. */
   readonly client: KubeClient;
   readonly cluster: Cluster;
@@ -142,6 +156,8 @@ export interface CacheStatus {
   /** The cluster answers, whatever the state of single kinds. */
   readonly isConnected: boolean;
   readonly objects: number;
+  /** Roughly how many more objects the cluster has, which a share does not keep. */
+  readonly leftOut?: number;
   readonly kinds: number;
   /** Roughly the memory of the objects' records, without their bodies. */
   readonly bytes: number;
@@ -176,6 +192,8 @@ export interface ClusterCache<Details> {
   observe(object: KubeObject, writer?: string): void;
   /** Takes in a delete whose outcome was `deleted` or `absent`. For `terminating`, observe the object. */
   observeDeleted(ref: ResourceRef, uid: string, writer?: string): void;
+  /** The share's `isClaimed` may now answer differently for objects in this namespace. */
+  claimsChanged(namespace: string): void;
   /** A hard refresh: checks the app's tree against the server and repairs it. Rejects if it cannot. */
   verify(app: string, signal: AbortSignal): Promise<void>;
   /** The served kinds and the server's version. Waits for the first discovery, and rejects while that fails. */

@@ -26,6 +26,7 @@ import { ApiTracker, type CatalogChange } from "./feed/api-tracker.ts";
 import { describeFeeds } from "./feed/describe.ts";
 import type { Feed } from "./feed/feed.ts";
 import { FeedSet } from "./feed/feed-set.ts";
+import { Namespaces } from "./feed/namespaces.ts";
 import { type Overview, overviewOf } from "./feed/overview.ts";
 import { Reader } from "./feed/reader.ts";
 import { Starter } from "./feed/starter.ts";
@@ -52,6 +53,7 @@ export interface ShardResources {
 const VIEW_WAIT_MS = 2000;
 const DISCOVERY_WAIT_MS = 35_000;
 const RETRY_VIEWS_MS = 5000;
+const FILL_MS = 2000;
 /** Longer than a list can last: its continue token expires after five minutes. */
 const TIDY_MS = 360_000;
 /** Kinds in trouble come and go in bunches. Apps hear of them once things have been still for this long. */
@@ -102,6 +104,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       ...this.#parts,
       flags: shard.flags,
       repairs: this.#repairs,
+      fraction: () => this.#fraction(),
       doubt: this.#doubt,
       clock,
       log: this.#log,
@@ -110,7 +113,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     const hasLoaded = (): boolean => this.#currentOverview().state !== "loading";
     this.loaded = this.#waitUntil(hasLoaded, undefined, signal).catch(() => {});
 
-    const { apis, interests, intake, store, feeds } = this.#parts;
+    const { apis, interests, intake, store, feeds, namespaces } = this.#parts;
     this.#doubt.raised.add((reason) => {
       this.#log.info({ reason }, "checking the cluster's watches more often");
       for (const feed of feeds.all()) feed.reviewWatch();
@@ -119,6 +122,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     apis.start();
     this.#auditor.start(signal);
     every(clock, RETRY_VIEWS_MS, signal, () => interests.wakeAll(({ needsRetry }) => needsRetry));
+    if (options.share) every(clock, FILL_MS, signal, () => void namespaces.fill(() => feeds.all()));
     every(clock, TIDY_MS, signal, () => {
       intake.tombstones.age();
       store.dropEmpty((table) => feeds.of(table).length > 0);
@@ -167,6 +171,10 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
         { metadata: { namespace: ref.namespace, name: ref.name, uid } },
         writer,
       );
+  }
+
+  claimsChanged(namespace: string): void {
+    this.#parts.interests.wakeOrphanWatchers(namespace);
   }
 
   async verify(app: string, signal: AbortSignal): Promise<void> {
@@ -228,6 +236,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       message,
       isConnected,
       objects: store.size,
+      leftOut: this.options.share && store.leftOut,
       kinds: feeds.kindCount,
       bytes: store.size * ENTRY_BYTES,
       ageMs: this.#clock.nowMs() - this.#contactMs,
@@ -255,8 +264,13 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
     this.#parts.intake.forgetUnaskedBodies();
   }
 
+  #fraction(): number {
+    return this.options.share?.fraction() ?? 1;
+  }
+
   #assemble(): ViewContext {
-    const { client, signal, rules } = this.options;
+    const { client, signal, rules, share } = this.options;
+    const namespaces = new Namespaces(share, () => this.#parts.reader, signal);
     const store = new Store();
     const interests = new Interests(store, this.#clock, signal, (app, change) =>
       this.options.onAppChange(app, change),
@@ -274,8 +288,13 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
         ruleFailed: (err, { kind }) => this.#log.error({ err, kind }, "cannot interpret an object"),
       },
       bodies,
+      {
+        keeps: (namespace) => namespaces.keeps(namespace),
+        isClusterScoped: ({ group, kind }) =>
+          this.#parts.apis.catalog?.find(group, kind)?.namespaced === false,
+      },
     );
-    const reader = new Reader({ ...this.shard, client, intake, bodies });
+    const reader = new Reader({ ...this.shard, client, intake, bodies, fraction: () => this.#fraction() });
     const feeds = new FeedSet(store, {
       ...this.shard,
       client,
@@ -298,6 +317,7 @@ export class LiveCluster<Details> implements ClusterCache<Details> {
       bodies: this.shard.bodies,
       reader,
       feeds,
+      namespaces,
       apis,
       interests,
       hydrator: new Hydrator(store, reader, bodies.hasRoom, signal),

@@ -61,7 +61,16 @@ export function registerMetrics(
     () => memory.pressure().ratio,
   );
   fromStatus("argocd_cluster_api_resources", "Kinds that are cached.", ({ kinds }) => kinds);
-  fromStatus("argocd_cluster_api_resource_objects", "Objects that are cached.", ({ objects }) => objects);
+  // A shard may hold several parts of one cluster.
+  const objectsByServer = (): Sample[] => {
+    const totals = new Map<string, number>();
+    for (const cluster of clusters)
+      totals.set(cluster.server, (totals.get(cluster.server) ?? 0) + cluster.status().objects);
+    return Array.from(totals, ([server, objects]) => [{ server }, objects]);
+  };
+  sampledGauge(registry, "argocd_cluster_api_resource_objects", "Objects that are cached.", objectsByServer, [
+    "server",
+  ]);
   fromStatus(
     "argocd_cluster_cache_age_seconds",
     "Since the cache was last loaded in full; -1 before that.",

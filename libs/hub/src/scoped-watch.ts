@@ -82,12 +82,17 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
 
   /** Resolves once a list that began after this call is in place. */
   relist(signal: AbortSignal = this.options.signal): Promise<void> {
-    return this.#onActive("relist", signal);
+    return this.#onActive((reflector, within) => reflector.relist(within), signal);
   }
 
   /** As a `Reflector`'s. */
   check(signal: AbortSignal = this.options.signal): Promise<void> {
-    return this.#onActive("check", signal);
+    return this.#onActive((reflector, within) => reflector.check(within), signal);
+  }
+
+  /** As a `Reflector`'s. */
+  catchUp(resourceVersion: string, signal: AbortSignal): Promise<void> {
+    return this.#onActive((reflector, within) => reflector.catchUp(resourceVersion, within), signal);
   }
 
   revise(change: (item: Item) => Item): void {
@@ -98,13 +103,16 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
     this.#active?.reflector.observe(object);
   }
 
-  async #onActive(call: "relist" | "check", signal: AbortSignal): Promise<void> {
+  async #onActive(
+    call: (reflector: Reflector<Raw, Item>, signal: AbortSignal) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
     await this.whenSynced(signal);
     for (;;) {
       const active = this.#active;
       const scope = childScope(signal, active?.scope.signal ?? signal);
       try {
-        return await active?.reflector[call](scope.signal);
+        return active && (await call(active.reflector, scope.signal));
       } catch (error) {
         if (signal.aborted || active === this.#active) throw error;
       } finally {

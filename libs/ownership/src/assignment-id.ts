@@ -1,15 +1,14 @@
+import { spanOfId } from "@flotilla/proto";
+
 /**
- * The server URL of the cluster that an assignment belongs to.
- *
- * Plans, heartbeats and a shard's queue are keyed by assignment id. Every assignment covers a whole
- * cluster, and its id is that cluster's server URL. Code that needs the cluster asks here, so that
- * it does not depend on the two being equal.
+ * The server URL of the cluster that an assignment belongs to. Plans, heartbeats and a shard's queue are keyed
+ * by assignment id, and an assignment covers a whole cluster or one part of it.
  */
 export function serverOfAssignment(id: string): string {
-  return id;
+  return spanOfId(id).server;
 }
 
-/** The assignment that serves a cluster's apps. */
+/** The assignment that serves a cluster while that is not split. */
 export function assignmentOfServer(server: string): string {
   return server;
 }

@@ -5,6 +5,7 @@ export * from "./flags.ts";
 export * from "./leader/coordinator.ts";
 export { type AssignmentWork, Holdings, type Tenant } from "./member/holdings.ts";
 export * from "./member/member.ts";
+export { servingIds } from "./parts-view.ts";
 export * from "./procedures.ts";
 export * from "./store/nats-store.ts";
 export type { FleetStore, Stored, Table } from "./store/store.ts";

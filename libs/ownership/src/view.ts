@@ -1,19 +1,24 @@
-import type {
-  Assignment,
-  ClusterView,
-  FleetView,
-  Move,
-  MoveView,
-  Plan,
-  ShardState,
-  ShardView,
+import {
+  type Assignment,
+  type ClusterView,
+  type FleetView,
+  idsOfCuts,
+  isPartId,
+  type Move,
+  type MoveView,
+  type PartView,
+  type Plan,
+  type ShardState,
+  type ShardView,
 } from "@flotilla/proto";
 import { drainRefusal } from "./decide/commands.ts";
 import { isSetAside } from "./decide/quarantine.ts";
 import { type Shard, type Standing, weightOf } from "./decide/shards.ts";
 import { firstPlan, type Policy, type WantedCluster } from "./decide/types.ts";
+import { shareOf } from "./decide/wanted.ts";
 import { type DatedShard, dateShards } from "./expiry.ts";
 import type { FleetSnapshot } from "./leader/coordinator.ts";
+import { joinParts, servingIds } from "./parts-view.ts";
 import { NO_SIZE, needOf, reportedSize } from "./placement/size.ts";
 
 /** What was measured of a shard over time, which no single report holds. */
@@ -21,6 +26,9 @@ export type ShardTrend = Pick<ShardView, "throughputPerSecond" | "queueDepthHist
 export type Trends = { readonly stepMs: number; of(shardId: string): ShardTrend };
 
 type Shards = ReadonlyMap<string, DatedShard>;
+
+/** A cluster, or a part of one. */
+type Served = Pick<ClusterView, "name" | "weight">;
 
 /** Why a cluster that has no serving shard is not given to one. */
 type Vacancy = { readonly cause: string; readonly remedy?: string };
@@ -34,14 +42,17 @@ export function describeFleet(snapshot: FleetSnapshot, policy: Policy, trends: T
   const plan = snapshot.plan ?? firstPlan(1);
   const shards = dateShards(plan, seen, policy);
   const vacancy = vacancyOf(snapshot, plan, shards);
+  const idsOf = servingIds(plan);
   const clusters = [...seen.clusters]
-    .map(([server, cluster]) => describeCluster(server, cluster, plan, shards, vacancy))
+    .map(([server, cluster]) => describeCluster(server, cluster, idsOf(server), plan, shards, vacancy))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
-  const owned = new Map<string | undefined, ClusterView[]>();
+  const owned = new Map<string | undefined, Served[]>();
   for (const cluster of clusters) {
-    const list = owned.get(cluster.shard) ?? [];
-    list.push(cluster);
-    owned.set(cluster.shard, list);
+    for (const { shard, weight } of cluster.parts ?? [cluster]) {
+      const list = owned.get(shard) ?? [];
+      list.push({ name: cluster.name, weight });
+      owned.set(shard, list);
+    }
   }
   const shown = representatives(shards);
   const drainedAndGone = plan.drained.filter((shardId) => !shown.some(({ id }) => id === shardId));
@@ -110,7 +121,7 @@ function currentFigures({ record: { report } }: Shard): Figures {
 
 function describeShard(
   shard: DatedShard,
-  clusters: readonly ClusterView[],
+  clusters: readonly Served[],
   plan: Plan,
   shards: Shards,
 ): Omit<ShardView, keyof ShardTrend | keyof Figures> {
@@ -129,7 +140,7 @@ function describeShard(
     heartbeatAgeMs: shard.ageMs,
     completed: shard.record.report.completed,
     weight: clusters.reduce((sum, { weight }) => sum + weight, 0),
-    clusters: clusters.map(({ name }) => name),
+    clusters: [...new Set(clusters.map(({ name }) => name))],
   };
 }
 
@@ -161,11 +172,31 @@ function stateOf({ standing, record }: Shard, plan: Plan, clusters: number): [Sh
 
 function describeCluster(
   server: string,
-  { name, apps }: WantedCluster,
+  cluster: WantedCluster,
+  [first = server, ...others]: readonly string[],
   plan: Plan,
   shards: Shards,
   vacancy: Vacancy,
 ): ClusterView {
+  const { name, apps } = cluster;
+  const wanted = idsOfCuts(server, plan.splits?.[server]);
+  const describe = (id: string): Omit<PartView, "id"> => {
+    const view = describeAssignment(id, shareOf(cluster, id).apps, plan, shards, vacancy);
+    if (wanted.includes(id) || view.state !== "owned") return view;
+    return { ...view, state: "moving", reason: wanted.length > 1 ? "split" : "join" };
+  };
+  if (first === server) return { name, server, ...describe(server) };
+  const part = (id: string): PartView => ({ id, ...describe(id) });
+  return { name, server, apps, ...joinParts([part(first), ...others.map(part)]) };
+}
+
+function describeAssignment(
+  server: string,
+  apps: number,
+  plan: Plan,
+  shards: Shards,
+  vacancy: Vacancy,
+): Omit<PartView, "id"> {
   const assignment = plan.assignments[server] ?? { epoch: 0 };
   const holder = shards.get(assignment.owner ?? "");
   const owner = holder?.mayServe ? holder : undefined;
@@ -175,8 +206,6 @@ function describeCluster(
   const next = shards.get(assignment.next ?? "");
   const successor = next?.mayServe ? next : undefined;
   return {
-    name,
-    server,
     ...clusterState(server, assignment, holder, successor, vacancy),
     shard: owner?.id,
     lastShard: owner ? undefined : assignment.lastShard,
@@ -234,6 +263,14 @@ function vacancyOf({ seen, leader }: FleetSnapshot, plan: Plan, shards: Shards):
   return { cause: "no working shard can take it", remedy };
 }
 
-function describeMove({ atMs, cluster, from, to, reason, detail }: Move): MoveView {
-  return { at: new Date(atMs).toISOString(), cluster, from, to, reason, detail };
+function describeMove({ atMs, server, cluster, from, to, reason, detail }: Move): MoveView {
+  return {
+    at: new Date(atMs).toISOString(),
+    cluster,
+    part: isPartId(server) ? server : undefined,
+    from,
+    to,
+    reason,
+    detail,
+  };
 }

@@ -56,6 +56,7 @@ export function createControllers(
     metrics: new AppMetrics(context.metrics, flags, () =>
       [...router.controllers.values()].flatMap((controller) => [...controller.served()]),
     ),
+    watch: router.watch,
     observe: (app) => router.observe(app),
   };
   registerShadowMetrics(context.metrics, () =>

@@ -46,7 +46,7 @@ export async function list(options: ListOptions): Promise<void> {
   const isOnCluster = clusterFilter(options.cluster, registered(around.clusters, fleet));
   const surroundings = (app: Application): Surroundings => {
     const { name, server = "" } = app.spec.destination;
-    return { ...around.of(app), place: fleet && placeIn(fleet, name || normalizeServer(server)) };
+    return { ...around.of(app), place: fleet && placeIn(fleet, name || normalizeServer(server), app) };
   };
   const rows = apps
     .filter(isOnCluster)

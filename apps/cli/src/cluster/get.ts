@@ -7,6 +7,7 @@ import {
   type Cluster,
   IN_CLUSTER_SERVER,
   isPaused,
+  shardsOf,
   shownName,
 } from "@flotilla/proto";
 import { Coordinator } from "../coordinator/client.ts";
@@ -77,7 +78,8 @@ async function statusOf({ server }: Cluster, coordinator: Coordinator): Promise<
 
 function describeStatus(status: ApiCluster | undefined): [string, string | undefined][] {
   if (!status) return [["State", "the coordinator has not placed it"]];
-  const { state, reason, shard, movingTo, cache, cacheAgeMs, objects } = status;
+  const { state, reason, movingTo, cache, cacheAgeMs, objects } = status;
+  const shard = shardsOf(status).join(", ") || undefined;
   // A cache that failed from the start has an age, though the cluster has never answered.
   const heard =
     cacheAgeMs === undefined || cache === "failed" ? "" : `, last heard from ${duration(cacheAgeMs)} ago`;

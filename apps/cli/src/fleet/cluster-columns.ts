@@ -1,4 +1,4 @@
-import type { ApiCluster } from "@flotilla/proto";
+import { type ApiCluster, shardsOf } from "@flotilla/proto";
 import type { Column } from "../output/table.ts";
 
 export const CLUSTER_COLUMNS: readonly Column<ApiCluster>[] = [
@@ -6,8 +6,10 @@ export const CLUSTER_COLUMNS: readonly Column<ApiCluster>[] = [
   { header: "STATE", value: (cluster) => cluster.state },
   {
     header: "SHARD",
-    value: ({ shard, lastShard, movingTo }) =>
-      movingTo ? `${shard ?? lastShard ?? ""}->${movingTo}` : shard,
+    value: (cluster) => {
+      const shards = shardsOf(cluster).join() || undefined;
+      return cluster.movingTo ? `${shards ?? cluster.lastShard ?? ""}->${cluster.movingTo}` : shards;
+    },
   },
   { header: "CACHE", value: (cluster) => cluster.cache },
   { header: "APPS", value: (cluster) => cluster.apps },

@@ -1,4 +1,4 @@
-import type { ApiCluster } from "@flotilla/proto";
+import { type ApiCluster, shardsOf } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { formatNumber } from "../ui/format.ts";
@@ -29,8 +29,9 @@ export function Clusters({ clusters, canManage }: ClustersProps): ReactElement {
       title: "Owner",
       widthRem: 10,
       grow: 4,
-      cell: ({ name, state, shard, movingTo, reason }) => {
-        const owners = [shard, movingTo].filter(Boolean).join(" → ");
+      cell: (cluster) => {
+        const { name, state, movingTo, reason } = cluster;
+        const owners = [shardsOf(cluster).join(", "), movingTo].filter(Boolean).join(" → ");
         return (
           <span title={owners}>
             {state === "quarantined" && <Retry cluster={name} allowed={canManage} />}

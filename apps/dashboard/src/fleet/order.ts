@@ -1,4 +1,4 @@
-import type { ApiCluster, ApiShard } from "@flotilla/proto";
+import { type ApiCluster, type ApiShard, shardsOf } from "@flotilla/proto";
 
 /** Keeps the order within each of the two parts. */
 export function troubledFirst<Item>(items: readonly Item[], isTroubled: (item: Item) => boolean): Item[] {
@@ -25,9 +25,12 @@ export function orderShards(shards: readonly ApiShard[]): ApiShard[] {
 /** A shard's whole id finds its clusters alone, and not those of `shard-10` for `shard-1`. */
 export function findClusters(clusters: readonly ApiCluster[], search: string): ApiCluster[] {
   const text = search.trim().toLowerCase();
-  const owned = clusters.filter(({ shard }) => shard?.toLowerCase() === text);
-  const matches = ({ name, server, shard, state }: ApiCluster): boolean =>
-    `${name} ${server} ${shard ?? ""} ${state}`.toLowerCase().includes(text);
+  const owned = clusters.filter((cluster) => shardsOf(cluster).some((id) => id.toLowerCase() === text));
+  const matches = (cluster: ApiCluster): boolean =>
+    [cluster.name, cluster.server, ...shardsOf(cluster), cluster.state]
+      .join(" ")
+      .toLowerCase()
+      .includes(text);
   const isTroubled = (cluster: ApiCluster): boolean => isUnserved(cluster) || isFailing(cluster);
   return troubledFirst(owned.length > 0 ? owned : clusters.filter(matches), isTroubled);
 }

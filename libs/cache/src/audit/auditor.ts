@@ -25,6 +25,8 @@ export interface AuditContext {
   readonly flags: CacheFlags;
   readonly clock: Clock;
   readonly log: Pick<Logger, "debug" | "warn">;
+  /** How much of the budget this shard may spend. */
+  fraction(): number;
   onRequest(): void;
 }
 
@@ -118,7 +120,7 @@ export class Auditor {
   }
 
   #paceMs(share: number): number {
-    return 60_000 / (this.context.flags.auditBudget * share);
+    return 60_000 / (this.context.flags.auditBudget * this.context.fraction() * share);
   }
 
   /** Makes one check within its share of the budget. It rejects only when `signal` aborts. */

@@ -30,6 +30,17 @@ test.each([2, 3, 8, 16, 50])("no cluster holds all of %i permits", (permits) => 
   expect(gate.held).toBe(Math.ceil(permits / 4));
 });
 
+test.each([
+  [1 / 2, 2],
+  [1 / 3, 1],
+  [1 / 100, 1],
+])("a part with %f of a cluster's apps holds %i of its four permits", (fraction, held) => {
+  const { gate, ask } = gateOf(16);
+  const lane = new GateLane(() => fraction);
+  for (let count = 0; count < 10; count++) ask(lane, "page");
+  expect(gate.held).toBe(held);
+});
+
 test("nine hung clusters leave a permit of the default sixteen for a tenth", async () => {
   const { ask, started, clock } = gateOf(16);
   for (let cluster = 0; cluster < 9; cluster++) {

@@ -7,7 +7,10 @@ export type ListPriority = "needed" | "background" | "retry";
 const HANDICAP_MS: Readonly<Record<ListPriority, number>> = { needed: 0, background: 5000, retry: 30_000 };
 
 /** Identifies one cluster at the gate. */
-export class GateLane {}
+export class GateLane {
+  /** `fraction` is how much of a cluster's permits this shard may hold, where other shards serve it too. */
+  constructor(readonly fraction: () => number = () => 1) {}
+}
 
 export interface GateOptions {
   readonly permits: number;
@@ -23,10 +26,12 @@ export interface GateOptions {
  */
 export class ListGate {
   readonly #limiter: KeyedLimiter<GateLane>;
+  readonly #share: number;
 
   constructor(private readonly options: GateOptions) {
     const { permits, isThrottled } = options;
     const share = Math.ceil(permits / 4);
+    this.#share = share;
     this.#limiter = new KeyedLimiter({
       perKey: share,
       total: () => (isThrottled() ? 1 : permits),
@@ -62,6 +67,7 @@ export class ListGate {
       onWaited(clock.nowMs() - askedMs);
       return readPage();
     };
-    return this.#limiter.run(lane, signal, read, { priority, rank: askedMs + HANDICAP_MS[priority] });
+    const limit = Math.max(1, Math.floor(this.#share * lane.fraction()));
+    return this.#limiter.run(lane, signal, read, { priority, rank: askedMs + HANDICAP_MS[priority], limit });
   }
 }

@@ -117,8 +117,12 @@ export class Feed implements ReadTarget {
     return describeKind(this.type) + (this.namespace ? ` in ${this.namespace}` : "");
   }
 
+  /** How many objects a list of it reads. */
   get size(): number {
-    return this.table.bucketsIn(this.namespace).reduce((sum, bucket) => sum + bucket.entries.size, 0);
+    const { table, namespace } = this;
+    return table
+      .bucketsIn(namespace)
+      .reduce((sum, { entries }) => sum + entries.size, table.leftOutIn(namespace));
   }
 
   /** An estimate, which visits every entry. */
@@ -324,8 +328,10 @@ export class Feed implements ReadTarget {
 
   #apply(event: WatchEvent): void {
     const { intake, onEvent } = this.context;
+    if (event.type === "DELETED") intake.tally(this.table, event.object, -1);
     if (event.type === "DELETED") intake.withdraw(this.table, event.object);
     else if (event.type !== "BOOKMARK") intake.offer(this.table, event.object);
+    if (event.type === "ADDED") intake.tally(this.table, event.object, 1);
     onEvent(this, event);
   }
 

@@ -42,6 +42,7 @@ export interface ReaderContext {
   readonly gate: ListGate;
   readonly memory: MemoryBudget;
   readonly flags: CacheFlags;
+  readonly fraction?: () => number;
 }
 
 interface Cursor {
@@ -58,7 +59,7 @@ const GET_TIMEOUT_MS = 10_000;
 
 /** Reads a cluster into its store: by list under the shard's semaphore, or one object at a time. */
 export class Reader {
-  readonly #lane = new GateLane();
+  readonly #lane = new GateLane(() => this.context.fraction?.() ?? 1);
   readonly #gets = new Semaphore(GET_CONCURRENCY);
   pagesRead = 0;
 

@@ -77,11 +77,18 @@ export class Table implements GroupKind {
   readonly buckets = new Map<string, Bucket>();
   /** The API version at which the kind is cached. */
   version = "";
+  /** By namespace, roughly how many objects a share of the cluster has not kept. */
+  readonly leftOut = new Map<string, number>();
 
   constructor(
     readonly group: string,
     readonly kind: string,
   ) {}
+
+  leftOutIn(namespace: string | undefined): number {
+    if (namespace !== undefined) return this.leftOut.get(namespace) ?? 0;
+    return [...this.leftOut.values()].reduce((sum, count) => sum + count, 0);
+  }
 
   /** The buckets of one namespace, or of all. */
   bucketsIn(namespace: string | undefined): Bucket[] {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { apiVersionOf } from "@flotilla/kube";
 import { type KubeObject, splitApiVersion } from "@flotilla/proto";
 import type { Body } from "@flotilla/runtime";
-import type { CacheRules } from "../api.ts";
+import type { CacheRules, GroupKind } from "../api.ts";
 import { type Content, Entry, hasBody, isBefore, type OwnerLink, type Table, toVersion } from "./entry.ts";
 import { claimFamiliesOf, isKind, ownersOf, STATEFUL_SET } from "./owners.ts";
 import type { Store } from "./store.ts";
@@ -23,6 +23,14 @@ export interface BodyKeeper {
   isViewer(app: string): boolean;
 }
 
+/** Tells which objects a cache that serves only a share of its cluster may leave out. */
+export interface Reach {
+  keeps(namespace: string): boolean;
+  isClusterScoped(kind: GroupKind): boolean;
+}
+
+const EVERYTHING: Reach = { keeps: () => true, isClusterScoped: () => false };
+
 /** A consistent read of one kind that is under way. Nothing of it shows before `commit`. */
 export interface Reading {
   readonly table: Table;
@@ -31,6 +39,8 @@ export interface Reading {
   readonly isDistrustful: boolean;
   /** Only what differs from the store, so that a relist needs little memory. */
   readonly staged: Entry[];
+  /** By namespace, how many objects it has left out. */
+  readonly leftOut: Map<string, number>;
 }
 
 /** What a read covers. What it does not show there does not exist. */
@@ -57,6 +67,7 @@ export class Intake {
     public rules: CacheRules<unknown>,
     private readonly listener: IntakeListener,
     private readonly bodies: BodyKeeper,
+    private readonly reach: Reach = EVERYTHING,
   ) {}
 
   /** An object from a watch event or from the answer to a write. */
@@ -67,7 +78,16 @@ export class Intake {
     const version = toVersion(resourceVersion);
     if (current && isBefore(version, current.version)) return;
     if (current?.uid === uid && current.version === version) this.#fill(current, object);
-    else this.#replace(current, this.#toEntry(table, object, this.#epoch, true), this.#epoch, writer);
+    else {
+      const entry = this.#toEntry(table, object, this.#epoch, true);
+      if (current || !this.#leavesOut(entry)) this.#replace(current, entry, this.#epoch, writer);
+    }
+  }
+
+  /** Counts an object that has just been created or is about to be withdrawn, if the store does not hold it. */
+  tally(table: Table, object: KubeObject, step: 1 | -1): void {
+    const { namespace = "" } = object.metadata;
+    if (!this.reach.keeps(namespace) && !findEntry(table, object)) count(table.leftOut, namespace, step);
   }
 
   /** An object is known to have been deleted. */
@@ -83,7 +103,7 @@ export class Intake {
 
   /** Call it before the request is sent. */
   begin(table: Table, isDistrustful = false): Reading {
-    return { table, epoch: ++this.#epoch, isDistrustful, staged: [] };
+    return { table, epoch: ++this.#epoch, isDistrustful, staged: [], leftOut: new Map() };
   }
 
   /** Takes one object of a read. Returns whether its body is of use. */
@@ -94,8 +114,10 @@ export class Intake {
       entry.seen = Math.max(entry.seen, reading.epoch);
       this.#fill(entry, object);
     } else {
+      const isNew = entry === undefined;
       entry = this.#toEntry(reading.table, object, reading.epoch);
-      reading.staged.push(entry);
+      if (isNew && this.#leavesOut(entry)) count(reading.leftOut, entry.bucket.namespace, 1);
+      else reading.staged.push(entry);
     }
     return entry.content !== undefined;
   }
@@ -103,6 +125,7 @@ export class Intake {
   /** Applies a finished read in one step, and reports each entry that it added, replaced or removed. */
   commit(reading: Reading, scope: ReadScope, onDifference?: (entry: Entry) => void): void {
     const { table, epoch } = reading;
+    if (scope.name === undefined) recount(table, scope.namespace, reading.leftOut);
     for (const entry of reading.staged) {
       const current = table.buckets.get(entry.bucket.namespace)?.entries.get(entry.name);
       if (this.#isOvertaken(reading, entry, current)) {
@@ -124,6 +147,7 @@ export class Intake {
 
   /** Forgets a kind's objects, without holding them for deleted. */
   evict(table: Table, namespace: string | undefined): void {
+    recount(table, namespace, new Map());
     for (const { entries } of table.bucketsIn(namespace)) {
       for (const entry of entries.values()) {
         this.listener.changed(entry, { isUpdate: false });
@@ -148,6 +172,12 @@ export class Intake {
       if (this.bodies.isViewer(app)) continue;
       for (const entry of this.store.trackedBy(app)) if (!this.#isAskedFor(entry)) entry.content = undefined;
     }
+  }
+
+  /** Only a tracked object, or the child of a cluster-scoped one, can bring a tree into a further namespace. */
+  #leavesOut({ bucket, app, owners }: Entry): boolean {
+    if (this.reach.keeps(bucket.namespace) || app !== undefined) return false;
+    return !owners?.some((link) => this.reach.isClusterScoped(link));
   }
 
   #isAskedFor({ bucket, name, app }: Entry): boolean {
@@ -235,7 +265,8 @@ export class Intake {
   ): Content | undefined {
     const { table } = entry.bucket;
     const isManaged = this.store.isManaged(entry);
-    if (isManaged && !this.bodies.hasRoom() && !this.#isAskedFor(entry)) return known;
+    const isWorthKeeping = (): boolean => this.bodies.hasRoom() && this.reach.keeps(entry.bucket.namespace);
+    if (isManaged && !isWorthKeeping() && !this.#isAskedFor(entry)) return known;
     const { version } = splitApiVersion(object.apiVersion);
     if (version !== table.version) {
       return isManaged ? { ...known, converted: { version, body: this.bodies.keep(object) } } : known;
@@ -250,7 +281,8 @@ export class Intake {
   }
 
   #mayBeInTree(entry: Entry, isFromWatch: boolean): boolean {
-    if (!entry.owners || !this.rules.hasDetails(entry.bucket.table)) return false;
+    if (!entry.owners || !this.reach.keeps(entry.bucket.namespace)) return false;
+    if (!this.rules.hasDetails(entry.bucket.table)) return false;
     // A pod's event can overtake that of its new ReplicaSet. Describing it now saves fetching it again.
     const isAwaited = (link: OwnerLink): boolean => !link.isClaim && !this.store.owner(entry, link);
     return this.store.isInTree(entry) || (isFromWatch && entry.owners.some(isAwaited));
@@ -265,6 +297,22 @@ export class Intake {
       return undefined;
     }
   }
+}
+
+function count(counts: Map<string, number>, namespace: string, step: number): void {
+  const total = (counts.get(namespace) ?? 0) + step;
+  if (total > 0) counts.set(namespace, total);
+  else counts.delete(namespace);
+}
+
+function recount(
+  { leftOut }: Table,
+  namespace: string | undefined,
+  found: ReadonlyMap<string, number>,
+): void {
+  if (namespace === undefined) leftOut.clear();
+  else leftOut.delete(namespace);
+  for (const [one, total] of found) leftOut.set(one, total);
 }
 
 function findEntry(table: Table, { metadata }: Pick<KubeObject, "metadata">): Entry | undefined {

@@ -28,6 +28,10 @@ export class Store {
     return this.#size;
   }
 
+  get leftOut(): number {
+    return [...this.#tables.values()].reduce((sum, table) => sum + table.leftOutIn(undefined), 0);
+  }
+
   table(kind: GroupKind): Table {
     return getOrCreate(this.#tables, kindKey(kind), () => new Table(kind.group, kind.kind));
   }

@@ -59,7 +59,7 @@ export class Interests {
     for (const ref of dropped) this.store.unpin(ref, app);
     for (const ref of added) this.store.pin(ref, app);
     // What one app desires is no orphan for another.
-    for (const { namespace } of [...dropped, ...added]) this.#wakeOrphanWatchers(namespace, app);
+    for (const { namespace } of [...dropped, ...added]) this.wakeOrphanWatchers(namespace, app);
     this.#watchOrphans(app, interest.orphansIn, orphansIn);
     this.#apps.set(app, Object.assign(interest, { desired, orphansIn }));
     return interest;
@@ -94,7 +94,7 @@ export class Interests {
     this.store.forEachApp(entry, (app, isManaged) => {
       if (app !== writer) this.wake(app, isManaged ? "managed" : "descendants");
     });
-    if (!isUpdate && !this.store.hasOwner(entry)) this.#wakeOrphanWatchers(entry.bucket.namespace, writer);
+    if (!isUpdate && !this.store.hasOwner(entry)) this.wakeOrphanWatchers(entry.bucket.namespace, writer);
   }
 
   feedChanged(feed: Feed): void {
@@ -130,7 +130,7 @@ export class Interests {
     }
   }
 
-  #wakeOrphanWatchers(namespace: string, except: string | undefined): void {
+  wakeOrphanWatchers(namespace: string, except?: string): void {
     const watchers = this.#orphanWatchers.get(namespace);
     if (watchers) for (const app of watchers) if (app !== except) this.wake(app, "descendants");
   }

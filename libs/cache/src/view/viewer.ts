@@ -1,5 +1,5 @@
 import type { Catalog } from "@flotilla/kube";
-import type { CacheState } from "@flotilla/proto";
+import type { CacheState, ResourceRef } from "@flotilla/proto";
 import { type Bodies, type Body, childScope, describeError, type Release } from "@flotilla/runtime";
 import type { AppChange, AppView, LiveObject, Lookup, ViewRequest } from "../api.ts";
 import type { ApiTracker } from "../feed/api-tracker.ts";
@@ -7,6 +7,7 @@ import { describeFeeds } from "../feed/describe.ts";
 import type { Feed, FeedState } from "../feed/feed.ts";
 import type { Coverage } from "../feed/feed-plan.ts";
 import type { FeedSet } from "../feed/feed-set.ts";
+import type { Namespaces } from "../feed/namespaces.ts";
 import type { Reader } from "../feed/reader.ts";
 import type { Entry } from "../store/entry.ts";
 import type { Intake } from "../store/intake.ts";
@@ -22,6 +23,7 @@ export interface ViewContext {
   readonly intake: Intake;
   readonly bodies: Pick<Bodies, "keep" | "hold" | "limitBytes">;
   readonly feeds: FeedSet;
+  readonly namespaces: Namespaces;
   readonly apis: ApiTracker;
   readonly reader: Reader;
   readonly hydrator: Hydrator;
@@ -41,9 +43,12 @@ interface Survey {
   readonly needed: ReadonlySet<Feed>;
   /** These only feed its tree. */
   readonly shown: ReadonlySet<Feed>;
+  /** For the needed and shown feeds, the app's namespaces that were adopted and have not been listed yet. */
+  readonly unlisted: ReadonlyMap<Feed, readonly string[]>;
 }
 
 const HYDRATION_ROUNDS = 3;
+const NONE_UNLISTED: Survey["unlisted"] = new Map();
 /** A desired kind that is not served makes the cache ask again, unless it has just done so. */
 const REDISCOVER_AFTER_MS = 1000;
 
@@ -90,6 +95,15 @@ export class Viewer<Details> {
       awaited.every((feed) => feed.state !== "loading" && feed.state === feed.shownState);
     if (!isSettled()) {
       await waitUntil(isSettled, untilMs, signal);
+      survey = this.#survey(catalog());
+    }
+    if (unlistedNeeds(survey).length > 0) {
+      const lists = unlistedNeeds(survey).map(
+        ([feed, lacking]) =>
+          (within: AbortSignal) =>
+            this.context.namespaces.list(feed, lacking, within),
+      );
+      await this.#perform(lists, signal);
       survey = this.#survey(catalog());
     }
     for (let round = 0; round < HYDRATION_ROUNDS && this.#failure === undefined; round++) {
@@ -156,7 +170,24 @@ export class Viewer<Details> {
       }
     }
     for (const feed of needed) feeds.want(feed.type);
-    return { placements, extra, tree, needed, shown };
+    const unlisted = this.#adopt(cached, tree, [...needed, ...shown]);
+    return { placements, extra, tree, needed, shown, unlisted };
+  }
+
+  #adopt(
+    desired: readonly { readonly ref: ResourceRef }[],
+    tree: ReadonlySet<Entry>,
+    feeds: readonly Feed[],
+  ): Survey["unlisted"] {
+    const { namespaces } = this.context;
+    if (!namespaces.share) return NONE_UNLISTED;
+    const foreign = namespaces.adopt([
+      this.request.orphansIn ?? "",
+      ...desired.map(({ ref }) => ref.namespace),
+      ...Array.from(tree, ({ bucket }) => bucket.namespace),
+    ]);
+    const lacking = feeds.map((feed) => [feed, namespaces.unlisted(feed, foreign)] as const);
+    return new Map(lacking.filter(([, unlisted]) => unlisted.length > 0));
   }
 
   #readsFor(survey: Survey): ((signal: AbortSignal) => Promise<void>)[] {
@@ -220,7 +251,7 @@ export class Viewer<Details> {
 
   #present(survey: Survey): AppView<Details> {
     const { store, failing } = this.context;
-    const desired = survey.placements.map((placement, index) => this.#lookUp(placement, index));
+    const desired = survey.placements.map((placement, index) => this.#lookUp(placement, index, survey));
     const extra = survey.extra.flatMap((entry) => toLiveObject(entry, entry.bucket.table.version) ?? []);
     const [state, message] = this.#judge(survey, desired, extra);
     const staleInTree = [...survey.shown].filter((feed) => feed.shownState === "stale");
@@ -233,13 +264,15 @@ export class Viewer<Details> {
       desired,
       extra,
       nodes: toNodes(store, survey.tree),
-      isTreeComplete: [...survey.shown].every((feed) => feed.state !== "loading"),
+      isTreeComplete: [...survey.shown].every(
+        (feed) => feed.state !== "loading" && !survey.unlisted.has(feed),
+      ),
       hasUnwatched: this.#fetched.size > 0,
       orphans: toNodes(store, this.#orphans()),
     };
   }
 
-  #lookUp(placement: Placement, index: number): Lookup {
+  #lookUp(placement: Placement, index: number, { unlisted }: Survey): Lookup {
     if (placement.from === "nowhere") return placement.lookup;
     if (placement.from === "server") {
       if (!this.#fetched.has(index)) return this.#unread(placement.ref);
@@ -248,6 +281,8 @@ export class Viewer<Details> {
     }
     if (!placement.feed.isLoaded) return { state: "unknown", reason: describeFeeds([placement.feed]) };
     const entry = this.context.store.find(placement.ref);
+    if (!entry && unlisted.get(placement.feed)?.includes(placement.ref.namespace))
+      return this.#unread(placement.ref);
     if (!entry) return { state: "absent" };
     const live = toLiveObject(entry, placement.version);
     return live ? { state: "present", live } : this.#unread(placement.ref);
@@ -275,6 +310,8 @@ export class Viewer<Details> {
     if (loading.length > 0) return ["loading", describeFeeds(loading)];
     const stale = [...survey.needed].filter((feed) => feed.state !== "fresh");
     if (stale.length > 0) return ["stale", describeFeeds(stale)];
+    const [[feed, namespaces] = []] = unlistedNeeds(survey);
+    if (feed) return ["stale", `${feed.label} has yet to be listed in ${namespaces?.join(", ")}`];
     if (extra.length < survey.extra.length) {
       return [
         "stale",
@@ -294,20 +331,28 @@ export class Viewer<Details> {
     const hasUnserved = survey.placements.some(
       (placement, index) => placement.from === "nowhere" && desired[index]?.state !== "excluded",
     );
-    const needsRetry = this.#failure !== undefined || this.#gaps(survey, true).length > 0;
+    const needsRetry =
+      this.#failure !== undefined || survey.unlisted.size > 0 || this.#gaps(survey, true).length > 0;
     interests.record(this.app, { feeds: seen, hasUnserved, needsRetry });
     if (hasUnserved) apis.hurry();
   }
 
   *#orphans(): Generator<Entry> {
-    const { store, interests } = this.context;
+    const { store, interests, namespaces } = this.context;
     if (this.request.orphansIn === undefined) return;
     for (const bucket of store.bucketsIn(this.request.orphansIn)) {
       for (const entry of bucket.entries.values()) {
         const isClaimed =
           bucket.pins?.has(entry.name) || (entry.app !== undefined && interests.apps.has(entry.app));
-        if (!isClaimed && !store.hasOwner(entry)) yield entry;
+        if (isClaimed || store.hasOwner(entry)) continue;
+        const { table, namespace } = bucket;
+        const ref = { group: table.group, kind: table.kind, namespace, name: entry.name };
+        if (!namespaces.share?.isClaimed(ref, entry.app)) yield entry;
       }
     }
   }
+}
+
+function unlistedNeeds({ unlisted, needed }: Survey): [Feed, readonly string[]][] {
+  return [...unlisted].filter(([feed]) => needed.has(feed));
 }

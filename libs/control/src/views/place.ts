@@ -1,10 +1,10 @@
-import type { ApiBlocker, FleetView } from "@flotilla/proto";
+import { type ApiBlocker, type Application, clusterViewFor, type FleetView } from "@flotilla/proto";
 import type { Place } from "./surroundings.ts";
 
 const places = new WeakMap<FleetView, ReadonlyMap<string, Place>>();
 
-/** The place of the cluster with this server, or else with this name. */
-export function placeIn(fleet: FleetView, serverOrName: string | undefined): Place {
+/** The place of the cluster with this server, or else with this name. In a split cluster it is that of `app`. */
+export function placeIn(fleet: FleetView, serverOrName: string | undefined, app?: Application): Place {
   const { clusters, shards, problem } = fleet;
   const index =
     places.get(fleet) ??
@@ -17,7 +17,10 @@ export function placeIn(fleet: FleetView, serverOrName: string | undefined): Pla
       ),
     );
   places.set(fleet, index);
-  return index.get(serverOrName ?? "") ?? { problem };
+  const place: Place = index.get(serverOrName ?? "") ?? { problem };
+  if (!app || !place.cluster?.parts) return place;
+  const cluster = clusterViewFor(place.cluster, app);
+  return { cluster, owner: shards.find(({ id }) => id === cluster.shard), problem };
 }
 
 /** What keeps the fleet from serving an app's cluster. */

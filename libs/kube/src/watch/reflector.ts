@@ -10,6 +10,7 @@ import {
   Listeners,
   type Logger,
   Semaphore,
+  sleep,
 } from "@flotilla/runtime";
 import type { KubeClient } from "../client/client.ts";
 import type { HasMetadata, ListOptions, Selection, WatchEvent } from "../client/options.ts";
@@ -65,6 +66,7 @@ export interface ReflectorStatus {
 
 /** A check reads objects one by one up to this number, or this share of all. For more, a list is cheaper. */
 const SINGLE_READS = { count: 20, share: 0.1, atOnce: 8 };
+const CATCH_UP = { patienceMs: 2000, stepMs: 10 };
 const METADATA_PAGE_SIZE = 1000;
 
 /**
@@ -88,6 +90,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   #nextCheck: Promise<void> | undefined;
   #lists = 0;
   #checkedVersion = "";
+  /** Of the latest event, list or check. */
+  #reachedVersion = "";
   #isSynced = false;
   #listedVersion = "";
   #contactMs: number;
@@ -179,6 +183,14 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     return abortable(this.#queueCheck(), signal);
   }
 
+  /** Resolves once the watch has come as far as this version. One that is slow to get there is checked instead. */
+  async catchUp(resourceVersion: string, signal: AbortSignal): Promise<void> {
+    const isBehind = (): boolean => isOlderVersion(this.#reachedVersion, resourceVersion);
+    for (let waitedMs = 0; isBehind() && waitedMs < CATCH_UP.patienceMs; waitedMs += CATCH_UP.stepMs)
+      await sleep(this.client.clock, CATCH_UP.stepMs, signal);
+    if (isBehind() || this.#problem) await this.check(signal);
+  }
+
   /** Replaces each item by what `change` makes of it, without a request. */
   revise(change: (item: Item) => Item): void {
     for (const [key, previous] of this.#items) {
@@ -231,7 +243,13 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       else if (this.#versions.get(key) === known) this.#put(stubOf(key, known ?? ""), true);
     };
     await Promise.all([...wanted].map((key) => reads.run(signal, () => reread(key))));
-    return lists === this.#lists;
+    if (lists !== this.#lists) return false;
+    this.#reach(listing.resourceVersion);
+    return true;
+  }
+
+  #reach(version: string): void {
+    if (isOlderVersion(this.#reachedVersion, version)) this.#reachedVersion = version;
   }
 
   #incompleteKeys(): string[] {
@@ -276,6 +294,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       const resourceVersion = await this.#readPages(this.#selection, signal, take);
       for (const object of observed) if (isOlderVersion(resourceVersion, identify(object)[1])) take(object);
       [this.#listedVersion, this.#checkedVersion] = [resourceVersion, resourceVersion];
+      this.#reachedVersion = resourceVersion;
       this.#lists++;
       this.#swap(items, versions);
       for (const resolve of this.#waiting.splice(0, waiting)) resolve();
@@ -318,6 +337,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   #apply(event: WatchEvent<Raw>): void {
     this.#contactMs = this.client.clock.nowMs();
     if (event.type !== "BOOKMARK") this.#put(event.object, event.type === "DELETED");
+    this.#reach(event.object.metadata.resourceVersion ?? "");
   }
 
   #put(object: HasMetadata, isDeleted: boolean, isReread = false): void {

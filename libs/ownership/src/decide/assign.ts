@@ -1,17 +1,24 @@
-import type { Assignment } from "@flotilla/proto";
+import { type Assignment, spanOfId } from "@flotilla/proto";
 import { addLoad, LOAD_CEILING, meanLoad, place, preferredShard, type Weighted } from "../placement/place.ts";
 import { fenceMs } from "../timing.ts";
 import type { Round } from "./round.ts";
 import { isLive, type Shard } from "./shards.ts";
+import { cutForClaim } from "./split.ts";
 
 /** Adds the clusters that were registered, and drops those that were removed once nobody writes to them. */
 export function trackClusters(round: Round): void {
-  for (const server of round.seen.clusters.keys())
-    if (!round.assignments.has(server)) round.update(server, {});
-  for (const [server, { owner, lastShard }] of round.assignments) {
-    if (owner || round.seen.clusters.has(server)) continue;
-    if (lastShard) round.record(server, { from: lastShard, reason: "removed" });
-    round.drop(server);
+  for (const server of round.wanted.keys()) if (!round.assignments.has(server)) round.update(server, {});
+  for (const [id, { owner, lastShard, next }] of round.assignments) {
+    if (owner || round.wanted.has(id)) continue;
+    const { server } = spanOfId(id);
+    const isRegistered = round.seen.clusters.has(server);
+    // The entry of a whole cluster outlasts its parts, and holds the placeholder.
+    if (id === server && round.idsOf(server).length > 1) {
+      if (next || lastShard) round.reset(id);
+      continue;
+    }
+    if (lastShard && !isRegistered) round.record(id, { from: lastShard, reason: "removed" });
+    round.drop(id);
   }
 }
 
@@ -32,7 +39,8 @@ export function recover(round: Round): void {
     Object.entries(shard.record.claims).map(([server, epoch]) => ({ shard, server, epoch })),
   );
   for (const { shard, server } of claims.sort((a, b) => b.epoch - a.epoch)) {
-    const assignment = round.assignments.get(server);
+    cutForClaim(round, server);
+    const assignment = round.wanted.has(server) ? round.assignments.get(server) : undefined;
     if (assignment && !assignment.owner && !assignment.quarantine) round.grant(server, shard);
   }
   if (remainingMs > 0) round.wakeAt(round.seen.nowMs + remainingMs);
@@ -48,7 +56,8 @@ export function assignClusters(round: Round): void {
   const homeless: Weighted[] = [];
   for (const [server, assignment] of round.assignments) {
     const next = round.shard(assignment.next);
-    if (next?.standing === "working" && !assignment.owner) round.grant(server, next);
+    if (next?.standing === "working" && !assignment.owner && round.wanted.has(server))
+      round.grant(server, next);
     else if (!next && needsShard(round, server, assignment)) homeless.push(round.weighted(server));
   }
   if (homeless.length === 0) return;
@@ -59,7 +68,7 @@ export function assignClusters(round: Round): void {
 }
 
 function needsShard(round: Round, server: string, { owner, quarantine, reason }: Assignment): boolean {
-  if (reason === "quarantine" || !round.seen.clusters.has(server)) return false;
+  if (reason === "quarantine" || !round.wanted.has(server)) return false;
   if (!owner) return true;
   const shard = round.shard(owner);
   if (!shard || quarantine) return false;
@@ -79,7 +88,7 @@ function choose(round: Round, homeless: readonly Weighted[]): Map<string, string
     const { lastShard, strikes } = round.assignments.get(server) ?? {};
     // Clusters under suspicion are not kept together, or the next failure would not tell them apart.
     const mayReturn = !strikes && (loads.get(lastShard ?? "") ?? Infinity) + weight <= ceiling;
-    const preferred = preferredShard(round.seen.clusters.get(server)?.preferredShard, loads.keys());
+    const preferred = preferredShard(round.wanted.get(server)?.preferredShard, loads.keys());
     const shardId = [preferred, mayReturn ? lastShard : undefined].find(
       (id) => id !== undefined && rooms.fits(id, size),
     );
@@ -94,9 +103,9 @@ function choose(round: Round, homeless: readonly Weighted[]): Map<string, string
 
 function direct(round: Round, server: string, to: Shard): void {
   const owner = round.shard(round.assignments.get(server)?.owner);
-  if (!owner) round.grant(server, to);
-  // The wait for a revoked lease is time in which to warm the cache.
-  else if (owner.standing === "fencing") round.update(server, { next: to.leaseId });
+  if (!owner && !round.isBlocked(server)) round.grant(server, to);
+  // The wait for a revoked lease, or for the cluster's former parts, is time in which to warm the cache.
+  else if (!owner || owner.standing === "fencing") round.update(server, { next: to.leaseId });
   else {
     const why = owner.record.state === "leaving" ? "is shutting down" : "was drained on request";
     round.startMove(server, to, "drain", `${owner.id} ${why}`);

@@ -7,16 +7,18 @@ import { reviewQuarantine } from "./quarantine.ts";
 import { probeHubWrites, probeUnreachable } from "./reach.ts";
 import { rebalance } from "./rebalance.ts";
 import { Round } from "./round.ts";
+import { reviewSplits } from "./split.ts";
 import type { Decision, Memory, Observation, Policy } from "./types.ts";
 
 /**
- * The leader's whole judgement, without I/O. A cluster is granted only while it has no owner, and it
- * loses its owner only by that owner's word or after its revoked lease has been waited out.
+ * The leader's whole judgement, without I/O. An assignment is granted only while nothing that it overlaps has
+ * an owner, and it loses its owner only by that owner's word or after its revoked lease has been waited out.
  */
 export function decide(plan: Plan, memory: Memory, seen: Observation, policy: Policy): Decision {
   const round = new Round(plan, memory, seen, policy);
   measureClusters(round);
   evictShards(round);
+  reviewSplits(round);
   advanceHandoffs(round);
   trackClusters(round);
   recover(round);

@@ -1,4 +1,4 @@
-import type { Assignment } from "@flotilla/proto";
+import { type Assignment, spanOfId } from "@flotilla/proto";
 import { evictionOf } from "./evict.ts";
 import { isSetAside } from "./quarantine.ts";
 import type { Round } from "./round.ts";
@@ -57,14 +57,14 @@ function reviewSuccessor(
   const cold = isOptional(assignment.reason) && ownerStays && cannotWarm(round, server, next);
   if (cold) round.restingUntil.set(server, round.seen.nowMs + REST_MS);
   const undrained = assignment.reason === "drain" && ownerStays && owner.standing === "working";
-  if (next?.standing === "working" && round.seen.clusters.has(server) && !cold && !undrained) return;
+  if (next?.standing === "working" && round.wanted.has(server) && !cold && !undrained) return;
   round.update(
     server,
     ownerStays ? { next: undefined, reason: undefined, detail: undefined } : { next: undefined },
   );
 }
 
-function cannotWarm(round: Round, server: string, next: Shard | undefined): boolean {
+export function cannotWarm(round: Round, server: string, next: Shard | undefined): boolean {
   const report = next?.record.report;
   if (report?.clusters[server]?.cache === "failed" || report?.reach[server] === false) return true;
   return round.heldForMs(`warming ${server} ${next?.leaseId}`) > round.policy.warmTimeoutMs;
@@ -72,12 +72,23 @@ function cannotWarm(round: Round, server: string, next: Shard | undefined): bool
 
 function shouldRelease(round: Round, server: string, owner: Shard): boolean {
   const assignment = round.assignments.get(server);
-  if (!assignment || !round.seen.clusters.has(server) || isSetAside(assignment)) return true;
-  const next = round.shard(assignment.next);
+  const cluster = spanOfId(server).server;
+  if (!assignment || !round.seen.clusters.has(cluster) || isSetAside(assignment)) return true;
+  if (round.wanted.has(server)) return hasWarmSuccessor(round, server, server, owner);
+  // All the former parts let go together, since a new part can start only when each that it overlaps has.
+  const successors = round
+    .idsOf(cluster)
+    .filter((id) => round.wanted.has(id) && !round.assignments.get(id)?.owner);
+  return successors.map((id) => hasWarmSuccessor(round, server, id, owner)).every(Boolean);
+}
+
+/** Whether the owner of `server` has no cause to wait for the shard that is to take `successor`. */
+function hasWarmSuccessor(round: Round, server: string, successor: string, owner: Shard): boolean {
+  const next = round.shard(round.assignments.get(successor)?.next);
   if (next?.standing !== "working") return false;
-  if (isWarm(next.record.report.clusters[server])) return true;
+  if (isWarm(next.record.report.clusters[successor])) return true;
   // Waiting for a warm cache protects a cluster that is being served. This one is not.
   const { clusters, reach } = owner.record.report;
   if (!isWarm(clusters[server]) || reach[server] === false) return true;
-  return round.heldForMs(`warming ${server} ${next.leaseId}`) > round.policy.warmTimeoutMs;
+  return round.heldForMs(`warming ${successor} ${next.leaseId}`) > round.policy.warmTimeoutMs;
 }

@@ -6,6 +6,7 @@ import type { Shard } from "./shards.ts";
 /** Whether a move by choice may begin for this cluster at all. */
 export function mayMove(round: Round, server: string, assignment: Assignment, owner: Shard): boolean {
   if (assignment.next || assignment.releaseFrom !== undefined || assignment.strikes) return false;
+  if (!round.wanted.has(server)) return false;
   const reached = owner.record.report.reach[server] !== false;
   return owner.standing === "working" && reached && !round.restingUntil.has(server);
 }

@@ -52,7 +52,7 @@ export function reviewQuarantine(round: Round): void {
     if (!isSetAside(assignment)) {
       if (provedHarmless(round, server, assignment)) acquit(round, server, assignment);
       else retrying ||= quarantine !== undefined;
-    } else if (quarantine && !owner) {
+    } else if (quarantine && !owner && round.wanted.has(server) && !round.isBlocked(server)) {
       const policy = { initialMs: round.policy.quarantineRetryMs, maxMs: MAX_RETRY_MS };
       const waitedMs = round.heldForMs(`quarantine ${server} ${quarantine.attempts}`);
       if (quarantine.due || waitedMs >= doublingDelayMs(policy, quarantine.attempts)) due.push(server);

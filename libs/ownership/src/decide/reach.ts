@@ -14,7 +14,7 @@ export function probeUnreachable(round: Round): void {
   for (const [server, { owner: ownerLease, next, releaseFrom, prober, quarantine }] of round.assignments) {
     const owner = round.shard(ownerLease);
     const settled = owner?.standing === "working" && !next && releaseFrom === undefined && !quarantine;
-    if (settled && owner.record.report.reach[server] === false) {
+    if (settled && round.wanted.has(server) && owner.record.report.reach[server] === false) {
       rooms ??= round.rooms();
       consultPeer(round, server, owner, round.shard(prober), rooms);
     } else if (prober) round.update(server, { prober: undefined });

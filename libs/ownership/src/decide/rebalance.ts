@@ -26,7 +26,7 @@ export function rebalance(round: Round): void {
     const owner = round.shard(assignment.owner);
     if (!owner || !mayMove(round, server, assignment, owner) || relieved.has(server)) continue;
     if (owner.record.report.clusters[server]?.cache === "failed") continue;
-    const preferred = preferredShard(round.seen.clusters.get(server)?.preferredShard, round.working.keys());
+    const preferred = preferredShard(round.wanted.get(server)?.preferredShard, round.working.keys());
     if (preferred === owner.id) continue;
     const cluster = round.weighted(server);
     if (preferred === undefined || !rooms.hasClearRoom(preferred, cluster.size))

@@ -49,7 +49,7 @@ function occupancies(round: Round): Occupancy[] {
     const from = byLease.get(assignment.owner);
     if (from && assignment.next) from.losing = true;
     const home = byLease.get(assignment.next ?? assignment.owner);
-    const wanted = round.seen.clusters.get(server);
+    const wanted = round.wanted.get(server);
     if (!home || !wanted) continue;
     home.residents.push({
       server,

@@ -1,9 +1,21 @@
-import type { Assignment, ClusterReport, Move, MoveReason, Plan } from "@flotilla/proto";
+import {
+  type Assignment,
+  type ClusterReport,
+  idsOfCuts,
+  isPartId,
+  type Move,
+  type MoveReason,
+  type Plan,
+  spanOfId,
+  spansOverlap,
+} from "@flotilla/proto";
 import { addLoad, type Loads, type Weighted } from "../placement/place.ts";
 import { type Room, Rooms } from "../placement/rooms.ts";
 import { guessedSize, type Size } from "../placement/size.ts";
+import { isPlaceholder, withoutPlaceholders, withPlaceholders } from "./placeholder.ts";
 import { assessShards, roomOf, type Shard, weightOf } from "./shards.ts";
-import type { Decision, FullMark, KnownSize, Memory, Observation, Policy } from "./types.ts";
+import type { Decision, FullMark, KnownSize, Memory, Observation, Policy, WantedCluster } from "./types.ts";
+import { wantedAssignments } from "./wanted.ts";
 
 const KEPT_MOVES = 200;
 const MINUTE_MS = 60_000;
@@ -16,6 +28,7 @@ export class Round {
   readonly shards: ReadonlyMap<string, Shard>;
   /** The shards that can take clusters, by shard id. */
   readonly working: ReadonlyMap<string, Shard>;
+  /** By assignment id. Where the rules say `server`, they mean such an id, and treat a part as a cluster. */
   readonly assignments: Map<string, Assignment>;
   readonly revoke = new Set<string>();
   readonly remove = new Set<string>();
@@ -29,6 +42,8 @@ export class Round {
   readonly #sinceBefore: ReadonlyMap<string, number>;
   readonly #since = new Map<string, number>();
   readonly #moves: Move[] = [];
+  readonly #partIds: Set<string>;
+  #wanted: ReadonlyMap<string, WantedCluster>;
   #plan: Plan;
   #changed = false;
   #wakeAtMs = Infinity;
@@ -39,10 +54,16 @@ export class Round {
     this.shards = assessShards(plan, seen, policy);
     const working = [...this.shards.values()].filter(({ standing }) => standing === "working");
     this.working = new Map(working.map((shard) => [shard.id, shard]));
-    this.assignments = new Map(Object.entries(plan.assignments));
+    this.assignments = withoutPlaceholders(plan);
+    this.#partIds = new Set([...this.assignments.keys()].filter(isPartId));
+    this.#wanted = wantedAssignments(seen.clusters, plan.splits);
+    // A coordinator without parts has led, and has left a placeholder that is of no more use.
+    this.#changed = Object.values(plan.assignments).some(
+      ({ owner }) => isPlaceholder(owner) && seen.leases.has(owner),
+    );
     this.restingUntil = new Map([...memory.restingUntil].filter(([, untilMs]) => untilMs > seen.nowMs));
     this.moveStarts = memory.moveStarts.filter((atMs) => seen.nowMs - atMs < MINUTE_MS);
-    this.sizes = new Map([...(memory.sizes ?? [])].filter(([server]) => seen.clusters.has(server)));
+    this.sizes = new Map([...(memory.sizes ?? [])].filter(([id]) => this.#wanted.has(id)));
     this.fullMarks = new Map([...(memory.fullMarks ?? [])].filter(([, { untilMs }]) => untilMs > seen.nowMs));
     this.#before = plan;
     this.#plan = plan;
@@ -52,6 +73,11 @@ export class Round {
   /** The plan so far, apart from its assignments and moves. */
   get plan(): Omit<Plan, "assignments" | "moves"> {
     return this.#plan;
+  }
+
+  /** The assignments that need an owner, by id. Any other is on its way out. */
+  get wanted(): ReadonlyMap<string, WantedCluster> {
+    return this.#wanted;
   }
 
   /** The latest moves, this round's included, newest first. */
@@ -65,6 +91,19 @@ export class Round {
 
   shard(leaseId: string | undefined): Shard | undefined {
     return leaseId === undefined ? undefined : this.shards.get(leaseId);
+  }
+
+  /** The id of the whole cluster, and those of all its parts, former ones included. */
+  idsOf(server: string): string[] {
+    return [server, ...[...this.#partIds].filter((id) => spanOfId(id).server === server)];
+  }
+
+  /** Whether some of the assignment's apps may still be written under another. */
+  isBlocked(id: string): boolean {
+    const span = spanOfId(id);
+    return this.idsOf(span.server).some(
+      (other) => other !== id && this.assignments.get(other)?.owner && spansOverlap(span, spanOfId(other)),
+    );
   }
 
   weight(server: string): number {
@@ -82,7 +121,7 @@ export class Round {
   }
 
   #apps(server: string): number {
-    return this.seen.clusters.get(server)?.apps ?? 0;
+    return this.#wanted.get(server)?.apps ?? 0;
   }
 
   #report(server: string): ClusterReport | undefined {
@@ -114,7 +153,8 @@ export class Round {
     const loads: Loads = new Map((roomy.length > 0 ? roomy : working).map(({ id }) => [id, 0]));
     for (const [server, { owner, next }] of this.assignments) {
       const shard = this.shard(next ?? owner);
-      if (shard?.standing === "working") addLoad(loads, shard.id, this.weight(server));
+      if (shard?.standing === "working" && this.#wanted.has(server))
+        addLoad(loads, shard.id, this.weight(server));
     }
     return loads;
   }
@@ -147,15 +187,38 @@ export class Round {
     const fields = Object.keys(changes) as (keyof Assignment)[];
     if (current && fields.every((field) => current[field] === changes[field])) return;
     this.assignments.set(server, Object.assign({ epoch: 0 }, current, changes));
+    if (isPartId(server)) this.#partIds.add(server);
     this.#changed = true;
   }
 
+  /** Forgets all but the epoch of an assignment that has no owner. */
+  reset(id: string): void {
+    this.assignments.set(id, { epoch: this.assignments.get(id)?.epoch ?? 0 });
+    this.#changed = true;
+  }
+
+  /** Asks for a cluster to be divided at these positions. The new assignments start above all its epochs. */
+  recut(server: string, cuts: readonly number[]): void {
+    const { [server]: before = [], ...others } = this.#plan.splits ?? {};
+    if (before.join() === cuts.join()) return;
+    this.amend({ splits: cuts.length > 0 ? { ...others, [server]: [...cuts] } : others });
+    this.#wanted = wantedAssignments(this.seen.clusters, this.#plan.splits);
+    const former = this.idsOf(server).flatMap((id) => this.assignments.get(id) ?? []);
+    const epoch = Math.max(0, ...former.map((one) => one.epoch));
+    const reason = cuts.length < before.length ? "join" : "split";
+    for (const id of this.seen.clusters.has(server) ? idsOfCuts(server, cuts) : []) {
+      if (!this.assignments.get(id)?.owner) this.update(id, { epoch, reason, detail: undefined });
+    }
+  }
+
   drop(server: string): void {
+    this.#partIds.delete(server);
     this.#changed = this.assignments.delete(server) || this.#changed;
   }
 
-  /** The only way a cluster gets an owner. It must have none. */
+  /** The only way an assignment gets an owner. It must have none. Nothing happens while it is blocked. */
   grant(server: string, shard: Shard): void {
+    if (this.isBlocked(server)) return;
     const { epoch = 0, lastShard, reason = "assigned", detail } = this.assignments.get(server) ?? {};
     const claimed = shard.record.claims[server];
     // A claim that is confirmed moves nothing.
@@ -178,7 +241,7 @@ export class Round {
   record(server: string, move: Pick<Move, "from" | "to" | "reason" | "detail">): void {
     const formerName = (): string | undefined =>
       this.#before.moves.find((one) => one.server === server)?.cluster;
-    const cluster = this.seen.clusters.get(server)?.name ?? formerName() ?? server;
+    const cluster = this.seen.clusters.get(spanOfId(server).server)?.name ?? formerName() ?? server;
     this.#moves.push({ atMs: this.seen.wallMs, server, cluster, ...move });
     this.#changed = true;
   }
@@ -188,7 +251,8 @@ export class Round {
       ? {
           ...this.#plan,
           sequence: this.nextSequence,
-          assignments: Object.fromEntries(this.assignments),
+          splits: this.#plan.splits ?? {},
+          assignments: withPlaceholders(this.assignments, this.#before, (id) => this.seen.leases.has(id)),
           moves: this.latestMoves,
         }
       : this.#before;

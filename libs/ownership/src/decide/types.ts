@@ -12,7 +12,11 @@ export type Policy = LeaseTiming & {
   readonly warmTimeoutMs: number;
   /** The first wait of a quarantined cluster. It doubles with each failed retry. */
   readonly quarantineRetryMs: number;
+  /** The fewest apps that a part of a cluster is made with. 0 splits none. */
+  readonly minPartApps?: number;
 };
+
+export const DEFAULT_MIN_PART_APPS = 50;
 
 export const DEFAULT_POLICY: Policy = {
   ...DEFAULT_TIMING,
@@ -28,6 +32,8 @@ export type WantedCluster = {
   readonly name: string;
   readonly preferredShard?: string;
   readonly apps: number;
+  /** The positions of its apps, in ascending order. Without them it is never split. */
+  readonly positions?: () => readonly number[];
 };
 
 export type SeenLease = {

@@ -1,4 +1,4 @@
-import type { Assignment, ClusterReport, Plan } from "@flotilla/proto";
+import { type Assignment, type ClusterReport, isPartId, type Plan } from "@flotilla/proto";
 import { type Cancel, type Clock, FlotillaError } from "@flotilla/runtime";
 import { type LeaseTiming, MAX_CLOCK_RATE_RATIO } from "../timing.ts";
 
@@ -33,7 +33,14 @@ export type HoldingsHost = AssignmentOpener & {
 };
 
 type Grant = { readonly epoch: number; released?: Promise<void> };
-type Holding = { readonly work: AssignmentWork; grant?: Grant; working: boolean };
+type Holding = {
+  readonly work: AssignmentWork;
+  grant?: Grant;
+  working: boolean;
+  /** Until when a reading of the plan upholds the grant. A whole cluster needs none. */
+  confirmedUntilMs: number;
+  cancelLapse?: Cancel;
+};
 
 /** How long work under way may take to end by itself when its cluster is handed over. */
 const SETTLE_MS = 3_000;
@@ -60,7 +67,35 @@ export class Holdings {
 
   /** Reads the clock each time: a process that wakes from a pause has not run its timers yet. */
   mayWrite(id: string): boolean {
-    return this.leaseValid && !this.#held && this.#holdings.get(id)?.grant !== undefined;
+    const holding = this.#holdings.get(id);
+    const isGranted = holding?.grant !== undefined && this.#host.clock.nowMs() < holding.confirmedUntilMs;
+    return this.leaseValid && !this.#held && isGranted;
+  }
+
+  /** When the first of the granted parts stops being written, unless `confirmParts` is called before. */
+  get partsConfirmedUntilMs(): number {
+    let untilMs = Infinity;
+    for (const { grant, confirmedUntilMs } of this.#holdings.values())
+      if (grant) untilMs = Math.min(untilMs, confirmedUntilMs);
+    return untilMs;
+  }
+
+  /**
+   * Upholds, for one lease from `askedAtMs`, the parts that a plan which was read after that time gives this lease.
+   * A coordinator without parts grants the whole cluster one lease after it has taken them away, whether or not
+   * their owners have heard.
+   */
+  confirmParts(plan: Plan, leaseId: string, askedAtMs: number): void {
+    for (const [id, holding] of this.#holdings) {
+      const { owner, releaseFrom } = plan.assignments[id] ?? {};
+      if (!isPartId(id) || !plan.splits || owner !== leaseId || releaseFrom !== undefined) continue;
+      holding.confirmedUntilMs = askedAtMs + this.#host.timing.leaseTtlMs;
+      holding.cancelLapse?.();
+      holding.cancelLapse = this.#atLapse(holding.confirmedUntilMs, () =>
+        this.#interrupt(holding.work, "the plan has not been read for as long as a lease lasts"),
+      );
+    }
+    this.#steer();
   }
 
   owned(): string[] {
@@ -86,15 +121,10 @@ export class Holdings {
   }
 
   extend(validUntilMs: number): void {
-    const { clock, timing } = this.#host;
     this.#validUntilMs = validUntilMs;
     this.#cancelLapse?.();
-    // Timers can fire a moment early, which would leave the lanes running.
-    this.#cancelLapse = clock.setTimer(validUntilMs - clock.nowMs() + 2, () => {
-      this.#steer();
-      this.#cancelLapse = clock.setTimer(validUntilMs + timing.writeWindowMs - clock.nowMs(), () => {
-        for (const { work } of this.#holdings.values()) this.#interrupt(work, "the shard's lease ran out");
-      });
+    this.#cancelLapse = this.#atLapse(validUntilMs, () => {
+      for (const { work } of this.#holdings.values()) this.#interrupt(work, "the shard's lease ran out");
     });
     this.#steer();
   }
@@ -117,7 +147,8 @@ export class Holdings {
 
   /** Turns the grants of a lost lease into claims. Returns until when nobody else can hold all of those. */
   loseLease(): number {
-    const exclusiveUntilMs = this.#claims.size === 0 ? this.#validUntilMs : -Infinity;
+    const exclusiveUntilMs =
+      this.#claims.size === 0 ? Math.min(this.#validUntilMs, this.partsConfirmedUntilMs) : -Infinity;
     for (const [id, holding] of this.#holdings) {
       if (holding.grant && !holding.grant.released) this.#claims.set(id, holding.grant.epoch);
       holding.grant = undefined;
@@ -137,6 +168,17 @@ export class Holdings {
     await Promise.all([...this.#holdings.values()].map((holding) => this.#release(holding)));
   }
 
+  /** Pauses what may no longer be written at `untilMs`, and calls `abort` one write window later. */
+  #atLapse(untilMs: number, abort: () => void): Cancel {
+    const { clock, timing } = this.#host;
+    // Timers can fire a moment early, which would leave the lanes running.
+    let cancel = clock.setTimer(untilMs - clock.nowMs() + 2, () => {
+      this.#steer();
+      cancel = clock.setTimer(untilMs + timing.writeWindowMs - clock.nowMs(), abort);
+    });
+    return () => cancel();
+  }
+
   #endLease(): void {
     this.#validUntilMs = -Infinity;
     this.#cancelLapse?.();
@@ -148,6 +190,7 @@ export class Holdings {
     const holding = this.#holdings.get(id) ?? {
       work: "openAssignment" in host ? host.openAssignment(id) : host.openTenant(id),
       working: false,
+      confirmedUntilMs: isPartId(id) ? -Infinity : Infinity,
     };
     this.#holdings.set(id, holding);
     return holding;
@@ -166,6 +209,7 @@ export class Holdings {
     const holding = this.#holdings.get(id);
     this.#holdings.delete(id);
     if (!holding) return;
+    holding.cancelLapse?.();
     this.#interrupt(holding.work, "the cluster has left this shard");
     holding.work.close();
   }

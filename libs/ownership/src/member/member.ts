@@ -30,6 +30,8 @@ type Session = {
 
 /** Notices can be lost, so the plan is also read this often. */
 const RESYNC_MS = 5_000;
+/** A shard that has parts reads the plan again once they are upheld for less than this share of a lease. */
+const PART_MARGIN = 0.8;
 /** How long a leaving shard waits for a coordinator to notice. */
 const LEAVE_NOTICE_MS = 2_000;
 
@@ -141,9 +143,14 @@ export class Member {
       // After a lapse, the plan is read before writing starts again.
       const lapsed = !this.holdings.leaseValid;
       if (!lapsed) this.holdings.extend(renewal.validUntilMs);
-      if (lapsed || this.#options.clock.nowMs() >= this.#resyncAtMs) await this.#resync(session);
+      if (lapsed || this.#options.clock.nowMs() >= this.#planDueAtMs()) await this.#resync(session);
       if (lapsed && this.#session === session) this.holdings.extend(renewal.validUntilMs);
     }
+  }
+
+  #planDueAtMs(): number {
+    const marginMs = this.#options.timing.leaseTtlMs * PART_MARGIN;
+    return Math.min(this.#resyncAtMs, this.holdings.partsConfirmedUntilMs - marginMs);
   }
 
   async #openSession(): Promise<Session> {
@@ -163,6 +170,7 @@ export class Member {
   async #resync(session: Session): Promise<void> {
     const { store, clock, randomId } = this.#options;
     const { storeId } = session.lease;
+    const askedAtMs = clock.nowMs();
     const [current, plan] = await Promise.all([
       storeIdentity(store, randomId),
       store.plan.get(keys.plan(storeId)),
@@ -176,6 +184,8 @@ export class Member {
     }
     session.confirmed = true;
     this.#receive(session, plan);
+    if (plan && session === this.#session)
+      this.holdings.confirmParts(plan.value, session.lease.id, askedAtMs);
   }
 
   #receive(session: Session, stored: Stored<Plan> | undefined): void {

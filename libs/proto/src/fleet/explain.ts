@@ -2,7 +2,13 @@ import * as z from "zod";
 import { ATTENTION_REASONS } from "../attention/blockers.ts";
 import { cacheStateSchema } from "./lease.ts";
 
-export const explainRequestSchema = z.object({ server: z.string(), namespace: z.string(), name: z.string() });
+export const explainRequestSchema = z.object({
+  server: z.string(),
+  /** The id of the app's part, where its cluster is split. */
+  part: z.string().optional(),
+  namespace: z.string(),
+  name: z.string(),
+});
 export type ExplainRequest = z.infer<typeof explainRequestSchema>;
 
 export const blockerSchema = z.object({

@@ -40,9 +40,11 @@ const shardReportSchema = z.object({
   roomBytes: z.number().optional(),
   /** Near its memory budget, so it is given clusters only if every shard is. */
   full: z.boolean().optional(),
-  /** By server. */
+  /** It can serve a part of a cluster. No cluster is split while a member of the fleet does not say so. */
+  servesParts: z.boolean().optional(),
+  /** By assignment id. */
   clusters: z.record(z.string(), clusterReportSchema),
-  /** By server: whether the latest probe got through, for its own clusters and those it was asked to try. */
+  /** By assignment id: whether the latest probe got through, for its own clusters and those it was asked to try. */
   reach: z.record(z.string(), z.boolean()),
 });
 export type ShardReport = z.infer<typeof shardReportSchema>;

@@ -27,5 +27,7 @@ export const MOVE_REASONS = [
   "quarantine",
   "quarantine-retry",
   "removed",
+  "split",
+  "join",
 ] as const;
 export type MoveReason = (typeof MOVE_REASONS)[number];

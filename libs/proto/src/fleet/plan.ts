@@ -55,6 +55,8 @@ export const planSchema = z.object({
   tryHubWrites: z.boolean().optional(),
   /** By assignment id. The id of a whole cluster is its server URL. */
   assignments: z.record(z.string(), assignmentSchema),
+  /** By server, the ascending positions at which a cluster is to be divided. A release without parts drops this field. */
+  splits: z.record(z.string(), z.array(z.number())).optional(),
   /** Shard ids drained on request. */
   drained: z.array(z.string()),
   /** Leases whose wish to leave has been acted on. */

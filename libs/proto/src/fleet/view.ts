@@ -1,6 +1,8 @@
 import * as z from "zod";
+import type { Application } from "../argo/application.ts";
 import { pauseSchema } from "../attention/pauses.ts";
 import { cacheStateSchema } from "./lease.ts";
+import { positionOf, spanHolds, spanOfId } from "./parts.ts";
 
 export const SHARD_STATES = [
   "active",
@@ -40,14 +42,12 @@ export const shardViewSchema = z.object({
     .optional()
     .describe("The sum of its clusters' `bytes`, plus their largest `workBytes`. It may exceed `roomBytes`."),
   roomBytes: z.number().optional().describe("The part of its memory budget that is left for clusters."),
-  clusters: z.array(z.string()).describe("The names of the clusters that it serves."),
+  clusters: z.array(z.string()).describe("The names of the clusters that it serves, whole or in part."),
   queueDepthHistory: z.array(z.number()).describe("One sample each `historyStepMs`, oldest first."),
 });
 export type ShardView = z.infer<typeof shardViewSchema>;
 
-export const clusterViewSchema = z.object({
-  name: z.string(),
-  server: z.string(),
+const assignmentViewSchema = z.object({
   state: z.enum(CLUSTER_STATES),
   reason: z.string().optional(),
   remedy: z.string().optional().describe("What a person must do before a shard can serve it."),
@@ -65,11 +65,45 @@ export const clusterViewSchema = z.object({
   queueDepth: z.number(),
   weight: z.number(),
 });
+
+const partViewSchema = z.object({
+  id: z
+    .string()
+    .describe("`part:FIRST-LAST:SERVER`, with the first and last position of the apps that it covers."),
+  ...assignmentViewSchema.shape,
+});
+export type PartView = z.infer<typeof partViewSchema>;
+
+export const clusterViewSchema = z.object({
+  name: z.string(),
+  server: z.string(),
+  ...assignmentViewSchema.shape,
+  parts: z
+    .array(partViewSchema)
+    .optional()
+    .describe(
+      "Set while it is split. It then has the worst state of its parts, their sums, and the first one's shard.",
+    ),
+});
 export type ClusterView = z.infer<typeof clusterViewSchema>;
+
+/** The cluster as one app finds it. Where it is split, that is the app's part, which is then the only one listed. */
+export function clusterViewFor(cluster: ClusterView, app: Application): ClusterView {
+  const part = cluster.parts?.find(({ id }) => spanHolds(spanOfId(id), positionOf(app)));
+  if (!part) return cluster;
+  const { id: _id, ...fields } = part;
+  return { name: cluster.name, server: cluster.server, ...fields, parts: [part] };
+}
+
+/** The shards that serve the cluster, or a part of it. */
+export function shardsOf(cluster: ClusterView): string[] {
+  return [...new Set((cluster.parts ?? [cluster]).flatMap(({ shard }) => shard ?? []))];
+}
 
 export const moveViewSchema = z.object({
   at: z.string().describe("RFC 3339."),
   cluster: z.string(),
+  part: z.string().optional().describe("The id of the part that moved, if not the whole cluster."),
   from: z.string().optional(),
   to: z.string().optional(),
   reason: z.string().describe("The same word as in `flotilla_cluster_moves_total`."),

@@ -12,9 +12,14 @@ export type LimiterRules = {
 };
 
 /** Waiters of one key and priority go in order of arrival. Between priorities, the lowest `rank` goes first. */
-export type LimiterPlace = { readonly priority: string; readonly rank: number };
+export type LimiterPlace = {
+  readonly priority: string;
+  readonly rank: number;
+  /** A limit for its key that is lower than `perKey`. It must be at least 1. */
+  readonly limit?: number;
+};
 
-type Waiter = { readonly rank: number; grant(): void };
+type Waiter = { readonly rank: number; readonly limit: number; grant(): void };
 type KeyState<Key> = { readonly key: Key; held: number; readonly queues: Map<string, Set<Waiter>> };
 
 const IN_ORDER: LimiterPlace = { priority: "", rank: 0 };
@@ -80,7 +85,11 @@ export class KeyedLimiter<Key = string> {
     }
   }
 
-  #acquire(state: KeyState<Key>, signal: AbortSignal, { priority, rank }: LimiterPlace): Promise<void> {
+  #acquire(
+    state: KeyState<Key>,
+    signal: AbortSignal,
+    { priority, rank, limit = Infinity }: LimiterPlace,
+  ): Promise<void> {
     return new Promise((resolve, reject) => {
       const queue = state.queues.get(priority) ?? new Set();
       const leave = (): void => {
@@ -95,7 +104,7 @@ export class KeyedLimiter<Key = string> {
         leave();
         resolve();
       };
-      const waiter = { rank, grant };
+      const waiter = { rank, limit, grant };
       const stopListening = onAbort(signal, () => {
         leave();
         reject(signal.reason);
@@ -121,7 +130,7 @@ export class KeyedLimiter<Key = string> {
   #firstAdmitted({ held, queues }: KeyState<Key>): Waiter | undefined {
     let first: Waiter | undefined;
     for (const [priority, [head]] of queues) {
-      if (!head || (first && first.rank <= head.rank)) continue;
+      if (!head || held >= head.limit || (first && first.rank <= head.rank)) continue;
       if (this.#rules.admits?.({ ofKey: held, total: this.#held, priority }) ?? true) first = head;
     }
     return first;

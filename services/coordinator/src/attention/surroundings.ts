@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { placeBlocker, placeIn, type Surroundings } from "@flotilla/control";
-import { type Application, type Cluster, ownerSetName, qualifiedName } from "@flotilla/proto";
+import {
+  type Application,
+  type Cluster,
+  type ClusterView,
+  ownerSetName,
+  qualifiedName,
+} from "@flotilla/proto";
 import { type Cancel, childScope, onAbort } from "@flotilla/runtime";
 import type { CoordinatorContext } from "../context.ts";
 import type { Fleet } from "../fleet/handle.ts";
@@ -20,7 +26,7 @@ export function surroundingsOf(context: Watched, fleet: Pick<Fleet, "view">, app
     cluster,
     pauses: context.hub.pauses,
     set: set === undefined ? undefined : context.sets?.get(`${app.metadata.namespace}/${set}`),
-    place: placeIn(fleet.view(), cluster?.server),
+    place: placeIn(fleet.view(), cluster?.server, app),
   };
 }
 
@@ -63,8 +69,17 @@ export function onSurroundingsChange(
   return () => abort();
 }
 
-/** By server, what keeps the fleet from serving each cluster. */
+/** By server, what keeps the fleet from serving each cluster or its parts. */
 function troublesOf(fleet: Pick<Fleet, "view">): Map<string, string | undefined> {
   const view = fleet.view();
-  return new Map(view.clusters.map(({ server }) => [server, placeBlocker(placeIn(view, server))?.message]));
+  const troubleOf = (cluster: ClusterView): string | undefined => {
+    const owner = view.shards.find(({ id }) => id === cluster.shard);
+    return placeBlocker({ cluster, owner, problem: view.problem })?.message;
+  };
+  return new Map(
+    view.clusters.map(({ parts, ...cluster }) => [
+      cluster.server,
+      parts?.map((part) => troubleOf({ ...cluster, ...part })).join() ?? troubleOf(cluster),
+    ]),
+  );
 }

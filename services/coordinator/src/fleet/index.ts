@@ -7,7 +7,7 @@ import {
   placementFlags,
   randomId,
 } from "@flotilla/ownership";
-import type { FleetView } from "@flotilla/proto";
+import { clusterViewFor, type ExplainRequest, type FleetView, partNameOf } from "@flotilla/proto";
 import {
   backgroundEnded,
   every,
@@ -69,6 +69,11 @@ export function startFleet(
     }
     return latest.view;
   };
+  const withPart = <Request extends ExplainRequest>(request: Request): Request => {
+    const app = context.apps.get(`${request.namespace}/${request.name}`);
+    const cluster = view().clusters.find(({ server }) => server === request.server);
+    return { ...request, part: app && cluster && clusterViewFor(cluster, app).parts?.[0]?.id };
+  };
   const onLeadership: Fleet["onLeadership"] = (lead) => {
     coordinator.election.terms.add(lead);
     if (coordinator.election.term) lead(coordinator.election.term);
@@ -89,7 +94,7 @@ export function startFleet(
   });
   coordinator.moves.add((move) => {
     const { cluster, from, to, reason, detail } = move;
-    log.info({ cluster, from, to, reason, detail }, "cluster moved");
+    log.info({ cluster, part: partNameOf(move.server), from, to, reason, detail }, "cluster moved");
     countMove(move);
   });
   onLeadership((term) => {
@@ -108,8 +113,8 @@ export function startFleet(
     drain: (shardId, within) => sendCommand(bus, { kind: "drain", shardId }, within),
     undrain: (shardId, within) => sendCommand(bus, { kind: "undrain", shardId }, within),
     retryCluster: (cluster, within) => sendCommand(bus, { kind: "retry", cluster }, within),
-    explain: (app, within) => askOwner(bus, coordinator, app, within),
-    planApp: (request, within) => askPlan(bus, coordinator, request, within),
+    explain: (app, within) => askOwner(bus, coordinator, withPart(app), within),
+    planApp: (request, within) => askPlan(bus, coordinator, withPart(request), within),
     shadow: (request, within) => askShadows(bus, coordinator, request, within),
     setsShadow: (within) => askSetsShadow(bus, within),
     stopped: coordinator.run(signal),

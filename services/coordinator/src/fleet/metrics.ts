@@ -4,6 +4,7 @@ import {
   type FleetView,
   MOVE_REASONS,
   type Move,
+  partNameOf,
   SHARD_STATES,
   type ShardView,
 } from "@flotilla/proto";
@@ -72,13 +73,30 @@ const GAUGES: Readonly<Record<string, Reading>> = {
       CLUSTER_STATES.map((state) => [{ state }, clusters.filter((c) => c.state === state).length]),
   },
   flotilla_cluster_owner: {
-    help: "Always 1. `shard` is empty for a cluster that no shard serves.",
+    help: "Always 1. `shard` is empty for a cluster, or any part of it, that no shard serves.",
     labels: ["cluster", "server", "shard", "state", "cache"],
     read: ({ clusters }) =>
-      clusters.map(({ name, server, shard = "", state, cache = "" }) => [
-        { cluster: name, server, shard, state, cache },
+      clusters.map(({ name, server, shard = "", state, cache = "", parts }) => [
+        { cluster: name, server, shard: parts?.some((part) => !part.shard) ? "" : shard, state, cache },
         1,
       ]),
+  },
+  flotilla_cluster_parts: perCluster(
+    "How many parts it is served in. 1 unless it is split.",
+    (c) => c.parts?.length ?? 1,
+  ),
+  flotilla_cluster_part_apps: {
+    help: "The apps in each part of a split cluster. `shard` is empty for a part that no shard serves.",
+    labels: ["cluster", "server", "part", "shard", "state", "cache"],
+    read: ({ clusters }) =>
+      clusters.flatMap(({ name, server, parts = [] }) =>
+        parts.map(
+          ({ id, shard = "", state, cache = "", apps }): Sample => [
+            { cluster: name, server, part: partNameOf(id) ?? "", shard, state, cache },
+            apps,
+          ],
+        ),
+      ),
   },
   flotilla_cluster_contact_age_seconds: perCluster(
     "Time since the cluster's owner last heard from it.",

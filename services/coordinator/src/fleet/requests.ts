@@ -3,6 +3,7 @@ import {
   type Coordinator,
   commandProcedure,
   explainProcedure,
+  servingIds,
   setsShadowProcedure,
   shadowProcedure,
 } from "@flotilla/ownership";
@@ -11,6 +12,7 @@ import {
   type AppPlanReply,
   type AppPlanRequest,
   appPlanSubject,
+  type ClusterShadow,
   type ExplainRequest,
   explainSubject,
   FLEET_COMMAND_SUBJECT,
@@ -42,7 +44,7 @@ export async function sendCommand(bus: Bus, command: FleetCommand, signal: Abort
   );
 }
 
-/** Asks each owner once. A cluster is left out if it has no owner, or if that shard does not answer. */
+/** Asks each owner once. A cluster is left out if it or one of its parts has no owner, or one that does not answer. */
 export async function askShadows(
   bus: Bus,
   coordinator: Coordinator,
@@ -51,9 +53,10 @@ export async function askShadows(
 ): Promise<ShadowReply> {
   const { plan, seen } = coordinator.snapshot();
   const byOwner = new Map<string, string[]>();
-  for (const server of servers) {
-    const owner = seen.leases.get(plan?.assignments[server]?.owner ?? "")?.record.incarnation;
-    if (owner) byOwner.set(owner, [...(byOwner.get(owner) ?? []), server]);
+  const idsOf = servingIds(plan);
+  for (const id of servers.flatMap(idsOf)) {
+    const owner = seen.leases.get(plan?.assignments[id]?.owner ?? "")?.record.incarnation;
+    if (owner) byOwner.set(owner, [...(byOwner.get(owner) ?? []), id]);
   }
   const options = { timeoutMs: EXPLAIN_TIMEOUT_MS, signal };
   const replies = await Promise.allSettled(
@@ -62,7 +65,27 @@ export async function askShadows(
     ),
   );
   signal.throwIfAborted();
-  return Object.assign({}, ...replies.map((reply) => reply.status === "fulfilled" && reply.value));
+  const byId: ShadowReply = Object.assign(
+    {},
+    ...replies.map((reply) => reply.status === "fulfilled" && reply.value),
+  );
+  return Object.fromEntries(
+    servers.flatMap((server) => {
+      const shadow = joinShadows(idsOf(server).map((id) => byId[id]));
+      return shadow ? [[server, shadow]] : [];
+    }),
+  );
+}
+
+/** Undefined unless every part has answered, and all agree on who deploys. */
+function joinShadows(parts: readonly (ClusterShadow | undefined)[]): ClusterShadow | undefined {
+  const controller = parts[0]?.controller;
+  if (!controller || parts.some((part) => part?.controller !== controller)) return undefined;
+  return {
+    controller,
+    isWriting: parts.some((part) => part?.isWriting),
+    apps: parts.flatMap((part) => part?.apps ?? []),
+  };
 }
 
 export function askSetsShadow(bus: Bus, signal: AbortSignal): Promise<SetsShadow> {
@@ -110,7 +133,7 @@ export async function askPlan(
 
 function incarnationServing(coordinator: Coordinator, app: ExplainRequest): string {
   const { plan, seen } = coordinator.snapshot();
-  const owner = seen.leases.get(plan?.assignments[app.server]?.owner ?? "")?.record;
+  const owner = seen.leases.get(plan?.assignments[app.part ?? app.server]?.owner ?? "")?.record;
   if (!owner) throw new FlotillaError("unavailable", `no shard owns ${app.server}`);
   return owner.incarnation;
 }

@@ -64,19 +64,21 @@ export class UnservedApps {
     if (this.#isUnserved(app)) this.#lane.addAfter(key, SETTLE_MS);
   }
 
-  #isUnserved({ metadata, spec }: Application): boolean {
+  #isUnserved(app: Application): boolean {
+    const { metadata, spec } = app;
     if (this.#role === "standby" || skipsReconcile(metadata.annotations)) return false;
     const resolved = this.#context.hub.clusters.resolve(spec?.destination ?? {});
     if (resolved.kind !== "cluster") return true;
     const { server, annotations } = resolved.cluster;
-    return this.#unowned.message(server) !== undefined && !isPaused(annotations);
+    return this.#unowned.message(server, app) !== undefined && !isPaused(annotations);
   }
 
-  #why({ spec }: Application): Unserved {
+  #why(app: Application): Unserved {
+    const { spec } = app;
     const { hub } = this.#context;
     const resolved = hub.clusters.resolve(spec?.destination ?? {});
     if (resolved.kind === "cluster")
-      return { kind: "unowned", message: this.#unowned.message(resolved.cluster.server) ?? "" };
+      return { kind: "unowned", message: this.#unowned.message(resolved.cluster.server, app) ?? "" };
     // A Secret too broken to name its cluster could be this app's.
     const unnamed = hub.clusters.problems.some(
       ({ server, name }) => !(spec?.destination?.name ? name : server),

@@ -1,16 +1,17 @@
 import type { AppIndex, Hub } from "@flotilla/hub";
 import type { WantedCluster } from "@flotilla/ownership";
-import type { Application, Destination } from "@flotilla/proto";
+import { type Application, type Destination, positionOf } from "@flotilla/proto";
 import { Listeners } from "@flotilla/runtime";
 
-type Demand = { readonly destination: Destination; apps: number };
+/** The positions of the apps that name a cluster in one way, by app. */
+type Demand = { readonly destination: Destination; readonly positions: Map<string, number> };
 
 function destinationKey(app: Application | undefined): string | undefined {
   const destination = app?.spec?.destination;
   return destination && `${destination.server ?? ""} ${destination.name ?? ""}`;
 }
 
-/** The clusters that need an owner, each with its number of apps. */
+/** The clusters that need an owner, each with its apps. */
 export class WantedClusters {
   /** Fires when the set of clusters may have changed. */
   readonly changes = new Listeners();
@@ -22,11 +23,12 @@ export class WantedClusters {
   constructor(hub: Hub, apps: AppIndex, signal: AbortSignal) {
     this.#hub = hub;
     this.#apps = apps;
-    for (const app of apps.items.values()) this.#count(app, 1);
-    apps.onChange(({ previous, current }) => {
-      if (destinationKey(previous) === destinationKey(current)) return;
-      this.#count(previous, -1);
-      this.#count(current, 1);
+    for (const [key, app] of apps.items) this.#count(key, app, true);
+    apps.onChange(({ key, previous, current }) => {
+      const [before, after] = [previous, current].map((app) => app?.spec?.destination?.namespace);
+      if (destinationKey(previous) === destinationKey(current) && before === after) return;
+      this.#count(key, previous, false);
+      this.#count(key, current, true);
     });
     hub.onChange((change) => change === "clusters" && this.#changed());
     apps.whenSynced(signal).then(
@@ -44,31 +46,40 @@ export class WantedClusters {
 
   #collect(): Map<string, WantedCluster> {
     const { clusters } = this.#hub;
-    const appsOf = new Map<string, number>();
-    for (const { destination, apps } of this.#demands.values()) {
-      const resolved = clusters.resolve(destination);
+    const demandsOf = new Map<string, Demand[]>();
+    for (const demand of this.#demands.values()) {
+      const resolved = clusters.resolve(demand.destination);
       if (resolved.kind !== "cluster") continue;
-      appsOf.set(resolved.cluster.server, (appsOf.get(resolved.cluster.server) ?? 0) + apps);
+      demandsOf.set(resolved.cluster.server, [...(demandsOf.get(resolved.cluster.server) ?? []), demand]);
     }
     const wanted = new Map<string, WantedCluster>();
     for (const { server, name, shard, secretName } of clusters.clusters.values()) {
-      const apps = appsOf.get(server) ?? 0;
+      const demands = demandsOf.get(server) ?? [];
+      const apps = demands.reduce((sum, { positions }) => sum + positions.size, 0);
+      let sorted: number[] | undefined;
+      const positions = (): number[] => {
+        sorted ??= demands.flatMap((demand) => [...demand.positions.values()]).sort((a, b) => a - b);
+        return sorted;
+      };
       // The implicit in-cluster is always there, and is not worth a cache until an app uses it.
-      if (secretName !== undefined || apps > 0) wanted.set(server, { name, preferredShard: shard, apps });
+      if (secretName !== undefined || apps > 0)
+        wanted.set(server, { name, preferredShard: shard, apps, positions });
     }
     return wanted;
   }
 
-  #count(app: Application | undefined, step: 1 | -1): void {
+  #count(appKey: string, app: Application | undefined, isPresent: boolean): void {
     const key = destinationKey(app);
     if (!app || key === undefined) return;
-    const demand = this.#demands.get(key) ?? { destination: app.spec.destination, apps: 0 };
-    const first = demand.apps === 0;
-    demand.apps += step;
-    if (demand.apps > 0) this.#demands.set(key, demand);
+    const demand = this.#demands.get(key) ?? { destination: app.spec.destination, positions: new Map() };
+    const { positions } = demand;
+    const first = positions.size === 0;
+    if (isPresent) positions.set(appKey, positionOf(app));
+    else positions.delete(appKey);
+    if (positions.size > 0) this.#demands.set(key, demand);
     else this.#demands.delete(key);
     this.#cached = undefined;
-    if (first || demand.apps === 0) this.changes.emit();
+    if (first || positions.size === 0) this.changes.emit();
   }
 
   #changed(): void {

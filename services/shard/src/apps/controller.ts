@@ -9,9 +9,11 @@ import {
   type Cluster,
   type ClusterShadow,
   type EventsRequest,
+  isPartId,
   type ObjectEvents,
   qualifiedName,
   skipsReconcile,
+  spanOfId,
 } from "@flotilla/proto";
 import {
   abortable,
@@ -29,6 +31,7 @@ import { standstill, unshownBlockers } from "../core/explain.ts";
 import { totalOf } from "../memory/app-budget.ts";
 import { GARBAGE_FACTOR } from "../memory/estimate.ts";
 import type { Assignment, AssignmentController, AssignmentStatus } from "../ownership/assignment.ts";
+import { Part } from "../parts/part.ts";
 import { AppRecord } from "../reconcile/app-record.ts";
 import { PlanRequests } from "../reconcile/plan-requests.ts";
 import type { Ports } from "../reconcile/ports.ts";
@@ -46,6 +49,12 @@ const DONE: Outcome = { kind: "done" };
 /** One commit changes many apps at once. An app that waits for any of them looks again once, after this. */
 const NEIGHBOUR_DELAY_MS = 1_000;
 
+const ARRIVING: Blocker = {
+  code: "turn",
+  message:
+    "its new namespace is in another part of the cluster, which waits until the former part has stopped writing",
+};
+
 /** Serves the Applications of one assignment: it keeps a record of each, and queues those that a change concerns. */
 export class AppsController implements AssignmentController {
   readonly loaded: Promise<unknown>;
@@ -55,6 +64,8 @@ export class AppsController implements AssignmentController {
   readonly #views: RedisViews;
   readonly #ports: Ports;
   readonly #plans: PlanRequests;
+  /** Set where the assignment is only a part of its cluster. */
+  readonly #part: Part | undefined;
   readonly #apps = new Map<string, AppRecord>();
   readonly #byInstance = new Map<string, AppRecord>();
   /** Apps that have gone and left hooks behind. Each gets one more job. */
@@ -85,7 +96,17 @@ export class AppsController implements AssignmentController {
     this.#client = reader.with({ guard: () => assignment.guard() });
     // A diff may need a dry run, which changes nothing and so is allowed in shadow.
     const rules = shared.rules.forCluster(reader.with({ guard: () => owned.guard() }));
+    this.#part = isPartId(owned.id)
+      ? new Part(spanOfId(owned.id), {
+          clock,
+          hubNamespace: hub.namespace,
+          watch: shared.watch,
+          ownApps: () => this.#apps.size,
+          claimsChanged: (namespace) => this.#cache.claimsChanged(namespace),
+        })
+      : undefined;
     this.#cache = shared.caches.open({
+      share: this.#part?.share,
       client: reader,
       cluster,
       settings: hub.settings,
@@ -107,6 +128,7 @@ export class AppsController implements AssignmentController {
       rules,
       client: this.#client,
       views: this.#views,
+      part: this.#part,
       neighbours: () => this.#applications(),
       observeDeleted: (app) => this.remove(qualifiedName(app), "deleted"),
     });
@@ -123,7 +145,20 @@ export class AppsController implements AssignmentController {
     });
   }
 
-  /** Takes in a new or changed Application. */
+  /** Whether an app of the cluster is this controller's to serve. */
+  covers(app: Application): boolean {
+    return this.#part?.holds(app) ?? true;
+  }
+
+  /** Takes in an Application that another part of the cluster serves. One that was this part's leaves its hooks to that. */
+  putNeighbour(app: Application): void {
+    const record = this.#apps.get(qualifiedName(app));
+    this.#part?.putNeighbour(app);
+    if (record) this.#drop(record);
+    this.#wakeAwaiting(record);
+  }
+
+  /** Takes in a new or changed Application that it covers. */
   put(app: Application): void {
     const known = this.#apps.get(qualifiedName(app));
     (known?.app.metadata.uid === app.metadata.uid ? known : this.#track(app)).put(app);
@@ -131,11 +166,10 @@ export class AppsController implements AssignmentController {
   }
 
   remove(key: string, why: "deleted" | "moved"): void {
+    if (this.#part?.remove(key)) this.#wakeAwaiting(undefined);
     const record = this.#apps.get(key);
     if (!record) return;
-    this.#apps.delete(key);
-    this.#byInstance.delete(record.instance);
-    this.#dismiss(record);
+    this.#drop(record);
     if (why === "deleted") this.#views.remove(record.instance);
     this.#wakeAwaiting(record);
   }
@@ -148,10 +182,14 @@ export class AppsController implements AssignmentController {
     if (!record) return this.#tidy(job);
     const isInShadow = this.#isInShadow;
     if (isInShadow ? skipsReconcile(record.app.metadata.annotations) : this.#standstill(record)) return DONE;
+    const waitMs = this.#part?.arrivalWaitMs(job.key);
+    if (waitMs) return { kind: "done", requeueAfterMs: waitMs };
     const startedMs = clock.nowMs();
+    const run = (): Promise<Outcome> => this.#reconcile(record, job);
     try {
       await this.#plans.answer(record, job);
-      return await this.#reconcile(record, job);
+      return await (this.#part?.serve(job, (signal) => this.#ports.hub.find(record.app, signal), run) ??
+        run());
     } finally {
       if (record.memory.awaitsNeighbours && this.#apps.get(record.key) === record) this.#awaiting.add(record);
       else this.#awaiting.delete(record);
@@ -216,7 +254,11 @@ export class AppsController implements AssignmentController {
     return {
       cache: { state: this.#cache.status().state, kinds: this.#cache.troubledKinds() },
       blockers: record
-        ? unshownBlockers(this.#standstill(record), record.blockers, record.slots.latest.state)
+        ? unshownBlockers(
+            this.#standstill(record) ?? (this.#part?.arrivalWaitMs(key) ? ARRIVING : undefined),
+            record.blockers,
+            record.slots.latest.state,
+          )
         : [],
     };
   }
@@ -280,6 +322,7 @@ export class AppsController implements AssignmentController {
 
   *#applications(): Generator<Application> {
     for (const { app } of this.#apps.values()) yield app;
+    yield* this.#part?.neighbours.values() ?? [];
   }
 
   #schemasChanged(groups: readonly string[]): void {
@@ -295,13 +338,20 @@ export class AppsController implements AssignmentController {
   }
 
   #track(app: Application): AppRecord {
-    this.remove(qualifiedName(app), "moved");
+    if (this.#apps.has(qualifiedName(app))) this.remove(qualifiedName(app), "moved");
+    this.#part?.admit(app);
     this.#departed.delete(qualifiedName(app));
     const record = new AppRecord(app, this.#ports, Math.random());
     this.#apps.set(record.key, record);
     this.#byInstance.set(record.instance, record);
     this.#cache.prefetch(recordedKinds(app));
     return record;
+  }
+
+  #drop(record: AppRecord): void {
+    this.#apps.delete(record.key);
+    this.#byInstance.delete(record.instance);
+    this.#dismiss(record);
   }
 
   #close(record: AppRecord): void {
@@ -316,7 +366,8 @@ export class AppsController implements AssignmentController {
   #dismiss(record: AppRecord): void {
     this.#close(record);
     this.shared.metrics.forget(record.key);
-    if (!record.liveReader.holdsHooks || this.assignment.signal.aborted) return;
+    const isInOtherPart = this.#part?.neighbours.has(record.key);
+    if (!record.liveReader.holdsHooks || isInOtherPart || this.assignment.signal.aborted) return;
     this.#departed.set(record.key, record);
     record.wake();
   }
@@ -345,7 +396,10 @@ export class AppsController implements AssignmentController {
 
   #publishInfo(): void {
     const { shared, assignment } = this;
-    const subject = { cluster: this.#cluster, cache: this.#cache, applicationsCount: this.#apps.size };
+    const applicationsCount = this.#apps.size + (this.#part?.neighbours.size ?? 0);
+    // The first part speaks for the cluster. The others write to keys of their own, which no UI reads.
+    const cluster = this.#part?.span.from ? { ...this.#cluster, server: assignment.id } : this.#cluster;
+    const subject = { cluster, cache: this.#cache, applicationsCount };
     inBackground("writing a cluster's info", assignment.signal, async () => {
       const outcome = await publishClusterInfo(shared, assignment, subject);
       // Apps at rest do not look at their views, so this is how a flush of Redis is noticed.

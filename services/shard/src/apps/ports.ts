@@ -3,6 +3,7 @@ import { Kinds, type KubeClient } from "@flotilla/kube";
 import { type Application, type Cluster, FIELD_MANAGER } from "@flotilla/proto";
 import type { TreeDetails } from "../core/compare/live.ts";
 import type { Assignment } from "../ownership/assignment.ts";
+import type { Part } from "../parts/part.ts";
 import type { ClusterPort, HubPort, Ports, ViewsPort } from "../reconcile/ports.ts";
 import type { ClusterRules } from "../resources/index.ts";
 import type { Shared } from "./shared.ts";
@@ -16,6 +17,8 @@ export interface Connections extends Pick<HubPort, "neighbours" | "observeDelete
   /** It checks the lease before each write. */
   readonly client: KubeClient;
   readonly views: ViewsPort;
+  /** Set where the assignment is only a part of its cluster. */
+  readonly part: Part | undefined;
 }
 
 /** The ports of one assignment, on the real hub, cluster, repo-servers and Redis. */
@@ -33,7 +36,7 @@ export function realPorts(shared: Shared, assignment: Assignment, connections: C
     budget,
     manifests,
     hub: hubPort(shared, hubClient, connections),
-    cluster: clusterPort(shared, connections),
+    cluster: clusterPort(shared, assignment, connections),
     renderer,
     views: connections.views,
     journal: {
@@ -46,8 +49,12 @@ export function realPorts(shared: Shared, assignment: Assignment, connections: C
 function hubPort(
   { hub, observe }: Shared,
   client: KubeClient,
-  { neighbours, observeDeleted, registration }: Connections,
+  { neighbours, observeDeleted, registration, part }: Connections,
 ): HubPort {
+  const renewing = <App extends Application | undefined>(
+    app: Application,
+    request: () => Promise<App>,
+  ): Promise<App> => part?.tenureOf(app)?.renewedBy(request) ?? request();
   return {
     namespace: hub.namespace,
     settings: () => ({ settings: hub.settings, problem: hub.settingsProblem }),
@@ -63,16 +70,20 @@ function hubPort(
       return resolved.kind === "cluster" ? resolved.cluster.server : undefined;
     },
     neighbours,
-    save({ metadata }, changes, signal) {
+    save(app, changes, signal) {
+      const { metadata } = app;
       const precondition = {
         op: "replace",
         path: "/metadata/resourceVersion",
         value: metadata.resourceVersion,
       };
       const options = { patchType: "json", fieldManager: FIELD_MANAGER, signal } as const;
-      return client.patch<Application>(Kinds.application, metadata, [precondition, ...changes], options);
+      return renewing(app, () =>
+        client.patch<Application>(Kinds.application, metadata, [precondition, ...changes], options),
+      );
     },
-    find: ({ metadata }, signal) => client.find<Application>(Kinds.application, metadata, { signal }),
+    find: (app, signal) =>
+      renewing(app, () => client.find<Application>(Kinds.application, app.metadata, { signal })),
     observe,
     observeDeleted,
   };
@@ -80,7 +91,8 @@ function hubPort(
 
 function clusterPort(
   shared: Shared,
-  { registration, schemaChanges, cache, rules, client }: Connections,
+  assignment: Assignment,
+  { registration, schemaChanges, cache, rules, client, part }: Connections,
 ): ClusterPort {
   return {
     registration,
@@ -89,8 +101,14 @@ function clusterPort(
     reader: client,
     writer(app, user) {
       const onRequest = shared.metrics.requestCounter(app, registration().server);
-      const writer = client.with({ onRequest, impersonate: user ? { user } : undefined });
+      const tenure = part?.tenureOf(app);
+      const guard = (): void => {
+        assignment.guard();
+        tenure?.guard();
+      };
+      const writer = client.with({ onRequest, guard, impersonate: user ? { user } : undefined });
       return {
+        isStillUnclaimed: tenure?.deletionCheck(app),
         // A project's service account may be allowed to delete an object and not to read it.
         find: client.find.bind(client),
         create: writer.create.bind(writer),

@@ -10,12 +10,16 @@ import { Kinds } from "@flotilla/kube";
 import type { Application, Destination, Settings } from "@flotilla/proto";
 import { childScope, type Logger, onAbort, type Scope } from "@flotilla/runtime";
 import type { Assignment } from "../ownership/assignment.ts";
+import { asNeighbour } from "../parts/neighbours.ts";
+import type { HubWatch } from "../parts/tenure.ts";
 import type { AppsController } from "./controller.ts";
 
 /** An Application of one of this shard's clusters, and the server that it resolved to. */
 interface Kept {
   readonly app: Application;
   readonly server: string;
+  /** False where another shard serves the app, and only what `asNeighbour` leaves of it is kept. */
+  readonly isWhole: boolean;
 }
 
 /** Of any other Application only this is kept. Those with one destination share the value. */
@@ -39,6 +43,8 @@ export class AppRouter {
   #watch: ScopedWatch<Application | AppOutline, Routed>;
   /** Set while the watch runs. */
   #watching: Scope | undefined;
+  /** A shard may hold several parts of a cluster, and the whole of it too while it is being split or joined. */
+  readonly #byServer = new Map<string, Set<AppsController>>();
   readonly #foreign = new Map<string, Foreign>();
   #settings: Settings;
 
@@ -56,20 +62,33 @@ export class AppRouter {
     hub.onChange((change) => this.#hubChanged(change));
   }
 
+  get watch(): HubWatch {
+    return {
+      catchUp: (version, signal) => this.#watch.catchUp(version, signal),
+      check: (signal) => this.#watch.check(signal),
+    };
+  }
+
   observe(app: Application): void {
     this.#watch.observe(app);
   }
 
   /** Routes an assignment's apps to a new controller, until the assignment ends. */
-  open({ id, signal }: Assignment, create: (appsKnown: Promise<void>) => AppsController): AppsController {
+  open(
+    { id, signal, cluster: { server } }: Assignment,
+    create: (appsKnown: Promise<void>) => AppsController,
+  ): AppsController {
     if (!this.#watching) this.#watch = this.#startWatch();
     // The controller is registered before this check can begin.
     const controller = create(Promise.resolve().then(() => this.#watch.check(signal)));
     this.controllers.set(id, controller);
+    this.#byServer.set(server, new Set([...this.#at(server), controller]));
     for (const routed of this.#watch.items.values())
-      if (routed.app && routed.server === id) controller.put(routed.app);
+      if (routed.app && routed.server === server) hand(routed, controller);
     onAbort(signal, () => {
       if (this.controllers.get(id) === controller) this.controllers.delete(id);
+      this.#byServer.get(server)?.delete(controller);
+      if (this.#byServer.get(server)?.size === 0) this.#byServer.delete(server);
       if (!this.#stopIfIdle()) this.#reroute();
     });
     return controller;
@@ -90,8 +109,9 @@ export class AppRouter {
     });
     watch.onChange(({ key, previous, current }) => {
       if (previous?.app && (!current?.app || previous.server !== current.server))
-        this.controllers.get(previous.server)?.remove(key, current ? "moved" : "deleted");
-      if (current?.app) this.controllers.get(current.server)?.put(current.app);
+        for (const controller of this.#at(previous.server))
+          controller.remove(key, current ? "moved" : "deleted");
+      if (current?.app) for (const controller of this.#at(current.server)) hand(current, controller);
     });
     return watch;
   }
@@ -105,18 +125,27 @@ export class AppRouter {
     return true;
   }
 
+  #at(server: string): Iterable<AppsController> {
+    return this.#byServer.get(server) ?? [];
+  }
+
+  #isCovered(app: Application, server: string): boolean {
+    return [...this.#at(server)].some((controller) => controller.covers(app));
+  }
+
   #heldServer(destination: Destination): string | undefined {
     const resolved = this.hub.clusters.resolve(destination);
     const server = resolved.kind === "cluster" ? resolved.cluster.server : undefined;
-    return server !== undefined && this.controllers.has(server) ? server : undefined;
+    return server !== undefined && this.#byServer.has(server) ? server : undefined;
   }
 
   #route(app: Application | AppOutline): Routed {
     const destination = app.spec?.destination ?? {};
     const server = this.#heldServer(destination);
     if (server === undefined || isOutline(app)) return this.#asForeign(destination);
+    if (!this.#isCovered(app, server)) return { app: asNeighbour(app), server, isWhole: false };
     delete app.metadata.managedFields;
-    return { app, server };
+    return { app, server, isWhole: true };
   }
 
   #asForeign({ server, name }: Destination): Foreign {
@@ -128,16 +157,19 @@ export class AppRouter {
   }
 
   #isIncomplete(routed: Routed): boolean {
-    return !routed.app && this.#heldServer(routed.destination) !== undefined;
+    if (!routed.app) return this.#heldServer(routed.destination) !== undefined;
+    return !routed.isWhole && this.#isCovered(routed.app, routed.server);
   }
 
   /** Lets go of the apps that are no longer this shard's. It needs no request. */
   #reroute(): void {
-    this.#watch.revise((routed) =>
-      routed.app && this.#heldServer(routed.app.spec.destination) !== routed.server
-        ? this.#route(routed.app)
-        : routed,
-    );
+    this.#watch.revise((routed) => {
+      if (!routed.app) return routed;
+      const { app, server, isWhole } = routed;
+      const hasMoved = this.#heldServer(app.spec.destination) !== server;
+      if (!isWhole) return hasMoved ? this.#asForeign(app.spec.destination) : routed;
+      return hasMoved || !this.#isCovered(app, server) ? this.#route(app) : routed;
+    });
   }
 
   #hubChanged(change: HubChange): void {
@@ -158,4 +190,9 @@ export class AppRouter {
     // It rejects only at shutdown.
     if (lacksSome) this.#watch.check().catch(() => undefined);
   }
+}
+
+function hand({ app, isWhole }: Kept, controller: AppsController): void {
+  if (isWhole && controller.covers(app)) controller.put(app);
+  else controller.putNeighbour(isWhole ? asNeighbour(app) : app);
 }

@@ -13,6 +13,7 @@ import type { TreeDetails } from "../core/compare/live.ts";
 import type { Policy } from "../core/snapshot.ts";
 import type { AppBudget } from "../memory/app-budget.ts";
 import type { ShardContext } from "../ownership/assignment.ts";
+import type { HubWatch } from "../parts/tenure.ts";
 import type { RendererPort } from "../reconcile/ports.ts";
 import type { EventRecorder } from "../report/events.ts";
 import type { AppMetrics } from "../report/metrics.ts";
@@ -32,6 +33,7 @@ export interface Shared extends Pick<ShardContext, "clock" | "log" | "hub" | "re
   readonly rules: ResourceRules;
   readonly events: EventRecorder;
   readonly metrics: AppMetrics;
+  readonly watch: HubWatch;
   /** Takes in an Application that was just read or written, ahead of the watch. */
   observe(app: Application): void;
 }

@@ -13,7 +13,7 @@ import type { Bus, Job, Lane, Outcome, RedisClient, ServiceContext } from "@flot
 import type { AnsweredLists } from "./answered-lists.ts";
 
 /**
- * The unit of ownership: a cluster that this shard has been told to serve, or to get ready to serve.
+ * The unit of ownership: a cluster, or a part of one, that this shard has been told to serve, or to get ready to serve.
  *
  * It starts read-only: the controller fills its cache and adds keys to the queue, but no job runs until
  * the shard owns the cluster. Ownership can lapse and return (while NATS is away, say) with the

@@ -1,11 +1,12 @@
 import { type AssignmentWork, serverOfAssignment } from "@flotilla/ownership";
-import type {
-  AppExplanation,
-  AppPlanReply,
-  AppPlanRequest,
-  Cluster,
-  ClusterReport,
-  ClusterShadow,
+import {
+  type AppExplanation,
+  type AppPlanReply,
+  type AppPlanRequest,
+  type Cluster,
+  type ClusterReport,
+  type ClusterShadow,
+  partNameOf,
 } from "@flotilla/proto";
 import {
   childScope,
@@ -66,14 +67,14 @@ export class HeldAssignment implements AssignmentWork {
 
   resume(): void {
     this.#active = true;
-    this.#host.log.info({ cluster: this.#name }, "serving the cluster");
+    this.#host.log.info({ cluster: this.#name, part: partNameOf(this.#id) }, "serving the cluster");
     this.#lane.resume();
     this.#controller?.activate();
   }
 
   pause(): void {
     this.#active = false;
-    this.#host.log.info({ cluster: this.#name }, "stopped serving the cluster");
+    this.#host.log.info({ cluster: this.#name, part: partNameOf(this.#id) }, "stopped serving the cluster");
     this.#lane.pause();
   }
 

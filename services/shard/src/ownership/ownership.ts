@@ -1,6 +1,5 @@
 import {
   appPlanProcedure,
-  assignmentOfServer,
   explainProcedure,
   heartbeatIntervalMs,
   leaseFlags,
@@ -150,15 +149,30 @@ export class ShardOwnership {
       hubWrites: this.#hubWrites.result,
       heldBecause: this.#heldBecause(),
       completed: this.#queue.completed,
-      reach: this.#clusterReach.results(),
+      reach: this.#reach(),
+      servesParts: true,
       ...this.#context.memory(),
     };
   }
 
+  #probedIds(): string[] {
+    return [...this.#held.keys(), ...this.#member.probeRequests()];
+  }
+
+  /** By assignment id. */
+  #reach(): ShardReport["reach"] {
+    const byServer = this.#clusterReach.results();
+    return Object.fromEntries(
+      this.#probedIds().flatMap((id) => {
+        const result = byServer[serverOfAssignment(id)];
+        return result === undefined ? [] : [[id, result]];
+      }),
+    );
+  }
+
   /** Starts and stops the probes whose results the heartbeats report. */
   #steerProbes(): void {
-    const probed = [...this.#held.keys(), ...this.#member.probeRequests()];
-    this.#clusterReach.watch(new Set(probed.map(serverOfAssignment)));
+    this.#clusterReach.watch(new Set(this.#probedIds().map(serverOfAssignment)));
     this.#queue.checkProgress(this.#member.barredFor !== undefined);
   }
 
@@ -181,21 +195,26 @@ export class ShardOwnership {
     });
     this.#queue.settled.add(count);
     this.#queue.settled.add((job) => this.#logFailure(job));
-    serveProcedure(bus, explainSubject(incarnation), explainProcedure, ({ server, namespace, name }) => {
-      const held = [...this.#held].find(([id]) => serverOfAssignment(id) === server)?.[1];
-      if (!held) throw new FlotillaError("unavailable", `${shardId} does not hold ${server}`);
-      return held.explain(`${namespace}/${name}`);
-    });
+    serveProcedure(
+      bus,
+      explainSubject(incarnation),
+      explainProcedure,
+      ({ server, part, namespace, name }) => {
+        const held = this.#held.get(part ?? server);
+        if (!held) throw new FlotillaError("unavailable", `${shardId} does not hold ${server}`);
+        return held.explain(`${namespace}/${name}`);
+      },
+    );
     serveProcedure(bus, appPlanSubject(incarnation), appPlanProcedure, (request) => {
-      const held = [...this.#held].find(([id]) => serverOfAssignment(id) === request.server)?.[1];
+      const held = this.#held.get(request.part ?? request.server);
       if (!held) throw new FlotillaError("unavailable", `${shardId} does not hold ${request.server}`);
       return held.plan(request);
     });
     serveProcedure(bus, shadowSubject(incarnation), shadowProcedure, ({ servers, app }) =>
       Object.fromEntries(
-        servers.flatMap((server) => {
-          const shadow = this.#held.get(assignmentOfServer(server))?.shadow(app);
-          return shadow ? [[server, shadow]] : [];
+        servers.flatMap((id) => {
+          const shadow = this.#held.get(id)?.shadow(app);
+          return shadow ? [[id, shadow]] : [];
         }),
       ),
     );

@@ -11,6 +11,7 @@ import type {
   OperationState,
   Pause,
   RenderReply,
+  ResourceRef,
   Settings,
 } from "@flotilla/proto";
 import type { Clock, Lane, Logger } from "@flotilla/runtime";
@@ -42,6 +43,11 @@ export interface HubPort {
   observeDeleted(app: Application): void;
 }
 
+export interface AppWriter extends ObjectClient, Pick<ClusterRules, "apply"> {
+  /** In a part of a cluster: false if another part's app has claimed the object since its deletion was decided. */
+  readonly isStillUnclaimed?: (address: ResourceRef, signal: AbortSignal) => Promise<boolean>;
+}
+
 export interface ClusterPort {
   registration(): Cluster;
   /** By API group, how often its schemas may have changed. */
@@ -61,7 +67,7 @@ export interface ClusterPort {
   /** Reads as the shard itself. */
   readonly reader: Pick<KubeClient, "find">;
   /** Writes for `app`, as `user` if there is one. It checks the lease before each write. */
-  writer(app: Application, user: string | undefined): ObjectClient & Pick<ClusterRules, "apply">;
+  writer(app: Application, user: string | undefined): AppWriter;
   readonly diff: ClusterRules["diff"];
   health(object: KubeObject, signal: AbortSignal): Promise<ResourceHealth | undefined>;
 }

@@ -28,7 +28,7 @@ export async function publishClusterInfo(
 ): Promise<"created" | "replaced" | "skipped"> {
   if (!assignment.mayWrite()) return "skipped";
   try {
-    const { state, message = "", objects, kinds, syncedAtMs, serverVersion } = cache.status();
+    const { state, message = "", objects, leftOut = 0, kinds, syncedAtMs, serverVersion } = cache.status();
     const apis = cache.knownApis();
     const status = state === "fresh" ? "Successful" : state === "loading" ? "Unknown" : "Failed";
     const info: ClusterInfo = {
@@ -37,7 +37,7 @@ export async function publishClusterInfo(
       applicationsCount,
       apiVersions: apis && apiVersionsOf(apis.catalog),
       cacheInfo: {
-        resourcesCount: objects,
+        resourcesCount: objects + leftOut,
         apisCount: kinds,
         lastCacheSyncTime: syncedAtMs === undefined ? undefined : kubeTime(syncedAtMs),
       },

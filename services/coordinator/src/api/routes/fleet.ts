@@ -48,7 +48,10 @@ export const fleetRoutes: readonly Route[] = [
     async handle({ sources, input }) {
       const clusters = sources.fleet
         .view()
-        .clusters.filter(({ shard, state }) => equals(input.shard, shard) && equals(input.state, state))
+        .clusters.filter((cluster) =>
+          (cluster.parts ?? [cluster]).some(({ shard }) => equals(input.shard, shard)),
+        )
+        .filter(({ state }) => equals(input.state, state))
         .filter(({ name, server }) => contains(input.search, name) || contains(input.search, server));
       return pageOf(clusters, ({ name, server }) => `${name} ${server}`, input);
     },

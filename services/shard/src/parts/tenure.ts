@@ -1,0 +1,89 @@
+import { isContainer } from "@flotilla/engine";
+import { DEFAULT_TIMING, fenceMs } from "@flotilla/ownership";
+import { type Application, positionOf, type ResourceRef, type Span, spanHolds } from "@flotilla/proto";
+import { type Clock, FlotillaError } from "@flotilla/runtime";
+
+/*
+ * An edit of its destination namespace can move an app to another part, and no coordinator is asked. So a part
+ * writes for an app only within a fixed time of having read from the hub that the app is its own. The part that
+ * gains the app waits out that time, as the next owner of a lease does.
+ */
+const TENURE_MS = DEFAULT_TIMING.leaseTtlMs;
+export const TENURE_RENEWAL_MS = TENURE_MS / 4;
+export const ARRIVAL_WAIT_MS = fenceMs(DEFAULT_TIMING);
+
+/** The hub's watch, as a deletion in a part needs it. Both calls reject only when `signal` aborts. */
+export interface HubWatch {
+  /** Resolves once every change up to this resourceVersion has arrived. */
+  catchUp(resourceVersion: string, signal: AbortSignal): Promise<void>;
+  /** Resolves once every change until now has arrived, even one whose event was lost. */
+  check(signal: AbortSignal): Promise<void>;
+}
+
+/** One reconcile's right to write for an app of a part. */
+export class Tenure {
+  #untilMs = Number.NEGATIVE_INFINITY;
+  #hasEnded = false;
+  /** The claims that other parts have raised since the reconcile began. */
+  readonly #raised: ResourceRef[] = [];
+  /** How many of those the coming decision has certainly seen. */
+  #seen = 0;
+
+  constructor(
+    private readonly span: Span,
+    private readonly clock: Clock,
+    private readonly watch: HubWatch,
+  ) {}
+
+  /** Runs a read or save of the Application, whose answer renews the right if the app is still in the part. */
+  async renewedBy<App extends Application | undefined>(request: () => Promise<App>): Promise<App> {
+    const sentAtMs = this.clock.nowMs();
+    const app = await request();
+    if (app && spanHolds(this.span, positionOf(app)))
+      this.#untilMs = Math.max(this.#untilMs, sentAtMs + TENURE_MS);
+    else this.end();
+    return app;
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+  }
+
+  /** Throws `fenced` unless the app's objects may be written right now. */
+  guard(): void {
+    if (this.#hasEnded) throw new FlotillaError("fenced", "the app has left this part of its cluster");
+    if (this.clock.nowMs() >= this.#untilMs)
+      throw new FlotillaError("fenced", "the hub has not lately confirmed that the app is in this part");
+  }
+
+  noteRaised(claims: readonly ResourceRef[]): void {
+    for (const claim of claims) this.#raised.push(claim);
+  }
+
+  /**
+   * Call it once for each decision to write. Another part's claims come by the hub's watch, which may be behind.
+   * The function that it returns waits for the watch, and says whether the decision to delete an object still stands.
+   */
+  deletionCheck(app: Application): (address: ResourceRef, signal: AbortSignal) => Promise<boolean> {
+    const from = this.#seen;
+    this.#seen = this.#raised.length;
+    let checked: Promise<void> | undefined;
+    return async (address, signal) => {
+      if (holdsData(address)) checked ??= this.watch.check(signal);
+      await (checked ?? this.watch.catchUp(app.metadata.resourceVersion ?? "", signal));
+      return !this.#raised.slice(from).some((claim) => mayProtect(claim, address));
+    };
+  }
+}
+
+function holdsData(address: ResourceRef): boolean {
+  return isContainer(address) || (address.group === "" && address.kind.startsWith("PersistentVolume"));
+}
+
+function mayProtect(claim: ResourceRef, address: ResourceRef): boolean {
+  if (claim.name === address.name && claim.namespace === address.namespace) return true;
+  // A CRD is named `<plural>.<group>`.
+  return (
+    isContainer(address) && (claim.namespace === address.name || address.name.endsWith(`.${claim.group}`))
+  );
+}
