@@ -1,45 +1,20 @@
 import assert from "node:assert/strict";
-import type { ApiFleet } from "@flotilla/proto";
 import { flag, splitList } from "@flotilla/runtime";
 import { waitFor } from "@flotilla/sandbox";
-import { type Fleet, fleetView } from "../support/processes.ts";
+import { fleetView } from "../support/processes.ts";
 import { FleetRun } from "./fleet/fleet-run.ts";
+import { parseSize, type Size } from "./fleet/workload.ts";
 import {
   type BenchContext,
   defineBenchmark,
   FLOTILLA,
   meterFor,
   onFreshStack,
+  undisturbedView,
   usageOf,
 } from "./support/index.ts";
 
-interface Size {
-  readonly apps: number;
-  readonly clusters: number;
-}
-
-const PLANNED_MOVES = ["assigned", "rebalance"];
 const PATIENCE = { timeoutMs: 600_000, intervalMs: 1_000 };
-
-function parseSize(text: string): Size {
-  const [, apps, clusters] = /^([1-9]\d*):([1-9]\d*)$/.exec(text) ?? [];
-  if (!clusters) throw new Error("expected APPS:CLUSTERS, such as 200:10");
-  return { apps: Number(apps), clusters: Number(clusters) };
-}
-
-/** The fleet's view, provided that load alone has cost no shard a cluster or its lease. */
-async function undisturbedView({ coordinator, shards }: Fleet): Promise<ApiFleet> {
-  const view = await fleetView(coordinator);
-  assert.deepEqual(
-    view.moves.filter(({ reason }) => !PLANNED_MOVES.includes(reason)),
-    [],
-  );
-  assert.deepEqual(
-    view.shards.map(({ state }) => state),
-    shards.map(() => "active"),
-  );
-  return view;
-}
 
 function measureSize({ apps, clusters }: Size, { progress, record }: BenchContext): Promise<void> {
   const subject = `${apps} apps`;

@@ -5,6 +5,17 @@ import { dumpYaml } from "@flotilla/yaml";
 export const VARIANTS = ["directory", "helm", "kustomize"] as const;
 export type Variant = (typeof VARIANTS)[number];
 
+export interface Size {
+  readonly apps: number;
+  readonly clusters: number;
+}
+
+export function parseSize(text: string): Size {
+  const [, apps, clusters] = /^([1-9]\d*):([1-9]\d*)$/.exec(text) ?? [];
+  if (!clusters) throw new Error("expected APPS:CLUSTERS, such as 200:10");
+  return { apps: Number(apps), clusters: Number(clusters) };
+}
+
 export function appName(index: number): string {
   return `app-${index}`;
 }

@@ -6,4 +6,5 @@ export { formatNumber, median, percentile } from "./figures.ts";
 export * from "./parallel.ts";
 export * from "./stack.ts";
 export * from "./steps.ts";
+export * from "./undisturbed.ts";
 export * from "./usage.ts";

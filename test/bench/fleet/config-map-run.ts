@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { configMap } from "../../support/manifests.ts";
+import type { World, WorldCluster } from "../../support/world.ts";
+import { AppWatch, inParallel } from "../support/index.ts";
+import { appName } from "./workload.ts";
+
+export const WIDTH = 20;
+
+/** Where some of the apps deploy to. */
+export type Site = Pick<WorldCluster, "server" | "namespace" | "objects">;
+
+/** Apps of one ConfigMap each, dealt out over sites. As with an ApplicationSet, every site gets the same folders. */
+export class ConfigMapRun {
+  readonly #watch: AppWatch;
+  #version = 0;
+  #revision = "";
+
+  constructor(
+    private readonly world: World,
+    private readonly sites: readonly Site[],
+    readonly apps: number,
+    progress: (text: string) => void,
+  ) {
+    this.#watch = world.teardown.own(new AppWatch(world, progress));
+  }
+
+  siteOf(index: number): Site {
+    return this.sites[index % this.sites.length] ?? this.world.cluster;
+  }
+
+  /** The name of an app's folder and of its ConfigMap. */
+  objectOf(index: number): string {
+    return `settings-${Math.floor(index / this.sites.length)}`;
+  }
+
+  /** Fills the repository and creates the Applications. */
+  async prepare(): Promise<void> {
+    await this.commit();
+    await inParallel(this.apps, WIDTH, (index) =>
+      this.world.apps.create(appName(index), {
+        cluster: this.siteOf(index),
+        source: { path: this.objectOf(index) },
+      }),
+    );
+  }
+
+  /** Commits a change to every app. */
+  async commit(): Promise<void> {
+    const data = { version: `${++this.#version}` };
+    const names = new Set(Array.from({ length: this.apps }, (_, index) => this.objectOf(index)));
+    const files = [...names].map((name) => [`${name}/config.yaml`, configMap(name, data)]);
+    this.#revision = await this.world.repo.commit(Object.fromEntries(files));
+  }
+
+  allDone(): Promise<void> {
+    return this.#watch.allDone(this.apps, this.#revision);
+  }
+
+  /** Asks every app to refresh, and waits until all are done at the last commit. */
+  async refreshAll(): Promise<void> {
+    await inParallel(this.apps, WIDTH, (index) => this.world.apps.requestRefresh(appName(index)));
+    await this.allDone();
+  }
+
+  /** Throws unless every app's ConfigMap is as Git says. */
+  async verify(): Promise<void> {
+    let current = 0;
+    for (const { objects, namespace } of this.sites) {
+      const maps = await objects.list("ConfigMap", namespace, "!seeded");
+      current += maps.filter(
+        ({ data }) => (data as { version?: string })?.version === `${this.#version}`,
+      ).length;
+    }
+    assert.equal(current, this.apps);
+  }
+}
