@@ -36,7 +36,9 @@ groups:
         expr: >-
           count by (namespace) (
           argocd_app_info{sync_status="Unknown"}
-          unless on (namespace, dest_server) label_replace(flotilla_cluster_reachable == 0, "dest_server", "$1", "server", "(.*)")
+          unless on (namespace, dest_server) label_replace(
+          flotilla_cluster_owner and on (namespace, cluster) ALERTS{alertname="FlotillaClusterUnreachable"},
+          "dest_server", "$1", "server", "(.*)")
           ) / count by (namespace) (argocd_app_info) > 0.5
           and on (namespace) flotilla_lease_valid == 1
         for: 10m
@@ -54,7 +56,13 @@ groups:
         annotations:
           summary: No shard serves cluster {{ $labels.cluster }}.
       - alert: FlotillaClusterUnreachable
-        expr: max by (namespace, cluster) (flotilla_cluster_reachable) == 0
+        # The probe takes a 403 for an answer, so the second part finds a cluster of which no kind can be read.
+        expr: >-
+          max by (namespace, cluster) (flotilla_cluster_reachable) == 0
+          or max by (namespace, cluster) (
+          flotilla_cluster_owner{cache=~"stale|failed"}
+          and on (namespace, server) max by (namespace, server) (argocd_cluster_connection_status) == 0
+          )
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -62,7 +70,7 @@ groups:
       - alert: FlotillaClusterStale
         expr: >-
           max by (namespace, cluster) (flotilla_cluster_owner{cache=~"stale|failed"})
-          unless on (namespace, cluster) flotilla_cluster_reachable == 0
+          unless on (namespace, cluster) ALERTS{alertname="FlotillaClusterUnreachable"}
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -103,7 +111,7 @@ groups:
       - alert: FlotillaSyncFailed
         expr: >-
           max by (namespace, cluster, exported_namespace, name) (flotilla_app_attention{reason="sync-failed"})
-          unless on (namespace, cluster) flotilla_cluster_reachable == 0
+          unless on (namespace, cluster) ALERTS{alertname="FlotillaClusterUnreachable"}
           unless on (namespace, cluster) (flotilla_cluster_owner{shard=""} unless on (namespace, cluster) flotilla_cluster_owner{shard!=""})
         for: 2m
         labels: { severity: warning }
@@ -113,7 +121,7 @@ groups:
         expr: >-
           count by (namespace, cluster) (
           max by (namespace, cluster, exported_namespace, name) (flotilla_app_attention{reason="degraded"})
-          ) unless on (namespace, cluster) flotilla_cluster_reachable == 0
+          ) unless on (namespace, cluster) ALERTS{alertname="FlotillaClusterUnreachable"}
           unless on (namespace, cluster) (flotilla_cluster_owner{shard=""} unless on (namespace, cluster) flotilla_cluster_owner{shard!=""})
         for: 5m
         labels: { severity: warning }

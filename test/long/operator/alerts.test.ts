@@ -29,6 +29,8 @@ const prod = { cluster: "prod", server: "https://prod" };
 const owner = (more) =>
   steady("flotilla_cluster_owner", { ...prod, shard: "shard-1", cache: "fresh", ...more });
 const reachable = (value) => steady("flotilla_cluster_reachable", prod, value);
+const connected = (value) =>
+  steady("argocd_cluster_connection_status", { pod: "shard-1", server: prod.server }, value);
 const uncompared = (name) =>
   steady("argocd_app_info", { name, dest_server: prod.server, sync_status: "Unknown" });
 const leads = steady("flotilla_coordinator_leader", {});
@@ -49,6 +51,10 @@ const CASES = {
     [leads, leased, owner({ cache: "stale" }), reachable(0), ...troubles, uncompared("a"), uncompared("b")],
     [{ alertname: "FlotillaClusterUnreachable", cluster: "prod" }],
   ],
+  "a cluster that answers its probe, and forbids every read": [
+    [leads, leased, owner({ cache: "stale" }), reachable(1), connected(0), uncompared("a")],
+    [{ alertname: "FlotillaClusterUnreachable", cluster: "prod" }],
+  ],
   "an outage beside a failed sync on another cluster": [
     [leads, owner(), reachable(0), attention("d", "sync-failed", { cluster: "dev" })],
     [
@@ -57,7 +63,7 @@ const CASES = {
     ],
   ],
   "a cluster that answers, with a stale cache and apps that cannot be compared": [
-    [leads, leased, owner({ cache: "stale" }), reachable(1), uncompared("a")],
+    [leads, leased, owner({ cache: "stale" }), reachable(1), connected(1), uncompared("a")],
     [{ alertname: "FlotillaClusterStale", cluster: "prod" }, { alertname: "FlotillaAppsNotCompared" }],
   ],
   "a cluster that no shard serves": [
@@ -124,10 +130,13 @@ test("a real fleet's troubles start their alerts, and an outage of their cluster
     );
   await settlesOn("FlotillaAppsDegraded prod", "FlotillaSyncFailed prod");
 
-  proxy.refuse(401);
-  proxy.expireWatches();
-  await world.apps.waitFor("web", { health: "Unknown" }, { timeoutMs: 180_000 });
-  await settlesOn("FlotillaClusterUnreachable prod");
-  proxy.heal();
-  await settlesOn("FlotillaAppsDegraded prod", "FlotillaSyncFailed prod");
+  for (const status of [401, 403]) {
+    proxy.refuse(status);
+    proxy.expireWatches();
+    await world.apps.waitFor("web", { health: "Unknown" }, { timeoutMs: 180_000 });
+    await settlesOn("FlotillaClusterUnreachable prod");
+    proxy.heal();
+    await settlesOn("FlotillaAppsDegraded prod", "FlotillaSyncFailed prod");
+    await world.apps.waitFor("web");
+  }
 });
