@@ -123,3 +123,11 @@ test("work that waits for an unreachable cluster does not count as the shard's b
   expect(shardOf(fleet.view(), "s1")).toMatchObject({ queueDepth: 5, oldestReadyMs: 0 });
   expect(fleet.view().clusters[0].reachable).toBe(false);
 });
+
+test("a drain of a shard that has left suggests no other shard in its place", async () => {
+  const { run, command, first } = await settledFleet();
+  first.leave();
+  await run(30);
+  const { message } = await command({ kind: "drain", shardId: "s1" });
+  expect(message).toBe('there is no shard "s1": it has left, or never joined; the fleet has s2');
+});

@@ -112,7 +112,7 @@ test("a shard is drained and taken back", async () => {
   const owner = await ownerOf(coordinator, "cluster-1");
   expect(await flotilla("fleet drain shrad-1")).toMatchObject({
     code: 4,
-    stderr: expect.stringContaining('did you mean "shard-1"?'),
+    stderr: expect.stringContaining("the fleet has shard-1, shard-2"),
   });
   expect(await ok(`fleet drain ${owner}`)).toMatch(/: drained\n$/);
   const next = await ownerOf(coordinator, "cluster-1");

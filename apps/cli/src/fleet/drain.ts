@@ -9,7 +9,6 @@ import { describeError, hasCode, sleep, systemClock } from "@flotilla/runtime";
 import { Coordinator } from "../coordinator/client.ts";
 import { print } from "../output/print.ts";
 import { createProgress } from "../output/progress.ts";
-import { didYouMean } from "../output/suggest.ts";
 import { oneLine, some } from "../output/text.ts";
 import { deadline, isTimeout } from "../program/deadline.ts";
 import { CliError, unavailable } from "../program/errors.ts";
@@ -22,35 +21,23 @@ export async function drain(
   options: CoordinatorOptions & TimeoutOptions & { readonly async?: boolean },
 ): Promise<void> {
   const coordinator = new Coordinator(options);
-  await command(coordinator, apiShardPath(id, "drain"), id, shardIds);
+  await command(coordinator, apiShardPath(id, "drain"));
   if (!options.async) await waitUntilEmpty(coordinator, id, deadline(options.timeout));
 }
 
 export function undrain(id: string, options: CoordinatorOptions): Promise<void> {
-  return command(new Coordinator(options), apiShardPath(id, "undrain"), id, shardIds);
+  return command(new Coordinator(options), apiShardPath(id, "undrain"));
 }
 
 export function retryCluster(name: string, options: CoordinatorOptions): Promise<void> {
-  const names = ({ clusters }: ApiFleet): string[] => clusters.map((cluster) => cluster.name);
-  return command(new Coordinator(options), apiClusterRetryPath(name), name, names);
+  return command(new Coordinator(options), apiClusterRetryPath(name));
 }
 
-function shardIds({ shards }: ApiFleet): string[] {
-  return shards.map(({ id }) => id);
-}
-
-async function command(
-  coordinator: Coordinator,
-  path: string,
-  typed: string,
-  known: (fleet: ApiFleet) => string[],
-): Promise<void> {
+async function command(coordinator: Coordinator, path: string): Promise<void> {
   try {
     print([oneLine((await coordinator.post<ApiAccepted>(path)).message)]);
   } catch (error) {
-    if (!hasCode(error, "not-found")) throw error;
-    const names = await coordinator.get<ApiFleet>(`${API_ROOT}/fleet`).then(known, () => []);
-    throw unavailable(describeError(error) + didYouMean(typed, names));
+    throw hasCode(error, "not-found") ? unavailable(describeError(error)) : error;
   }
 }
 

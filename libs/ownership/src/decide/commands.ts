@@ -22,7 +22,15 @@ export function drainRefusal(shardId: string, shards: Iterable<Shard>): string |
 function setDrained(round: Round, shardId: string, drained: boolean): void {
   const shards = [...round.shards.values()].filter(({ record }) => record.state !== "left");
   const known = [...shards.map(({ id }) => id), ...round.plan.drained];
-  if (!known.includes(shardId)) throw notFound("shard", shardId, known);
+  if (!known.includes(shardId)) {
+    // Ids differ by a digit, so the closest one is a healthy shard that the operator did not mean.
+    const others =
+      known.length > 0 ? `the fleet has ${[...new Set(known)].sort().join(", ")}` : "none has joined";
+    throw new FlotillaError(
+      "not-found",
+      `there is no shard "${shardId}": it has left, or never joined; ${others}`,
+    );
+  }
   if (drained === round.plan.drained.includes(shardId)) return;
   const refusal = drained && drainRefusal(shardId, shards);
   if (refusal) throw new FlotillaError("conflict", refusal);
@@ -34,7 +42,7 @@ function retry(round: Round, cluster: string): void {
   const clusters = [...round.seen.clusters];
   const servers = clusters.filter(([server, { name }]) => cluster === server || cluster === name);
   const names = clusters.map(([, { name }]) => name);
-  if (servers.length === 0) throw notFound("cluster", cluster, names);
+  if (servers.length === 0) throw noSuchCluster(cluster, names);
   let quarantined = false;
   for (const [server] of servers) {
     const assignment = round.assignments.get(server);
@@ -45,10 +53,10 @@ function retry(round: Round, cluster: string): void {
   if (!quarantined) throw new FlotillaError("conflict", `cluster ${cluster} is not in quarantine`);
 }
 
-function notFound(what: string, name: string, known: readonly string[]): FlotillaError {
+function noSuchCluster(name: string, known: readonly string[]): FlotillaError {
   const closest = closestMatch(name, known);
   return new FlotillaError(
     "not-found",
-    `there is no ${what} "${name}"${closest ? `; did you mean ${closest}?` : ""}`,
+    `there is no cluster "${name}"${closest ? `; did you mean ${closest}?` : ""}`,
   );
 }
