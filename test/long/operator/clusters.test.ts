@@ -163,6 +163,22 @@ test("the printed objects, once applied, make a registration that works and that
   expect([await inCluster(), await secrets()]).toEqual([[], []]);
 });
 
+test("a second hub is printed the token only once it holds it, and the first stays a holder", async () => {
+  const { ok, flotilla, add } = await setUp();
+  const other = await worldForTest({ clusters: 0 });
+  await ok(add, {}, other);
+  expect(await flotilla(`${add} -o yaml`)).toMatchObject(refusal(0, "has no token"));
+  expect((await ok(`${add} --print-account`)).match(/flotilla\/held-by-/g)).toHaveLength(2);
+});
+
+test("two adds at once leave a whole account", async () => {
+  const { ok, flotilla, inCluster, add } = await setUp();
+  const results = await Promise.all([flotilla(add), flotilla(add)]);
+  expect(results.some(({ code }) => code === 0)).toBe(true);
+  expect(await inCluster()).toEqual(KINDS);
+  await ok("cluster rm edge --yes");
+});
+
 test("labels select clusters, and a change that would take one from a set is asked about", async () => {
   const { world, ok, flotilla } = await setUp();
   const sets = new ApplicationSets(world);

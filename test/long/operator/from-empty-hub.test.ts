@@ -115,6 +115,7 @@ test("with flotilla alone, a cluster and a private repository are added, deploye
     code: 2,
     stderr: expect.stringContaining("no longer paused"),
   });
+  expect(await ok("cluster get edge")).toMatch(/^Paused: .*incident$/m);
   await ok("resume -l env=prod");
   await ok("app wait shop --timeout 100");
   expect(await colour()).toBe("green");
@@ -135,6 +136,12 @@ test("with flotilla alone, a cluster and a private repository are added, deploye
     code: 2,
     stderr: expect.stringContaining("1 app (shop)"),
   });
+  const skip = "argocd.argoproj.io/skip-reconcile";
+  await ok(`cluster set edge --annotation ${skip}=true`);
+  await waitFor("the manifests to be called stale", async () =>
+    /may be out of date/.test((await flotilla("app manifests shop")).stderr),
+  );
+  await ok(`cluster set edge --remove-annotation ${skip}`);
   await ok("app delete shop --yes --wait --timeout 100");
   await ok(`repo rm ${repo.url}`);
   await ok("cluster rm edge --yes");

@@ -39,6 +39,13 @@ test.each([
     /spec.source.targetRevision/,
   ],
   ["one app twice", `${APP}---\n${APP}`, /argocd\/web twice/],
+  ["a password", APP.replace("https://", "https://ci:hunter2@"), /holds a password/],
+  [
+    "a mistyped key of metadata",
+    APP.replace("name: web", "name: web\n  finalizer: [a]"),
+    /metadata.finalizer/,
+  ],
+  ["a mistyped sync option", `${APP}  syncPolicy: {syncOptions: [Prune=flase]}\n`, /true, false, confirm/],
   ["no app", "kind: AppProject", /holds no Application/],
 ])("a file with %s is refused", (_, text, reason) => expect(read(text)).rejects.toThrow(reason));
 

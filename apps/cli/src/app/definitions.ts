@@ -6,6 +6,7 @@ import {
   isDnsSubdomain,
   isRecord,
   type ObjectMeta,
+  sourcesOf,
 } from "@flotilla/proto";
 import { parseYaml } from "@flotilla/yaml";
 import { parseAppName } from "../hub/names.ts";
@@ -13,7 +14,7 @@ import { note } from "../output/print.ts";
 import { oneLine } from "../output/text.ts";
 import { usageError } from "../program/errors.ts";
 import { type FoundObject, readInput, readObjects } from "../program/input.ts";
-import { type SpecFlags, specFromFlags } from "./spec-flags.ts";
+import { type SpecFlags, specFromFlags, syncOption } from "./spec-flags.ts";
 
 export type DefinitionOptions = SpecFlags & {
   readonly namespace: string;
@@ -34,6 +35,20 @@ export interface Definition {
 }
 
 const TOP_FIELDS = ["apiVersion", "kind", "metadata", "spec", "operation", "status"];
+
+const METADATA_FIELDS = [
+  "name",
+  "namespace",
+  "labels",
+  "annotations",
+  "finalizers",
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "managedFields",
+  "ownerReferences",
+];
 
 type Draft = { readonly metadata: ObjectMeta; readonly spec: ApplicationSpec };
 
@@ -79,7 +94,12 @@ async function readValues(file: string | undefined): Promise<Record<string, unkn
 /** Takes what a person writes, so that an exported app brings no status, operation or owner along. */
 function draftOf({ object: written, origin }: FoundObject): Draft {
   const object = withoutNulls(written);
-  const stray = Object.keys(object).find((key) => !TOP_FIELDS.includes(key));
+  const [stray] = [
+    ...Object.keys(object).filter((key) => !TOP_FIELDS.includes(key)),
+    ...Object.keys(object.metadata ?? {}).flatMap((key) =>
+      METADATA_FIELDS.includes(key) ? [] : `metadata.${key}`,
+    ),
+  ];
   if (stray)
     throw usageError(`${origin}: an Application has no field "${stray}"; is it indented as it should be?`);
   const spec = { project: "default", ...(isRecord(object.spec) && object.spec) };
@@ -105,11 +125,26 @@ function withoutNulls<Value>(value: Value): Value {
   ) as Value;
 }
 
+function checkSpec(spec: ApplicationSpec): void {
+  for (const option of spec.syncPolicy?.syncOptions ?? []) {
+    const [name = "", ...value] = option.split("=");
+    syncOption([name, value.join("=")]);
+  }
+  const remedy = "All who can read the app would see it; register it with repo add instead";
+  for (const { repoURL } of sourcesOf(spec)) {
+    if (URL.canParse(repoURL) ? new URL(repoURL).password : /^\w+:\/\/.*:.*@/.test(repoURL))
+      throw usageError(`the repository's URL holds a password. ${remedy}`);
+    if (/^https?:\/\/[^/]*@/i.test(repoURL))
+      note(`Is the user name in the repository's URL a token? ${remedy}.`);
+  }
+}
+
 function complete(
   { metadata, spec }: Draft,
   given: string | undefined,
   options: DefinitionOptions,
 ): Definition {
+  checkSpec(spec);
   const home = options.appNamespace ?? metadata.namespace ?? options.namespace;
   const text = given ?? metadata.name;
   if (text === undefined) throw usageError("an app in the file has no metadata.name");

@@ -15,11 +15,12 @@ export async function manifests(given: string, options: ManifestsOptions): Promi
   const app = parseAppName(given, options.namespace);
   const coordinator = new Coordinator(options);
   const path = `${apiAppPath(app, "manifests")}?source=${options.source}`;
-  const { items, problem } = await aboutApp(coordinator, app, coordinator.all<ApiManifests>(path));
+  const { items, problem, stale } = await aboutApp(coordinator, app, coordinator.all<ApiManifests>(path));
   if (problem) throw unavailable(`the manifests of ${given} are not known: ${problem}`);
   const objects = items.map(({ manifest }) => manifest);
   if (options.output === "json") await present("json", objects, () => []);
   else await printObjects("yaml", objects);
+  if (stale) throw unavailable(`this is the last known state of ${given}, and may be out of date: ${stale}`);
   if (objects.length === 0)
     note(`${given} has no ${options.source === "git" ? "manifests" : "live objects"}.`);
 }

@@ -14,7 +14,6 @@ test("a spec holds only what the flags say, and the default project", () => {
 
 test.each([
   [{ repo: undefined }, /--repo/],
-  [{ repo: "https://ci:hunter2@git.example.com/shop.git" }, /holds a password/],
   [{ path: undefined }, /--path/],
   [{ destName: undefined }, /--dest-name or --dest-server/],
   [{ path: undefined, helmChart: "web" }, /needs a --revision/],

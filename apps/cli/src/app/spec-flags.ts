@@ -104,10 +104,6 @@ function sourceOf(flags: SpecFlags, helmValues: Values | undefined): Application
   const { repo: repoURL, path, helmChart: chart, revision: targetRevision } = flags;
   if (!repoURL)
     throw usageError("say what to deploy, with --repo and --path or --helm-chart, or with --file");
-  if (URL.canParse(repoURL) ? new URL(repoURL).password : /^\w+:\/\/.*:.*@/.test(repoURL))
-    throw usageError(
-      "--repo holds a password, which all who can read the app would see; register it with repo add",
-    );
   if (!path && !chart && !repoURL.startsWith("oci://"))
     throw usageError("pass --path, which is . for the root, or --helm-chart");
   if (!chart && !repoURL.startsWith("oci://") && !transportOfGitUrl(repoURL))
@@ -203,7 +199,7 @@ function policyOf(flags: SpecFlags): SyncPolicy {
 }
 
 /** A shard ignores an option that it does not know, so a mistyped `Prune=false` would protect nothing. */
-function syncOption([name, value]: readonly [string, string]): string {
+export function syncOption([name, value]: readonly [string, string]): string {
   const values = SYNC_OPTIONS.get(name);
   if (!values)
     throw usageError(`"${name}" is not a sync option of an app${didYouMean(name, [...SYNC_OPTIONS.keys()])}`);

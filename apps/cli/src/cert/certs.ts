@@ -107,7 +107,7 @@ export function remove(host: string, options: TypeOptions & { readonly dryRun?: 
   const { dryRun } = options;
   return withHub(options, async (hub) => {
     const all = entriesOf(await readTrust(hub), options.certType);
-    const doomed = all.filter(({ hosts }) => hosts.includes(host));
+    const doomed = all.filter(({ hosts, kind }) => hosts.includes(host) && !kind.startsWith("@revoked"));
     if (doomed.length === 0)
       throw unavailable(
         `nothing is trusted for ${host}${didYouMean(

@@ -12,6 +12,7 @@ test("adding a key keeps the others, and adding it again changes nothing", () =>
 
 test("another key for a known host needs upsert, which leaves that line's other hosts alone", () => {
   expect(() => withHostKeys(known, `a ${key(9)}`, false)).toThrow(/has another ssh-ed25519 key/);
+  expect(() => withHostKeys(known, `a ${key(1)}\nb ${key(9)}`, false)).toThrow(/has another/);
   expect(withHostKeys(known, `a ${key(9)}`, true)).toBe(
     `# by hand\nb ${key(1)}\na ${key(2, "ssh-rsa")}\na ${key(9)}\n`,
   );

@@ -43,9 +43,11 @@ export function withHostKeys(known: string, added: string, upsert: boolean): str
     const rivals = keys.filter(
       ({ kind, hosts }) => kind === old?.kind && hosts.some((host) => old.hosts.includes(host)),
     );
-    const isChanged =
-      old && rivals.length > 0 && rivals.every(({ fingerprint }) => fingerprint !== old.fingerprint);
-    if (isChanged && !upsert)
+    const isChanged = old?.hosts.some((host) => {
+      const offered = rivals.filter(({ hosts }) => hosts.includes(host));
+      return offered.length > 0 && offered.every(({ fingerprint }) => fingerprint !== old.fingerprint);
+    });
+    if (old && isChanged && !upsert)
       throw new Error(
         `${old.hosts.join()} has another ${old.kind} key, ${old.fingerprint}; to replace it, pass --upsert`,
       );
@@ -57,10 +59,10 @@ export function withHostKeys(known: string, added: string, upsert: boolean): str
   return textOf([...kept, ...new Set(lines.map((line) => line.trim()))]);
 }
 
-/** A line may name several hosts, and the others keep their key. */
+/** A line may name several hosts, and the others keep their key. A revocation always stays. */
 export function withoutHosts(line: string, hosts: readonly string[]): string[] {
   const own = hostKeyOf(line)?.hosts;
-  if (!own) return [line];
+  if (!own || line.trimStart().startsWith("@revoked")) return [line];
   const left = own.filter((host) => !hosts.includes(host)).join();
   return left ? [line.replace(own.join(), () => left)] : [];
 }

@@ -12,6 +12,7 @@ import {
   isLabelled,
   isMadeByAdd,
   MANAGER,
+  otherHolders,
   tokenName,
   typeOf,
   UNNAMED_HOLDER,
@@ -44,44 +45,72 @@ export async function prepareAccount(kube: KubeClient, objects: readonly KubeObj
   return steps;
 }
 
-/** Only what this creates gets the label that lets `cluster rm` delete it. */
-export async function applyAccount(kube: KubeClient, steps: readonly Step[], dryRun: boolean): Promise<void> {
-  for (const { wanted, live } of steps) {
-    const type = typeOf(wanted.kind);
-    if (!live) await kube.create(type, wanted, { fieldManager: FIELD_MANAGER, dryRun });
-    else if (wanted.kind === "Secret") {
-      // Whoever was given a token that names no holder may still use it.
-      const isNamed =
-        isLabelled(live) ||
-        Object.keys(live.metadata.annotations ?? {}).some((key) => key.startsWith(HOLDER_PREFIX));
-      const earlier = isNamed ? {} : { [HOLDER_PREFIX + UNNAMED_HOLDER]: "an earlier registration" };
-      const annotations = { ...earlier, ...wanted.metadata.annotations };
-      await kube.patch(
-        type,
-        live.metadata,
-        { metadata: { annotations } },
-        { fieldManager: "flotilla-holders", dryRun },
-      );
-    } else if (wanted.kind !== "ServiceAccount") {
-      const metadata = { ...wanted.metadata, labels: isLabelled(live) ? wanted.metadata.labels : undefined };
-      await kube.apply(type, { ...wanted, metadata }, { fieldManager: FIELD_MANAGER, force: true, dryRun });
-    }
+/** What a step should leave. Only a new object gets the label that lets `cluster rm` delete it, and a token keeps its holders. */
+export function outcomeOf({ wanted, live }: Step): KubeObject {
+  if (!live) return wanted;
+  const metadata = { ...wanted.metadata, labels: isLabelled(live) ? wanted.metadata.labels : undefined };
+  if (wanted.kind !== "Secret") return { ...wanted, metadata };
+  const holders = Object.entries(live.metadata.annotations ?? {}).filter(([key]) =>
+    key.startsWith(HOLDER_PREFIX),
+  );
+  // Whoever was given a token that names no holder may still use it.
+  if (holders.length === 0 && !isLabelled(live))
+    holders.push([HOLDER_PREFIX + UNNAMED_HOLDER, "an earlier registration"]);
+  return {
+    ...wanted,
+    metadata: { ...metadata, annotations: { ...Object.fromEntries(holders), ...metadata.annotations } },
+  };
+}
+
+/** Adds each object that it creates to `created`, so that the caller knows them after a failure too. */
+export async function applyAccount(
+  kube: KubeClient,
+  steps: readonly Step[],
+  dryRun: boolean,
+  created: KubeObject[] = [],
+): Promise<void> {
+  for (const step of steps) {
+    const object = outcomeOf(step);
+    const { kind, metadata } = object;
+    const type = typeOf(kind);
+    if (!step.live) created.push(await kube.create(type, object, { fieldManager: FIELD_MANAGER, dryRun }));
+    else if (kind === "Secret") {
+      const patch = { metadata: { annotations: metadata.annotations } };
+      await kube.patch(type, metadata, patch, { fieldManager: "flotilla-holders", dryRun });
+    } else if (kind !== "ServiceAccount")
+      await kube.apply(type, object, { fieldManager: FIELD_MANAGER, force: true, dryRun });
   }
 }
 
-/** Deletes what `applyAccount` created, after a later step has failed. It never throws. */
-export async function undoAccount(kube: KubeClient, steps: readonly Step[]): Promise<void> {
-  for (const { wanted, live } of steps.toReversed()) {
-    if (live) continue;
-    await kube
-      .delete(typeOf(wanted.kind), wanted.metadata)
-      .catch((error: unknown) =>
-        note(oneLine(`${labelOf(wanted)} may be left in the cluster: ${describeError(error)}`)),
-      );
+/** Deletes what this run created, unless another registration has come to hold its token. It never throws. */
+export async function undoAccount(
+  kube: KubeClient,
+  created: readonly KubeObject[],
+  holderId: string,
+): Promise<void> {
+  try {
+    const token = created.find(({ kind }) => kind === "Secret");
+    if (token && otherHolders(await kube.find(Kinds.secret, token.metadata), holderId).length > 0) return;
+    for (const { kind, metadata } of created.toReversed())
+      await kube.delete(typeOf(kind), metadata, { uid: metadata.uid });
+  } catch (error) {
+    note(oneLine(`${created.map(labelOf).join(", ")} may be left in the cluster: ${describeError(error)}`));
   }
 }
 
-export async function findToken(
+/** The token, provided that it names this holder. Otherwise another hub's `cluster rm` could revoke it. */
+export async function heldToken(
+  kube: KubeClient,
+  account: Account,
+  holderId: string,
+): Promise<string | undefined> {
+  const secret = await kube.find<RawSecret>(Kinds.secret, tokenName(account));
+  const isHeld =
+    holderId === UNNAMED_HOLDER || secret?.metadata.annotations?.[HOLDER_PREFIX + holderId] !== undefined;
+  return secret && isHeld ? secretLine(secret, "token") : undefined;
+}
+
+async function findToken(
   kube: KubeClient,
   account: Account,
   signal?: AbortSignal,

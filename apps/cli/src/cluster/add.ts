@@ -9,7 +9,15 @@ import { confirm } from "../program/confirm.ts";
 import type { CreatingOptions } from "../program/creating.ts";
 import { usageError } from "../program/errors.ts";
 import type { HubOptions } from "../program/options.ts";
-import { applyAccount, awaitToken, findToken, labelOf, prepareAccount, undoAccount } from "./account.ts";
+import {
+  applyAccount,
+  awaitToken,
+  heldToken,
+  labelOf,
+  outcomeOf,
+  prepareAccount,
+  undoAccount,
+} from "./account.ts";
 import {
   type Account,
   accountObjects,
@@ -50,6 +58,7 @@ interface Addition {
   readonly namespaces: readonly string[];
   readonly before?: Cluster;
   readonly account: Account;
+  readonly holderId: string;
   /** For the cluster. */
   readonly objects: readonly KubeObject[];
   /** For the hub. */
@@ -61,14 +70,15 @@ export function add(context: string, options: AddOptions): Promise<void> {
     const kubeconfig = options.clusterKubeconfig ?? options.kubeconfig;
     const connection = await findConnection({ kubeconfig, context });
     const addition = await planAddition(hub, connection, context, options);
-    if (options.printAccount) return printObjects(options.output, addition.objects);
     const kube = newClient(connection);
+    if (options.printAccount)
+      return printObjects(options.output, (await prepareAccount(kube, addition.objects)).map(outcomeOf));
     if (!options.output) return register(hub, kube, addition, options);
-    const token = await findToken(kube, addition.account);
+    const token = await heldToken(kube, addition.account, addition.holderId);
     await printObjects(options.output, [addition.secret(token)]);
     if (!token)
       note(
-        "This Secret has no token, because the cluster has no account yet. Apply what --print-account prints to the cluster, then print the Secret again.",
+        "This Secret has no token, because the cluster has no account for this hub yet. Apply what --print-account prints to the cluster, then print the Secret again.",
       );
   });
 }
@@ -87,7 +97,7 @@ async function planAddition(
   const namespaces = [...new Set(options.clusterNamespace ?? before?.namespaces)];
   const account = { namespace: options.systemNamespace, name: serviceAccount ?? MANAGER };
   const secretName = before?.secretName ?? secretNameFor(server);
-  const holder = holderFor(hub, secretName, account, before);
+  const holder = await holderFor(hub, secretName, account, before);
   const metadata = {
     name: secretName,
     namespace: hub.namespace,
@@ -105,6 +115,7 @@ async function planAddition(
     namespaces,
     before,
     account,
+    holderId: holder.id,
     objects: [...(serviceAccount ? [] : accountObjects(account, namespaces)), tokenObject(account, holder)],
     secret: (token) => ({
       apiVersion: "v1",
@@ -138,15 +149,19 @@ async function register(hub: Hub, kube: KubeClient, addition: Addition, options:
       ...steps.map(({ wanted, live }) => `  ${live ? "use" : "create"} ${labelOf(wanted)}`),
     ]);
   await confirm(question(hub, kube.connection, namespaces, options.serviceAccount), options);
+  const created: KubeObject[] = [];
   let isSent = false;
   try {
-    await applyAccount(kube, steps, false);
+    // The cluster may have changed while the question was open.
+    await applyAccount(kube, await prepareAccount(kube, addition.objects), false, created);
     const token = await awaitToken(kube, account);
     isSent = true;
     await save(addition.secret(token), false);
   } catch (error) {
-    // A Secret whose answer was lost may be stored, and then needs its account.
-    if (!isSent || (isKubeError(error) && (error.status?.code ?? 500) < 500)) await undoAccount(kube, steps);
+    // A Secret whose answer was lost may be stored, and a run that got there first may rely on these objects.
+    const isRefused = !isSent || (isKubeError(error) && (error.status?.code ?? 500) < 500);
+    if (isRefused && !isKubeError(error, "AlreadyExists", "Conflict"))
+      await undoAccount(kube, created, addition.holderId);
     throw error;
   }
   print([`Cluster ${name} is registered at ${server}, as ${account.namespace}/${account.name}.`]);
@@ -177,14 +192,23 @@ async function placeFor(
 }
 
 /** A registration keeps its id, so that a hub reached by another address is still the same holder. */
-function holderFor(hub: Hub, secretName: string, account: Account, before: Cluster | undefined): Holder {
-  const description = `Secret ${hub.namespace}/${secretName} on the hub at ${hub.kube.connection.server}`;
+async function holderFor(
+  hub: Hub,
+  secretName: string,
+  account: Account,
+  before: Cluster | undefined,
+): Promise<Holder> {
+  const { kube, namespace } = hub;
+  const description = `Secret ${namespace}/${secretName} on the hub at ${kube.connection.server}`;
   const held = accountOf(before?.config.bearerToken);
-  const isSameAccount = held?.namespace === account.namespace && held.name === account.name;
-  const id = isSameAccount
-    ? (before?.annotations[HOLDER_ANNOTATION] ?? UNNAMED_HOLDER)
-    : shortHash(description);
-  return { id, description };
+  if (held?.namespace === account.namespace && held.name === account.name)
+    return { id: before?.annotations[HOLDER_ANNOTATION] ?? UNNAMED_HOLDER, description };
+  // Two hubs can have one address, as behind a tunnel. Who may not read the Namespace has their authorities to go by.
+  const home = await kube.find(Kinds.namespace, { name: namespace }).catch((error: unknown) => {
+    if (!isKubeError(error, "Forbidden")) throw error;
+  });
+  const identity = home ? home.metadata.uid : `${description} ${kube.connection.tls.ca}`;
+  return { id: shortHash(`${identity} ${secretName}`), description };
 }
 
 function question(

@@ -5,6 +5,8 @@ import {
   type ApiCluster,
   type ApiPage,
   type Cluster,
+  coversApp,
+  describePause,
   IN_CLUSTER_SERVER,
   isPaused,
   shardsOf,
@@ -13,6 +15,7 @@ import {
 import { Coordinator } from "../coordinator/client.ts";
 import { withHub } from "../hub/connect.ts";
 import { servedApps } from "../hub/served.ts";
+import { readSurroundings } from "../hub/surroundings.ts";
 import { note, present, sections } from "../output/print.ts";
 import { type Column, fields, table } from "../output/table.ts";
 import { count, duration } from "../output/text.ts";
@@ -24,11 +27,19 @@ export async function get(
   given: string,
   options: HubOptions & CoordinatorOptions & OutputOptions,
 ): Promise<void> {
-  const [cluster, served] = await withHub(
+  const [cluster, served, { pauses }] = await withHub(
     options,
-    async (hub) => [findCluster(await readClusters(hub), given), await servedApps(hub)] as const,
+    async (hub) =>
+      [
+        findCluster(await readClusters(hub), given),
+        await servedApps(hub),
+        await readSurroundings(hub, []),
+      ] as const,
   );
-  const apps = served.filter((app) => deploysTo(app, cluster)).map((app) => summarize(app, cluster.name));
+  const covering = pauses?.filter((pause) => pause.scope !== "project" && coversApp(pause, "", cluster));
+  const apps = served
+    .filter((app) => deploysTo(app, cluster))
+    .map((app) => summarize(app, cluster.name, { cluster, pauses }));
   const status = options.server ? await statusOf(cluster, new Coordinator(options)) : undefined;
   const { secretName, annotations, shard: preferredShard } = cluster;
   const credentials = describeCredentials(cluster);
@@ -39,6 +50,7 @@ export async function get(
     preferredShard,
     credentials,
     status,
+    pauses: covering,
     apps,
   };
   const columns: Column<ApiAppSummary>[] = [
@@ -59,6 +71,7 @@ export async function get(
         ["Labels", describeLabels(cluster.labels)],
         ["Prefers shard", preferredShard],
         ["Paused", isPaused(annotations) ? "by skip-reconcile on its Secret" : undefined],
+        ...(covering ?? []).map((pause) => ["Paused", describePause(pause)] as const),
         ...(options.server ? describeStatus(status) : []),
         ["Apps", String(apps.length)],
       ]),

@@ -49,7 +49,7 @@ export async function set(given: string, options: SetOptions): Promise<void> {
     const [atRisk, lifted] = [await reportSets(hub, cluster, after), await reportPauses(hub, cluster, after)];
     const risks = [
       atRisk && `${atRisk} may then be deleted`,
-      lifted && "the cluster is then no longer paused",
+      Object.keys(labels).length > 0 && lifted,
     ].filter(Boolean);
     if (risks.length > 0 && !options.dryRun)
       await confirm(`Change the labels, although ${risks.join(" and ")}?`, options);
@@ -109,9 +109,10 @@ async function reportSets(hub: Hub, cluster: Cluster, after: Texts): Promise<str
   return apps.length > 0 ? `${count(apps.length, "app")} (${namesOf(hub, apps)})` : undefined;
 }
 
-/** Says which pauses start and stop covering the cluster. Returns whether it is paused now, and would not be. */
-async function reportPauses(hub: Hub, cluster: Cluster, labels: Texts): Promise<boolean> {
-  const { pauses = [] } = await readSurroundings(hub, []);
+/** Says which pauses start and stop covering the cluster. Returns the risk, if it may cease to be paused. */
+async function reportPauses(hub: Hub, cluster: Cluster, labels: Texts): Promise<string | undefined> {
+  const { pauses } = await readSurroundings(hub, []);
+  if (!pauses) return "the pauses cannot be read, and the cluster may leave one";
   const covering = (one: Pick<Cluster, "labels">): Pause[] =>
     pauses.filter((pause) => pause.scope !== "project" && coversApp(pause, "", one));
   const [before, after] = [covering(cluster), covering({ labels })];
@@ -122,7 +123,7 @@ async function reportPauses(hub: Hub, cluster: Cluster, labels: Texts): Promise<
           `With these labels, ${cluster.name} ${after.includes(pause) ? "joins" : "leaves"} a pause: ${describePause(pause)}`,
         ),
       );
-  return before.length > 0 && after.length === 0;
+  return before.length > 0 && after.length === 0 ? "the cluster is then no longer paused" : undefined;
 }
 
 function selects(selector: LabelSelector, labels: Texts | undefined): boolean {

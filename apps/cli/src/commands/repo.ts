@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { creating } from "../program/creating.ts";
+import { typedOnly } from "../program/environment.ts";
 import { examples } from "../program/help.ts";
 import { addHubOptions, amount, nonEmpty, outputOption, timeoutOption } from "../program/options.ts";
 
@@ -16,7 +17,12 @@ function addList(repo: Command): void {
     .command("list")
     .description("List the registered repositories and credential templates")
     .addOption(
-      new Option("--refresh [hard]", "test each connection from this machine, and exit with 1 if one fails"),
+      typedOnly(
+        new Option(
+          "--refresh [hard]",
+          "test each connection from this machine, and exit with 1 if one fails",
+        ).choices(["hard"]),
+      ),
     )
     .addOption(timeoutOption(TEST_TIMEOUT_S))
     .addOption(outputOption("wide", "name"))

@@ -16,6 +16,7 @@ export const apiManifestsSchema = apiPageSchema.extend({
         .describe("The whole object. The values of a Secret are masked."),
     }),
   ),
+  stale: z.string().optional().describe("Why no shard keeps the items current, if none does."),
   problem: z.string().optional().describe("Set if the last comparison failed: then there are no items."),
 });
 export type ApiManifests = z.infer<typeof apiManifestsSchema>;

@@ -1,4 +1,4 @@
-import { comparisonProblem, fullRef } from "@flotilla/control";
+import { comparisonProblem, fullRef, placeBlocker, standstillOf } from "@flotilla/control";
 import { apiManifestQuerySchema, apiManifestsSchema, type KubeObject, resourceKey } from "@flotilla/proto";
 import { onApps } from "../access/permissions.ts";
 import { pageOf } from "../views/page.ts";
@@ -31,7 +31,9 @@ export const manifestsRoute: Route = route({
       id: resourceKey(ref),
       manifest: objectOf(json),
     }));
-    return { ...page, items };
+    const around = call.sources.surroundings(app);
+    const stale = (standstillOf(app, around) ?? placeBlocker(around.place ?? {}))?.message;
+    return { ...page, items, stale };
   },
 });
 

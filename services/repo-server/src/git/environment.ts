@@ -1,0 +1,1 @@
+export { type Environment, gitEnvironment } from "@flotilla/render";

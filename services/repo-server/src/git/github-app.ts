@@ -1,0 +1,1 @@
+export { GitHubAppTokens } from "@flotilla/render";

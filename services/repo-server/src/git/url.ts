@@ -1,0 +1,1 @@
+export { submoduleUrl, transportOf } from "@flotilla/render";
