@@ -142,10 +142,17 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
       },
     });
     [this.#loading, this.#newest] = [scope, reflector];
-    reflector.whenSynced().then(
-      () => this.#swap(reflector, scope),
-      () => undefined, // Replaced or shut down before its first list.
-    );
+    // It rejects if it is replaced or shut down before its first list.
+    this.#swapWhenWhole(reflector, scope).catch(() => undefined);
+  }
+
+  /** More may be wanted of some items than when they were listed, and those in use must not be swapped for less. */
+  async #swapWhenWhole(reflector: Reflector<Raw, Item>, scope: Scope): Promise<void> {
+    const { isIncomplete } = this.options;
+    await reflector.whenSynced();
+    while (this.#active && isIncomplete && [...reflector.items.values()].some(isIncomplete))
+      await reflector.check();
+    this.#swap(reflector, scope);
   }
 
   #swap(reflector: Reflector<Raw, Item>, scope: Scope): void {
@@ -158,7 +165,5 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
       this.#changes.emit({ key, previous: before.get(key), current: reflector.get(key) });
     }
     this.#swaps.emit();
-    // What is wanted of the items may have changed while they were being listed.
-    if (before.size > 0 && this.options.isIncomplete) this.check().catch(() => undefined);
   }
 }

@@ -51,3 +51,31 @@ test("a check repairs lost events from a list of metadata, and reads only the Ap
   await reflector.check();
   expect([refusal.hits, items()[1]]).toEqual([1, "edited:third"]);
 });
+
+test("a check outlasts a list that began before it, so that list cannot take back what it has read", async () => {
+  const world = await worldForTest();
+  const proxy = await world.faultProxy();
+  const scope = childScope();
+  onTestFinished(() => scope.abort());
+  for (const name of ["first", "second"]) await world.apps.create(name);
+  let depth = "outline";
+  const reflector = new Reflector(clientFor(proxy.access), Kinds.application, {
+    namespace: world.namespace,
+    signal: scope.signal,
+    pageSize: 1,
+    transform: () => depth,
+    isIncomplete: (item) => item !== depth,
+  });
+  await reflector.whenSynced();
+  const secondPage = proxy.hang(({ query }) => query.has("continue"));
+  const listed = reflector.relist();
+  await waitFor("the list to be half done", () => secondPage.hits > 0);
+
+  depth = "whole";
+  const checked = reflector.check();
+  // A round trip for each request that a check beside the list would make.
+  for (let turn = 0; turn < 10; turn++) await clientFor(proxy.access).getJson("/version");
+  secondPage.clear();
+  await Promise.all([listed, checked]);
+  expect([...reflector.items.values()]).toEqual(["whole", "whole"]);
+});

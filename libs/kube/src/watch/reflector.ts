@@ -243,7 +243,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       else if (this.#versions.get(key) === known) this.#put(stubOf(key, known ?? ""), true);
     };
     await Promise.all([...wanted].map((key) => reads.run(signal, () => reread(key))));
-    if (lists !== this.#lists) return false;
+    // A list that is under way would replace what was read here by the items that it made or reused earlier.
+    if (lists !== this.#lists || this.#observedDuringList) return false;
     this.#reach(listing.resourceVersion);
     return true;
   }
