@@ -1,7 +1,15 @@
 import { reviewedPrune } from "@flotilla/engine";
 import { lastRealSync, wasStoppedByHand } from "@flotilla/proto";
 import { describe, expect, test } from "vitest";
-import { confirmPlan, heldDeletion, planFromStatus, plannedOperation, sparedResources } from "./index.ts";
+import {
+  confirmPlan,
+  heldDeletion,
+  planFromStatus,
+  plannedOperation,
+  sparedResources,
+  startPatch,
+  terminatePatch,
+} from "./index.ts";
 
 const sources = ["chart", "values"].map((path) => ({ repoURL: "https://git.example.com/apps", path }));
 const destination = { name: "prod" };
@@ -81,4 +89,15 @@ test.each([
   ["one or more objects failed to apply", false],
 ])("a sync that ended with %j was stopped by hand: %j", (message, expected) => {
   expect(wasStoppedByHand({ phase: "Failed", message })).toBe(expected);
+});
+
+test("taking back a dry run that has not started restores the failed sync that it erased", () => {
+  const operationState = {
+    operation: { sync: {} },
+    phase: "Failed",
+    message: "no",
+    startedAt: "2026-01-01T10:00:00Z",
+  };
+  const { operation } = startPatch({ ...app(), status: { operationState } }, { sync: { dryRun: true } });
+  expect(terminatePatch({ ...app(), operation })).toEqual({ operation: null, status: { operationState } });
 });

@@ -96,6 +96,20 @@ describe("a sync deploys the commit that was reviewed", () => {
     await page.locator("header", { hasText: "Succeeded" }).getByText(short(reviewed)).waitFor();
   });
 
+  test("or is refused, where a commit has replaced the diff on the page", async () => {
+    const { moveOn } = await changed("swap", MANUAL);
+    const page = await open("swap", "diff");
+    await page.getByText("Compared with Git").waitFor();
+    const next = short(await moveOn());
+    await page.getByText("Git has moved since you opened this diff").waitFor();
+    const dialog = await ask(page, "Sync");
+    expect(await dialog.innerText()).toContain(`to ${next} since you opened the diff`);
+    expect(await button(dialog, "Sync").isDisabled()).toBe(true);
+    await button(dialog, "Cancel").click();
+    await button(page, "I have read it").click();
+    await (await ask(page, "Sync")).getByText(`Deploys revision ${next}`).waitFor();
+  });
+
   test("by the command that the diff offers, while the id alone is refused", async () => {
     const { run, reviewed, moveOn } = await changed("offer", MANUAL);
     const command = offered(await cli("app diff offer"));

@@ -174,6 +174,24 @@ describe("a large prune", () => {
     expect(heldDeletion(appOf(world)).message).toMatch(/12 of 14/);
   });
 
+  test.each([
+    ["is approved before the shard hears of the revert", true, [{ do: "approve", app: "web" }]],
+    ["is not approved", false, []],
+  ])(
+    "that a rollout began, and that is reverted and %s, ends and deletes nothing",
+    async (_, isQuiet, approval) => {
+      const world = await synced(web(items, { isManual: true }));
+      await world.run(5, drop(items.slice(2)), { do: "sync", app: "web", prune: true, asAutomation: true });
+      expect(heldDeletion(appOf(world)).resources).toHaveLength(12);
+      await world.run(30, commit({ put: items, isQuiet }), ...approval);
+      expect([alive(world, items), appOf(world).operation, heldDeletion(appOf(world))]).toEqual([
+        14,
+        undefined,
+        undefined,
+      ]);
+    },
+  );
+
   test("keeps its approval while Git is away", async () => {
     const world = await deployed(web(items));
     await world.run(10, drop(items.slice(2)));
@@ -203,6 +221,17 @@ describe("a large prune", () => {
 });
 
 describe("a confirmation", () => {
+  test("that follows a revert deletes nothing", async () => {
+    const asks = { id: "PersistentVolumeClaim/data", options: "Prune=confirm" };
+    const world = await deployed(web([...configMaps(1), asks]));
+    const uid = world.uid(asks.id);
+    await world.run(2, drop([asks]));
+    await world.run(0, commit({ put: [asks], isQuiet: true }));
+    approve(world);
+    await world.run(30);
+    expect(world.uid(asks.id)).toBe(uid);
+  });
+
   test("of an app's deletion lists all that goes, and all that stays", async () => {
     const items = [
       ...configMaps(2),

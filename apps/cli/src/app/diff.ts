@@ -31,7 +31,8 @@ type DiffOptions = HubOptions &
   RevisionOptions &
   Selection & { readonly exitCode: boolean };
 
-type Outcome = { readonly app: AppName; readonly name: string } & (
+/** `isUndone`: the diff is of another revision, and automation would undo a sync to it. */
+type Outcome = { readonly app: AppName; readonly name: string; readonly isUndone?: boolean } & (
   | { readonly diff: ApiDiff; readonly error?: undefined }
   | { readonly diff?: undefined; readonly error: Error }
 );
@@ -51,11 +52,11 @@ export async function diff(names: readonly string[], options: DiffOptions): Prom
   const codes: number[] = [];
   for (const next of pending) {
     const outcome = await next;
-    const { name, diff, error } = outcome;
+    const { diff, error } = outcome;
     outcomes.push(outcome);
     if (error) codes.push(report(error));
     else if (diff.items.length > 0 && options.exitCode) codes.push(ExitCode.failed);
-    if (diff && !isData(options.output)) show(name, diff, isSingle, options);
+    if (diff && !isData(options.output)) show(outcome, diff, isSingle, options);
   }
   const data = isSingle
     ? outcomes[0]?.diff?.items
@@ -93,7 +94,8 @@ async function diffOf(coordinator: Coordinator, app: AppName, options: DiffOptio
     const revisions = await aboutApp(coordinator, app, revisionsFor(coordinator, app, options));
     const diff = await aboutApp(coordinator, app, getDiff(coordinator, app, revisions));
     if (diff.problem) throw unavailable(`${name} cannot be compared: ${diff.problem}`);
-    return { app, name, diff };
+    const isUndone = revisions && (await coordinator.get<ApiApp>(apiAppPath(app))).automated;
+    return { app, name, diff, isUndone };
   } catch (error) {
     return { app, name, error: fromHubError(error) as Error };
   }
@@ -114,7 +116,12 @@ async function revisionsFor(
 }
 
 /** What a sync would do goes to standard output, and remarks about it to standard error. */
-function show(name: string, { items, plan }: ApiDiff, isSingle: boolean, options: DiffOptions): void {
+function show(
+  { name, isUndone }: Outcome,
+  { items, plan }: ApiDiff,
+  isSingle: boolean,
+  options: DiffOptions,
+): void {
   const at = plan ? ` at ${shortRevisions(plan.revisions)}` : "";
   const hooks = plan?.hooks ?? [];
   // Among many apps, those that only have hooks would bury the one that differs.
@@ -128,5 +135,5 @@ function show(name: string, { items, plan }: ApiDiff, isSingle: boolean, options
   if (items.length === 0) note(oneLine(same));
   if (!plan) return;
   for (const warning of describeWarnings(plan)) note(isSingle ? warning : `${name}: ${warning}`);
-  if (isListed) note(oneLine(`To sync exactly this: ${syncCommand(name, plan, options)}`));
+  if (isListed && !isUndone) note(oneLine(`To sync exactly this: ${syncCommand(name, plan, options)}`));
 }

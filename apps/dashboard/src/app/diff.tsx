@@ -3,11 +3,14 @@ import { type ReactElement, useState } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { Caveat, Hooks, Revisions } from "./plan.tsx";
+import { useReadDiff } from "./read-diff.ts";
 
 const OPEN_AT_FIRST = 10;
 const LINE_CLASS: Readonly<Record<string, string>> = { "+": "added", "-": "removed", "@": "muted" };
 
-export function Diff({ diff: { items, problem, plan } }: { readonly diff: ApiDiff }): ReactElement {
+export function Diff({ diff }: { readonly diff: ApiDiff }): ReactElement {
+  const { items, problem, plan } = diff;
+  const { outdated, takeNote } = useReadDiff(diff);
   const at = plan && (
     <>
       {" "}
@@ -18,6 +21,18 @@ export function Diff({ diff: { items, problem, plan } }: { readonly diff: ApiDif
     return <Empty title="No differences">The cluster says what Git says{at}.</Empty>;
   return (
     <div className="diffs">
+      {outdated && (
+        <Notice tone="warn" title="Git has moved since you opened this diff">
+          <div className="line">
+            <span className="grow">
+              It was at <Revisions of={outdated} />. What follows is the new diff.
+            </span>
+            <button type="button" onClick={takeNote}>
+              I have read it
+            </button>
+          </div>
+        </Notice>
+      )}
       {plan && (
         <>
           <p>

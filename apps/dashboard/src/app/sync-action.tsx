@@ -1,12 +1,22 @@
-import { type ApiApp, type ApiPlan, apiAppPath } from "@flotilla/proto";
+import { type ApiApp, type ApiPlan, apiAppPath, shortRevision } from "@flotilla/proto";
 import { type ReactElement, useEffect, useState } from "react";
 import { asRequestError, get, post } from "../api/client.ts";
 import { Action } from "../ui/action.tsx";
 import { count } from "../ui/format.ts";
 import { Loading, Notice } from "../ui/states.tsx";
 import { Caveat, Hooks, List, Revisions, resourceLabel, Spared } from "./plan.tsx";
+import { revisionsBeingRead } from "./read-diff.ts";
 
 type Review = { readonly plan?: ApiPlan; readonly problem?: string };
+
+function reviewOf(plan: ApiPlan): Review {
+  const read = revisionsBeingRead();
+  if (!read || read.join() === plan.revisions.join()) return { plan };
+  const [from, to] = [read, plan.revisions].map((revisions) => revisions.map(shortRevision).join(", "));
+  return {
+    problem: `Git has moved from ${from} to ${to} since you opened the diff. Read the new diff first.`,
+  };
+}
 
 /** The plan is read once, when the dialog opens. It never changes under the reader, and the sync is bound to it. */
 export function SyncAction({
@@ -23,7 +33,7 @@ export function SyncAction({
     if (openings === 0) return undefined;
     const life = new AbortController();
     get<ApiPlan>(path, life.signal).then(
-      (plan) => life.signal.aborted || setReview({ plan }),
+      (plan) => life.signal.aborted || setReview(reviewOf(plan)),
       (error: unknown) => life.signal.aborted || setReview({ problem: asRequestError(error).message }),
     );
     return () => life.abort();

@@ -39,7 +39,9 @@ export function refreshPatch(app: Application, hard: boolean): ApplicationPatch 
 export function terminatePatch(app: Application): ApplicationPatch {
   if (activeOperation(app)) return { status: { operationState: { phase: "Terminating" } } };
   // No shard has started it, and under the precondition none can: it is simply taken back.
-  if (app.operation) return { operation: null };
+  // A dry run has the only record of the failed sync that it erased, so that is put back.
+  const failed = app.status?.operationState ? undefined : failedSyncOf(app);
+  if (app.operation) return { operation: null, status: failed && { operationState: failed } };
   return refuse(`no operation on ${app.metadata.name} is in progress`);
 }
 

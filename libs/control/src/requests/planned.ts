@@ -35,7 +35,7 @@ export async function confirmPlan(
       ? `Git or the cluster has moved since the review, and Git is now at ${at}`
       : isAtWanted || mayChoose
         ? `a sync to ${at} would now change other objects than those reviewed`
-        : `Git has moved to ${at} since the review`;
+        : `automation would undo it: Git has moved to ${at}, or the app does not follow the revision reviewed`;
   return refuse(`${name} was not synced, because ${cause}: review it again`);
 }
 

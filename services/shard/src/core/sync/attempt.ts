@@ -24,6 +24,8 @@ export interface Attempt {
   /** By task key, why an update could not be made in place. */
   readonly immutable: ReadonlyMap<string, string>;
   readonly timeouts: number;
+  /** When an automated sync first came to a prune that rests on an approval. */
+  readonly approvedPruneMs?: number;
   /** Set once the outcome is settled and only hooks are left to clean up. Deleting them must not change it. */
   readonly end?: Pick<SyncFinish, "phase" | "message">;
 }

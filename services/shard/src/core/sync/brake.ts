@@ -80,6 +80,10 @@ export function applyBrake(
   };
 }
 
+export function hasApprovedSet(operation: Operation): boolean {
+  return infoOf(operation, APPROVED_INFO) !== undefined;
+}
+
 /** The operation with `doomed` on record as approved, or with that record removed. */
 export function withApprovedSet(operation: Operation, doomed: readonly DoomedObject[]): Operation {
   return withInfo(

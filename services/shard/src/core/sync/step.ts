@@ -8,8 +8,10 @@ import { gateFor } from "../deletion/gate.ts";
 import { cleanupWrites } from "../deletion/hook-writes.ts";
 import { amend, type Change, type Draft, wakeIn } from "../draft.ts";
 import { pauseOfOperation } from "../pause.ts";
+import { renderLatest } from "../sources/desired.ts";
 import type { Desired } from "../sources/placed.ts";
 import { type Attempt, withResults } from "./attempt.ts";
+import { hasApprovedSet } from "./brake.ts";
 import { taskProblem, unservedKinds } from "./problems.ts";
 import { afterFailure, type Progress, waitFor, waitForCache } from "./progress.ts";
 import { toWrites } from "./writes.ts";
@@ -80,6 +82,8 @@ export function stepAttempt(context: Admitted, draft: Draft, running: Running): 
     const ending = amend(draft, recorded({ ...attempt, end: { phase, message } }));
     return saveAndProceed(context, ending, { kind: "write", batches: [writes], user });
   }
+  const lookup = lookUpAfterApproval(context, draft, running, step.batches);
+  if (lookup) return isAgain(lookup) ? lookup : leave(lookup, attempt);
   if (awaitsLatest(context, running, step.batches))
     return leave(waitFor("rendering", "waiting for the latest manifests before pruning"), attempt);
   if (hasWrongScope(context, step.batches))
@@ -125,6 +129,42 @@ function syncInput(
     settlingAfter: settlesInMs > 0 ? lastChange?.task : undefined,
   };
   return { input, settlesInMs };
+}
+
+/**
+ * The commit may have been reverted while a person was deciding. So before an automated sync prunes on the
+ * strength of an approval, Git is looked up once more, and the gate then spares what it has brought back.
+ */
+function lookUpAfterApproval(
+  context: Admitted,
+  { memory }: Draft,
+  { operation, attempt }: Running,
+  batches: Batches,
+): Again | Progress | undefined {
+  const { app, renders, nowMs } = context;
+  const isApproved = isDeletionApproved(app, operation.startedAt) || hasApprovedSet(operation.operation);
+  if (
+    !isApproved ||
+    !operation.operation.initiatedBy?.automated ||
+    !batches.flat().some(({ kind }) => kind === "prune")
+  )
+    return undefined;
+  const lookupMs = attempt.approvedPruneMs;
+  if (lookupMs === undefined)
+    return {
+      next: "again",
+      effects: [],
+      memory: { ...memory, attempt: { ...attempt, approvedPruneMs: nowMs } },
+    };
+  const { currentAtMs, settled, failure } = renders.latest;
+  if (currentAtMs >= lookupMs) return undefined;
+  // A later commit that does not render brings nothing back.
+  return (
+    renderLatest(context, { lookupMs }) ??
+    (settled && !failure?.transient
+      ? undefined
+      : waitFor("source", "waiting for a look at Git before the approved prune"))
+  );
 }
 
 /** After a failover, or once they were dropped, it is not yet known whether a later commit wants an object back. */

@@ -63,7 +63,8 @@ export function supersede(
   } as const;
   if (!isAutomated(app)) {
     // Whoever started this sync, such as an ApplicationSet's rollout, starts the next.
-    if (app.status.sync?.status !== "OutOfSync") return undefined;
+    // One that is held has nothing left to ask once its commit has been reverted.
+    if (app.status.sync?.status !== "OutOfSync" && blocker.code !== "approval") return undefined;
     return amend(draft, endOperation(context, app, end, false), wakeIn(0));
   }
   return amend(
