@@ -150,6 +150,7 @@ describe("a held deletion", () => {
 describe("what blocks an app", () => {
   const drifted = { sync: { status: "OutOfSync" }, resources: [{ status: "OutOfSync" }] };
   const extra = { ...drifted, resources: [{ status: "OutOfSync", requiresPruning: true }] };
+  const inSet = { ownerReferences: [{ kind: "ApplicationSet", name: "unreadable", controller: true }] };
   const synced = (status) => ({ sync: { status: "Synced" }, health: { status } });
   test.each([
     [[], { status: synced("Healthy") }],
@@ -160,6 +161,23 @@ describe("what blocks an app", () => {
     [["prune-off"], { status: extra, spec: automated({ selfHeal: true }) }],
     [["not-due"], { status: drifted, spec: automated({ selfHeal: true }) }],
     [["sync-failed"], { status: { ...drifted, operationState: { ...running(), phase: "Failed" } } }],
+    [
+      ["manual"],
+      {
+        status: {
+          ...drifted,
+          operationState: { ...running(), phase: "Failed", message: "Superseded by revision 2" },
+        },
+      },
+    ],
+    [["manual"], { metadata: inSet, status: drifted, spec: automated({ enabled: false }) }],
+    [
+      ["rollout"],
+      {
+        metadata: inSet,
+        status: { ...drifted, history: [{ initiatedBy: { username: "applicationset-controller" } }] },
+      },
+    ],
     [["waiting"], { operation: {}, status: drifted }],
     [
       ["condition"],

@@ -1,6 +1,6 @@
 import { PAUSES_CONFIG_MAP } from "@flotilla/proto";
 import { afterAll, expect, test } from "vitest";
-import { tokenWith } from "../../support/api-clients.ts";
+import { onApplications, tokenWith } from "../../support/api-clients.ts";
 import { ApplicationSets, listOf } from "../../support/application-sets.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import { renderChart } from "../../support/chart.ts";
@@ -85,7 +85,19 @@ test("a pause of the fleet shows who and why in every view, outlives NATS, and l
 });
 
 test("pauses of clusters and of a project cover only those, and end one by one or by themselves", async () => {
-  await views.ok("pause -l env=prod --reason sale");
+  const token = await tokenWith(world, "no-secrets", [
+    onApplications("list"),
+    { apiGroups: [""], resources: ["configmaps"], verbs: ["get", "create", "patch", "delete"] },
+  ]);
+  const limited = { KUBECONFIG: await world.kubeconfigFor({ token }) };
+  expect(await views.cli("pause -l env=prdo --reason typo --timeout 1", limited)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("No app shows the pause"),
+  });
+  await views.ok("resume -l env=prdo", limited);
+  expect(await views.ok("pause -l env=prod --reason sale --timeout 60", limited)).toContain(
+    "It shows on 1 app",
+  );
   await views.ok("pause --project billing --reason audit");
   await release();
   await deployed("lab");

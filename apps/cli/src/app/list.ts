@@ -16,6 +16,7 @@ import { withHub } from "../hub/connect.ts";
 import { listApps, type Selection } from "../hub/select.ts";
 import { readSurroundings } from "../hub/surroundings.ts";
 import { note, present } from "../output/print.ts";
+import { didYouMean } from "../output/suggest.ts";
 import { type Column, table } from "../output/table.ts";
 import { ago, oneLine } from "../output/text.ts";
 import { deadline } from "../program/deadline.ts";
@@ -59,7 +60,9 @@ export async function list(options: ListOptions): Promise<void> {
   await present(output, listed, () => {
     if (output === "name") return rows.map(({ name }) => name);
     if (rows.length > 0) return appTable(rows, output === "wide");
-    note(`No applications found${allNamespaces ? "" : ` in namespace "${namespace}"`}.`);
+    const where = allNamespaces ? "" : ` in namespace "${namespace}"`;
+    const isSelected = apps.length > 0 || options.selector !== undefined || options.project !== undefined;
+    note(isSelected ? `No application${where} matches.` : `No applications found${where}.`);
     return [];
   });
 }
@@ -90,6 +93,10 @@ function clusterFilter(
   const meant = (known ?? []).filter(
     ({ name, server }) => name === wanted || server === normalizeServer(wanted),
   );
+  if (known && meant.length === 0) {
+    const names = known.map(({ name }) => name);
+    note(oneLine(`Cluster "${wanted}" is not registered${didYouMean(wanted, names)}`));
+  }
   const names = [wanted, ...meant.map(({ name }) => name)];
   const servers = [normalizeServer(wanted), ...meant.map(({ server }) => server)];
   return ({ spec: { destination } }) =>

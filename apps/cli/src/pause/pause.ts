@@ -18,7 +18,7 @@ import { type HubSurroundings, readSurroundings } from "../hub/surroundings.ts";
 import { note, present } from "../output/print.ts";
 import { count, oneLine, some } from "../output/text.ts";
 import { deadline } from "../program/deadline.ts";
-import { unavailable, usageError } from "../program/errors.ts";
+import { ExitCode, unavailable, usageError } from "../program/errors.ts";
 import type { HubOptions, OutputOptions, TimeoutOptions } from "../program/options.ts";
 import { pauseId, removePauses, type Scope, storePause } from "./store.ts";
 
@@ -100,8 +100,10 @@ async function awaitShards(hub: Hub, stored: Pause, timeoutMs: number): Promise<
     const silent = covered.filter(
       (app) => !shownMessages(app, "automation-paused").includes(describePause(stored)),
     );
-    if (silent.length === 0) return note(`Confirmed for ${count(covered.length, "app")}.`);
     const leftMs = startedMs + timeoutMs - hub.kube.clock.nowMs();
+    if (stored.scope === "clusters" && !around.clusters) {
+      if (covered.length > 0 || leftMs <= 0) return reportUnchecked(covered.length);
+    } else if (silent.length === 0) return note(`Confirmed for ${count(covered.length, "app")}.`);
     if (leftMs <= 0) {
       const names = some(silent.map(({ metadata }) => metadata.name));
       return note(
@@ -111,6 +113,15 @@ async function awaitShards(hub: Hub, stored: Pause, timeoutMs: number): Promise<
     }
     await sleep(hub.kube.clock, Math.min(waitMs, leftMs), deadline(0));
   }
+}
+
+/** Without the clusters' labels, nobody can say which apps ought to show the pause. */
+function reportUnchecked(shownBy: number): void {
+  const seen = shownBy > 0 ? `It shows on ${count(shownBy, "app")} so far` : "No app shows the pause yet";
+  note(
+    `${seen}. You may not read the clusters' Secrets, so the selector is unchecked; see flotilla app list.`,
+  );
+  if (shownBy === 0) process.exitCode = ExitCode.failed;
 }
 
 function isExpected(app: Application, stored: Pause, around: HubSurroundings): boolean {

@@ -1,3 +1,4 @@
+import { failedSyncOf } from "@flotilla/proto";
 import { listSome } from "../brake/hold.ts";
 import type { PlannedApp } from "../plan/plan.ts";
 import { type AppProgress, isOperating } from "./progress.ts";
@@ -9,11 +10,11 @@ type Unfinished = { readonly planned: PlannedApp; readonly progress: AppProgress
 function failureOf({ planned: { app, live }, progress }: Unfinished): string[] {
   // What an Application says before its turn is about the last revision, and this one may be the cure.
   const isDue = progress.status === "Waiting" || progress.status === "Pending";
-  const { sync, health, operationState } = live?.status ?? {};
+  const { sync, health } = live?.status ?? {};
   if (sync?.status === "Unknown") return [`${app.name} cannot be compared`];
   if (!live || isDue) return [];
   if (health?.status === "Degraded") return [`${app.name} is Degraded`];
-  const hasFailed = !isOperating(live) && ["Failed", "Error"].includes(operationState?.phase ?? "");
+  const hasFailed = !isOperating(live) && failedSyncOf(live) !== undefined;
   return hasFailed ? [`the sync of ${app.name} failed`] : [];
 }
 

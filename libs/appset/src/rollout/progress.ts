@@ -45,7 +45,8 @@ function hasStarted(
   { lastTransitionTime = "", targetRevisions }: AppProgress,
 ): boolean {
   const state = status?.operationState;
-  if (!state || Date.parse(state.startedAt) < Date.parse(lastTransitionTime)) return false;
+  if (!state || state.operation?.sync?.dryRun) return false;
+  if (Date.parse(state.startedAt) < Date.parse(lastTransitionTime)) return false;
   // Times are whole seconds, so the previous revision's sync can seem to have started just as late.
   const revisions = revisionsOf(state.syncResult);
   return revisions.length === 0 || isDeepStrictEqual(revisions, targetRevisions);

@@ -129,3 +129,16 @@ test("an Application of no step is never synced, and holds nobody up", () => {
 test("a malformed maxUpdate is refused", () => {
   expect(() => new Scenario([], "half")).toThrow('maxUpdate "half"');
 });
+
+test("a dry run is not taken for the sync that a pause kept the set from starting", () => {
+  const run = new Scenario(["dev-1"]);
+  run.report("dev-1", "new", "OutOfSync");
+  expect(run.advance()).toEqual(["sync dev-1 new"]);
+  const operationState = {
+    phase: "Succeeded",
+    startedAt: kubeTime(run.nowMs),
+    operation: { sync: { dryRun: true } },
+  };
+  run.report("dev-1", "new", "OutOfSync", "Healthy", { operationState });
+  expect(run.advance()).toEqual(["sync dev-1 new"]);
+});

@@ -15,6 +15,8 @@ export function standingFailure(app: Application): OperationState | undefined {
   const { operation, status } = app;
   const last = failedSyncOf(app);
   if (!last || (operation && !operation.sync?.dryRun)) return undefined;
+  // A newer commit has taken its place, so nothing failed.
+  if (last.message?.startsWith("Superseded by")) return undefined;
   if (status?.sync?.status !== "Synced") return last;
   if (wasStoppedByHand(last)) return undefined;
   const isCurrent = `${revisionsOf(last.syncResult)}` === `${revisionsOf(status.sync)}`;

@@ -2,6 +2,7 @@ import {
   type ApiBlocker,
   type Application,
   type ApplicationSet,
+  isAutomated,
   ownerSetName,
   ROLLOUT_CONDITION,
   revisionsOf,
@@ -39,11 +40,16 @@ function stepOf({ byApp }: Rollout, { metadata }: Application): number | undefin
   return step > 0 ? step : undefined;
 }
 
+function wasRolledOut({ status }: Application): boolean {
+  return [status?.operationState?.operation, ...(status?.history ?? [])].some(
+    (sync) => sync?.initiatedBy?.username === "applicationset-controller",
+  );
+}
+
 /** Why a sync by hand would, or might, put the app ahead of an earlier step of its RollingSync. */
 export function outOfTurn(app: Application, { set }: Surroundings = {}): string | undefined {
   const name = ownerSetName(app);
-  // A RollingSync switches its apps' automation off in just this way.
-  if (!set && name && app.spec.syncPolicy?.automated?.enabled === false)
+  if (!set && name && !isAutomated(app) && wasRolledOut(app))
     return `ApplicationSet ${name} may be rolling it out in steps, and cannot be read`;
   const rollout = set && rolloutOf(set);
   const step = rollout && stepOf(rollout, app);

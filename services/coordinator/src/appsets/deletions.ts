@@ -33,6 +33,8 @@ export type DeletionRequest = {
   readonly limits: BrakeLimits;
   readonly generations: Generations;
   readonly store: SetStore;
+  /** Whether a pause covers the Application, so that `store` does not delete it. */
+  readonly isPaused: (app: Application) => boolean;
   readonly signal: AbortSignal;
 };
 
@@ -94,6 +96,7 @@ export class Deletions {
     const confirmed = confirmDeletions(unwanted, fresh, request.owned);
     if (!confirmed || !isSameRequest(set, await store.readSet(set)) || !mayDelete(request))
       return { kind: "undecided", againInMs: 0 };
+    if (unwanted.some(request.isPaused)) return { kind: "undecided", againInMs: 0 };
     return this.#carryOut(request, confirmed, counted, isApproved);
   }
 
@@ -110,6 +113,8 @@ export class Deletions {
     const held = new Set(reason === undefined ? [] : counted);
     const doomed = confirmed.filter((app) => !held.has(app));
     await forEachLimited(doomed, (app) => deleteIfStillOwned(app, request));
+    // A pause has cut the deletions short. The hold and its approval stay for what is left.
+    if (doomed.some(request.isPaused)) return { kind: "undecided", againInMs: 0 };
     if (doomed.length > 0)
       await store.recordEvent(set, "Normal", "Deleted", `Deleted ${listSome(namesOf(doomed))}`);
     if (isApproved) await clearAnnotation(store, set, DELETIONS_APPROVED_ANNOTATION);

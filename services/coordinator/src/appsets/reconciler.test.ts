@@ -37,6 +37,8 @@ class MemoryHub {
   /** What an uncached read sees, where it differs. */
   freshItems;
   params = {};
+  /** The words of a pause of every Application, if there is one. */
+  pause;
   /** Why every row is invalid, if so. */
   invalidity;
   /** Decides whether the next read of a source, or the next create or update, fails. */
@@ -57,6 +59,7 @@ class MemoryHub {
           [...this.apps].filter(([, app]) => app.metadata.ownerReferences?.[0]?.name === set.metadata.name),
         ),
       validator: () => () => this.invalidity,
+      pauseOver: () => this.pause,
       sources: (_, freshness) => this.#sources((freshness === "uncached" && this.freshItems) || this.items),
     };
     this.reconciler = new Reconciler({ world, clock: this.clock, brake: this.brake, settleMs: SETTLE_MS });
@@ -653,4 +656,24 @@ describe("over random generator trees", () => {
     await fc.assert(property, { seed: 20260108, numRuns: 60 });
     expect(compared).toBeGreaterThan(50);
   });
+});
+
+test("a pause that begins while an approved deletion is being confirmed deletes nothing, and keeps the hold", async () => {
+  const hub = new MemoryHub();
+  hub.apply("web", CLUSTERS);
+  await hub.settle();
+  hub.change(names(2));
+  await hub.settle();
+  hub.approve("web");
+  const { readSet } = hub.store;
+  hub.store.readSet = (set) => {
+    hub.pause = "automation is paused";
+    return readSet(set);
+  };
+  await hub.pass();
+  expect([hub.apps.size, hub.held("web").length, hub.events.includes("Deleted")]).toEqual([10, 8, false]);
+  hub.store.readSet = readSet;
+  hub.pause = undefined;
+  await hub.settle();
+  expect(hub.apps.size).toBe(2);
 });

@@ -131,7 +131,17 @@ class Pass {
     const { unwanted, hasHomelessRow } = plan;
     const paused = new PausedWrites(this.#options.store, world, plan);
     const { store } = paused;
-    const request = { ...this.#options, store, generation, unwanted, hasHomelessRow, owned, limits };
+    const isPaused = paused.holds.bind(paused);
+    const request = {
+      ...this.#options,
+      store,
+      isPaused,
+      generation,
+      unwanted,
+      hasHomelessRow,
+      owned,
+      limits,
+    };
     deletions.announce(request);
     const rollout = await this.#planRollout(plan);
 
@@ -150,7 +160,7 @@ class Pass {
       this.#report = { ...this.#report, problem: { reason: "ApplicationValidationError", message } };
     }
     // The brake judges the deletions as a whole, so none goes while one is paused.
-    if (unwanted.filter((app) => paused.holds(app)).length > 0) deletions.forget(qualifiedName(set));
+    if (unwanted.filter(isPaused).length > 0) deletions.forget(qualifiedName(set));
     else if (!plan.hasIllegalName) await this.#delete(request);
     this.#report = { ...this.#report, paused: paused.describe() };
   }
