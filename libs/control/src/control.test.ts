@@ -188,3 +188,11 @@ describe("what blocks an app", () => {
     expect(appBlockers(app(fields)).map(({ code }) => code)).toEqual(codes);
   });
 });
+
+test.each([
+  ["argocd", /sync web$/],
+  ["team", /sync team\/web$/],
+])("a remedy for an app in the namespace %s is %s", (namespace, command) => {
+  const status = { sync: { status: "OutOfSync" }, controllerNamespace: "argocd" };
+  expect(appBlockers(app({ metadata: { namespace }, status }))[0].hint).toMatch(command);
+});

@@ -1,4 +1,4 @@
-import { appBlockers, heldDeletion, type Surroundings, waitingFor } from "@flotilla/control";
+import { appBlockers, commandName, heldDeletion, type Surroundings, waitingFor } from "@flotilla/control";
 import {
   type ApiBlocker,
   type Application,
@@ -64,7 +64,7 @@ const BLINDING: readonly string[] = ["error", "cluster-unreachable"];
 
 /** Whatever makes it unlikely that waiting will help, as the end of a sentence. */
 export function obstacle(app: Application, around?: Surroundings): string {
-  if (heldDeletion(app)) return `; a deletion needs approval: flotilla app approve ${app.metadata.name}`;
+  if (heldDeletion(app)) return `; a deletion needs approval: flotilla app approve ${commandName(app)}`;
   const bearsOnIt = ({ code, message, attention }: ApiBlocker): boolean => {
     if (app.metadata.deletionTimestamp) return code === "deletion" || message.startsWith("DeletionError");
     // An operation's own message says what it waits for, a pause included.

@@ -13,7 +13,7 @@ import { describeFailure, standingFailure } from "./failure.ts";
 import { heldDeletion, sparedResources } from "./held-deletion.ts";
 import { pauseBlockers, standstillOf } from "./pausing.ts";
 import { placeBlocker } from "./place.ts";
-import { activeOperation, waitingFor } from "./reading.ts";
+import { activeOperation, commandName, waitingFor } from "./reading.ts";
 import { outOfTurn, rolloutBlocker } from "./rollout.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -82,7 +82,7 @@ function approval(app: Application): ApiBlocker | undefined {
   return {
     code: "approval",
     message: `a deletion needs approval: ${held.message}`,
-    hint: `review it with: flotilla app approve ${app.metadata.name}`,
+    hint: `review it with: flotilla app approve ${commandName(app)}`,
     attention: "deletion-held",
   };
 }
@@ -92,7 +92,7 @@ function renderHold(app: Application): ApiBlocker | undefined {
   return (
     held && {
       code: "render-hold",
-      message: describeHeldRender(held, app.metadata.name),
+      message: describeHeldRender(held, commandName(app)),
       attention: "render-held",
     }
   );
@@ -101,7 +101,7 @@ function renderHold(app: Application): ApiBlocker | undefined {
 function operation(app: Application, pauses: readonly ApiBlocker[]): ApiBlocker | undefined {
   const message = waitingFor(app);
   if (message === undefined || pauses.some((pause) => pause.message === message)) return undefined;
-  const hint = `to give up, run: flotilla app terminate ${app.metadata.name}`;
+  const hint = `to give up, run: flotilla app terminate ${commandName(app)}`;
   // With a large retry limit, a sync that keeps failing never ends.
   const hasFailed = activeOperation(app)?.retryCount && !activeOperation(app)?.operation.sync?.dryRun;
   return { code: "waiting", message, hint, attention: hasFailed ? "sync-failed" : undefined };
@@ -125,18 +125,18 @@ function failedSync(app: Application, around: Surroundings): ApiBlocker | undefi
   return {
     code: "sync-failed",
     message: `the last sync failed: ${describeFailure(failure)}${outlook}`,
-    hint: outOfTurn(app, around) ?? `to try again, run: flotilla app sync ${app.metadata.name}`,
+    hint: outOfTurn(app, around) ?? `to try again, run: flotilla app sync ${commandName(app)}`,
     attention: "sync-failed",
   };
 }
 
-function poorHealth({ metadata, status }: Application): ApiBlocker | undefined {
-  const health = status?.health?.status ?? "Unknown";
+function poorHealth(app: Application): ApiBlocker | undefined {
+  const health = app.status?.health?.status ?? "Unknown";
   if (health === "Healthy" || health === "Suspended") return undefined;
   return {
     code: "health",
     message: `its health is ${health}`,
-    hint: `to see which resource, run: flotilla app tree ${metadata.name}`,
+    hint: `to see which resource, run: flotilla app tree ${commandName(app)}`,
     attention: health === "Degraded" ? "degraded" : undefined,
   };
 }
@@ -160,7 +160,7 @@ function idle(app: Application, around: Surroundings, isPaused: boolean): ApiBlo
   }
   const rollout = rolloutBlocker(app, around);
   if (rollout) return rollout;
-  const { name } = app.metadata;
+  const name = commandName(app);
   const run = `review it with flotilla app diff ${name}, then run: flotilla app sync ${name}`;
   if (!isAutomated(app))
     return { code: "manual", message: "auto-sync is off", hint: onlyPrunes ? `${run} --prune` : run };

@@ -8,7 +8,7 @@ import {
 } from "@flotilla/proto";
 import { standingFailure } from "./failure.ts";
 import { heldDeletion } from "./held-deletion.ts";
-import { errorConditions } from "./reading.ts";
+import { commandName, errorConditions } from "./reading.ts";
 import { shownMessages } from "./surroundings.ts";
 
 const CLUSTER_HINT = "check the address and credentials in the cluster's Secret, and that the cluster is up";
@@ -60,7 +60,7 @@ function staleBlockers({ status }: Application): ApiBlocker[] {
 
 /** What is wrong with an app's objects and files, whether or not it is Synced. */
 export function contentBlockers(app: Application): ApiBlocker[] {
-  const tree = `to see its objects, run: flotilla app tree ${app.metadata.name}`;
+  const tree = `to see its objects, run: flotilla app tree ${commandName(app)}`;
   const files = "correct the file, or leave it out with the source's directory.exclude";
   return [
     ...shownMessages(app, "failing").map(

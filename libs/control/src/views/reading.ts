@@ -5,6 +5,7 @@ import {
   type Operation,
   type OperationState,
   type ResourceRef,
+  shownName,
 } from "@flotilla/proto";
 
 export function isFinished(state: Pick<OperationState, "phase">): boolean {
@@ -47,4 +48,9 @@ export function fullRef({
   name = "",
 }: Partial<ResourceRef>): ResourceRef {
   return { group, kind, namespace, name };
+}
+
+/** The app's name in a command. A bare name would mean a namesake in the fleet's own namespace. */
+export function commandName({ metadata, status }: Application): string {
+  return shownName(metadata, status?.controllerNamespace ?? metadata.namespace);
 }

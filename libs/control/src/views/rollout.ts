@@ -7,6 +7,7 @@ import {
   ROLLOUT_CONDITION,
   revisionsOf,
 } from "@flotilla/proto";
+import { commandName } from "./reading.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 type Progress = NonNullable<NonNullable<ApplicationSet["status"]>["applicationStatus"]>[number];
@@ -84,6 +85,6 @@ export function rolloutBlocker(app: Application, around: Surroundings): ApiBlock
   return {
     code: "self-heal-off",
     message: `it has drifted since ApplicationSet ${name} rolled it out, and a RollingSync does not undo that`,
-    hint: `run: flotilla app sync ${app.metadata.name}`,
+    hint: `run: flotilla app sync ${commandName(app)}`,
   };
 }
