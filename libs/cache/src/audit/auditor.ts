@@ -87,7 +87,8 @@ export class Auditor {
       }
       const turn = nowMs + TIMER_SLACK_MS >= dueMs() ? rota.take(nowMs) : undefined;
       if (!turn) continue;
-      checkedMs = nowMs;
+      // The checks after a long list make up the time that it took.
+      checkedMs = Math.max(dueMs(), nowMs - this.#intervalMs);
       if (turn.waitedMs > this.#intervalMs * OVERRUN_FACTOR) doubt.raise("the audit is behind");
       await this.#audit(turn.check, TREE_SHARE, signal);
     }
