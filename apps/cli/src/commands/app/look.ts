@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { typedOnly } from "../../program/environment.ts";
 import { examples } from "../../program/help.ts";
 import {
   addCoordinatorOptions,
@@ -23,11 +24,21 @@ function oneOf(words: readonly string[]): (text: string, before?: string[]) => s
 export function addList(app: Command): void {
   const command = selecting(app.command("list").description("List apps"))
     .option("-c, --cluster <name|url>", "only apps on this cluster", nonEmpty)
-    .option("--health <status>", "only apps with this health, such as Degraded (repeatable)", oneOf(HEALTHS))
-    .option(
-      "--sync <status>",
-      "only apps with this sync status, such as OutOfSync (repeatable)",
-      oneOf(SYNCS),
+    .addOption(
+      typedOnly(
+        new Option(
+          "--health <status>",
+          "only apps with this health, such as Degraded (repeatable)",
+        ).argParser(oneOf(HEALTHS)),
+      ),
+    )
+    .addOption(
+      typedOnly(
+        new Option(
+          "--sync <status>",
+          "only apps with this sync status, such as OutOfSync (repeatable)",
+        ).argParser(oneOf(SYNCS)),
+      ),
     )
     .option("--attention", "only apps that are unlikely to get well without a person")
     .option("-r, --repo <url>", "only apps from this repository")
