@@ -8,7 +8,7 @@ const world = await worldForFile({ clusters: 0 });
 const [hubProxy, clusterProxy] = [await world.faultProxy(), await world.faultProxy()];
 await world.addCluster("proxied", { via: clusterProxy.access });
 const args = ["--stale-after", "1s", "--sync-wave-delay", "0"];
-const { shard, repoServer } = await world.flotilla.startFleet({
+const { coordinator, shard, repoServer } = await world.flotilla.startFleet({
   shard: { kubeconfig: await world.kubeconfigFor(hubProxy.access), args },
 });
 
@@ -124,6 +124,8 @@ it("renders no Synced app while its repository stands still, and finds a commit 
     return before > 0 && (await reconciles()) === before;
   });
   expect(await shard.metric("flotilla_oldest_lookup_age_seconds")).toBeLessThan(60);
+  const why = await coordinator.json(`/api/v1/apps/${world.namespace}/polled/why`);
+  expect(why.lookupAgeMs).toBeLessThan(60_000);
   await flushRedis(world);
   await waitFor("the tree to be written again", () => world.tree("polled"));
   const next = await world.repo.commit({ "polled/b.yaml": JSON.stringify(configMap("polled-b")) });

@@ -41,7 +41,7 @@ export function describeWhy(answer: ApiWhy): string[] {
   return sections(facts(answer), blockers(answer));
 }
 
-function facts({ app, reconciledAt, cluster, owner, queue, cache }: ApiWhy): string[] {
+function facts({ app, reconciledAt, lookupAgeMs, cluster, owner, queue, cache }: ApiWhy): string[] {
   const heard =
     cluster?.cacheAgeMs === undefined ? "" : `, last heard from ${duration(cluster.cacheAgeMs)} ago`;
   const kinds = (cache?.kinds ?? []).map(
@@ -53,6 +53,7 @@ function facts({ app, reconciledAt, cluster, owner, queue, cache }: ApiWhy): str
     ["Attention", app.attention?.join(", ")],
     ["Set", app.set],
     ["Compared", ago(reconciledAt) ?? "never"],
+    ["Looked up", lookupAgeMs === undefined ? undefined : `${duration(lookupAgeMs)} ago`],
     ["Cluster", app.cluster + (cluster?.movingTo ? `, moving to ${cluster.movingTo}` : "")],
     ["Shard", owner && `${owner.id}, ${owner.state}, with ${count(owner.queueDepth, "item")} queued`],
     ["Queue", queue && describeQueue(queue)],

@@ -50,8 +50,7 @@ export function AppPage({ app: wanted, hint, canManage }: PageProps): ReactEleme
           </div>
           <HeldDeletion app={app} allowed={canManage} />
           <HeldRender app={app} allowed={canManage} />
-          <Blockers app={app} hint={hint} />
-          <Summary app={app} />
+          <Overview app={app} hint={hint} />
           <Views app={app} hint={hint} />
         </>
       )}
@@ -60,12 +59,18 @@ export function AppPage({ app: wanted, hint, canManage }: PageProps): ReactEleme
 }
 
 /** `why` adds what only the app's shard can tell, but it is slow where that shard is silent. */
-function Blockers({ app, hint }: PartProps): ReactElement {
+function Overview({ app, hint }: PartProps): ReactElement {
   const { value, error } = usePolled(get<ApiWhy>, apiAppPath(app, "why"), POLL_MS, hint);
-  return <Problems app={app} blockers={value && !error ? value.blockers : app.blockers} />;
+  const why = error ? undefined : value;
+  return (
+    <>
+      <Problems app={app} blockers={why?.blockers ?? app.blockers} />
+      <Summary app={app} lookupAgeMs={why?.lookupAgeMs} />
+    </>
+  );
 }
 
-function Summary({ app }: Pick<PartProps, "app">): ReactElement {
+function Summary({ app, lookupAgeMs }: Pick<PartProps, "app"> & Pick<ApiWhy, "lookupAgeMs">): ReactElement {
   return (
     <dl className="card facts">
       <Fact title="Destination">
@@ -89,6 +94,9 @@ function Summary({ app }: Pick<PartProps, "app">): ReactElement {
       <Fact title="Sync policy">{app.automated ? "Automated" : "Manual"}</Fact>
       <Fact title="Shard">{app.shard ?? "none"}</Fact>
       <Fact title="Compared">{app.reconciledAt ? ago(app.reconciledAt) : "never"}</Fact>
+      {lookupAgeMs !== undefined && (
+        <Fact title="Looked up">{ago(new Date(Date.now() - lookupAgeMs).toISOString())}</Fact>
+      )}
     </dl>
   );
 }

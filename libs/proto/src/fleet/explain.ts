@@ -28,6 +28,10 @@ const appDiagnosisSchema = z.object({
     kinds: z.array(z.object({ kind: z.string(), state: z.string(), message: z.string().optional() })),
   }),
   blockers: z.array(blockerSchema),
+  lookupAgeMs: z
+    .number()
+    .optional()
+    .describe("The app's manifests hold every commit that is older than this."),
 });
 export type AppDiagnosis = z.infer<typeof appDiagnosisSchema>;
 

@@ -253,6 +253,7 @@ export class AppsController implements AssignmentController {
     const record = this.#apps.get(key);
     return {
       cache: { state: this.#cache.status().state, kinds: this.#cache.troubledKinds() },
+      lookupAgeMs: record && this.#lookupAgeMs(record),
       blockers: record
         ? unshownBlockers(
             this.#standstill(record) ?? (this.#part?.arrivalWaitMs(key) ? ARRIVING : undefined),

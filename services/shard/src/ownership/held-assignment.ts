@@ -125,7 +125,7 @@ export class HeldAssignment implements AssignmentWork {
       ...diagnosis.blockers,
       ...(failures > 0 ? [{ code: "retrying", message: `attempt ${failures} failed: ${lastError}` }] : []),
     ];
-    return { cache: diagnosis.cache, blockers, queue: { state, ahead, dueInMs } };
+    return { ...diagnosis, blockers, queue: { state, ahead, dueInMs } };
   }
 
   plan(request: AppPlanRequest): Promise<AppPlanReply> {
