@@ -9,8 +9,11 @@ export interface PingSettings {
   readonly timeoutMs: number;
 }
 
-/** The most that one stream may have received and unread. It bounds memory when a reader is slow. */
-const STREAM_WINDOW_BYTES: Readonly<Record<Lane, number>> = { request: 1 << 20, watch: 1 << 18 };
+/**
+ * The most that one stream may have received and unread. It bounds memory when a reader is slow. A busy process
+ * reads about one window in each turn of its event loop, and one watch must keep up with many writes at once.
+ */
+const STREAM_WINDOW_BYTES: Readonly<Record<Lane, number>> = { request: 1 << 20, watch: 1 << 22 };
 const CONNECTION_WINDOW_BYTES = 1 << 24;
 const MAX_STREAMS = 1000;
 
