@@ -9,10 +9,9 @@ export type PatchStep =
  * A merge patch would not do: it cannot write the nulls that Helm values may hold.
  */
 export function changesBetween(before: unknown, after: unknown, path = ""): PatchStep[] {
-  if (before === after) return [];
+  if (isSameJson(before, after)) return [];
   if (after === undefined) return [{ op: "remove", path }];
-  if (!isRecord(before) || !isRecord(after))
-    return isSameJson(before, after) ? [] : [{ op: "add", path, value: after }];
+  if (!isRecord(before) || !isRecord(after)) return [{ op: "add", path, value: after }];
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
     changesBetween(
       own(before, key),

@@ -1,6 +1,6 @@
 import { getEventListeners } from "node:events";
 import { expect, it } from "vitest";
-import { onAbort } from "./signals.ts";
+import { endOfTurn, onAbort } from "./signals.ts";
 
 it("calls listeners once and in order, except those cancelled before their turn", () => {
   const controller = new AbortController();
@@ -28,4 +28,21 @@ it("puts one listener on the signal for any number of waits, and none once they 
   onAbort(controller.signal, () => (isCalled = true));
   controller.abort();
   expect(isCalled).toBe(true);
+});
+
+it("resumes the callers of one turn together, and a later caller in a turn of its own", async () => {
+  const events = [];
+  const send = async (name) => {
+    await endOfTurn();
+    events.push(name);
+    queueMicrotask(() => events.push("flush"));
+  };
+  const first = send("a");
+  await new Promise((resolve) => process.nextTick(resolve));
+  await Promise.all([first, send("b")]);
+  const late = send("c");
+  await new Promise((resolve) => process.nextTick(resolve));
+  expect(events).toEqual(["a", "b", "flush", "flush"]);
+  await late;
+  expect(events).toContain("c");
 });

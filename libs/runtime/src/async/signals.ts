@@ -138,3 +138,19 @@ export function every(clock: Clock, intervalMs: number, signal: AbortSignal, tic
 export function yieldToEventLoop(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
+
+let turnEnd: Promise<void> | undefined;
+
+/**
+ * Resumes all its callers together, once the event loop has handled its present input. What they then send
+ * goes out in one write, which costs far less than a write and a wake-up of the receiver for each.
+ */
+export function endOfTurn(): Promise<void> {
+  turnEnd ??= new Promise((resolve) =>
+    setImmediate(() => {
+      turnEnd = undefined;
+      resolve();
+    }),
+  );
+  return turnEnd;
+}

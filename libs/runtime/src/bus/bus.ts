@@ -13,7 +13,7 @@ import {
 } from "nats";
 import { backgroundEnded, inBackground } from "../async/background.ts";
 import { Listeners } from "../async/listeners.ts";
-import { abortable, childScope, type Scope, sleep, withDeadline } from "../async/signals.ts";
+import { abortable, childScope, endOfTurn, type Scope, sleep, withDeadline } from "../async/signals.ts";
 import { describeError, FlotillaError, hasCode } from "../errors.ts";
 import type { Logger } from "../service/logger.ts";
 import { backoffMs } from "../time/backoff.ts";
@@ -129,7 +129,9 @@ export class Bus {
     const deadline = { clock: this.#clock, timeoutMs, signal, what: `a reply on ${subject}` };
     try {
       return await withDeadline(deadline, async (within) => {
+        await endOfTurn();
         await this.connected(within);
+        within.throwIfAborted();
         // The client's own timer only frees its record of the request.
         const sent = { timeout: timeoutMs + 100, headers: toNatsHeaders(headers) };
         return toMessage(await this.use((connection) => connection.request(subject, data, sent)));
@@ -259,11 +261,21 @@ function toNatsHeaders(headers: BusHeaders | undefined): MsgHdrs | undefined {
   return converted;
 }
 
+/** A larger reply is sent at once, so that many do not pile up in memory. */
+const GATHERED_REPLY_BYTES = 16 << 10;
+
 function toMessage(message: Msg): BusMessage {
   return {
     subject: message.subject,
     data: message.data,
     header: (name) => message.headers?.get(name) || undefined,
-    respond: (data, headers) => void message.respond(data, { headers: toNatsHeaders(headers) }),
+    respond(data, headers) {
+      const options = { headers: toNatsHeaders(headers) };
+      if (data.length > GATHERED_REPLY_BYTES) return void message.respond(data, options);
+      // It fails only if the connection has closed meanwhile, and the caller has a deadline for a lost reply.
+      endOfTurn()
+        .then(() => message.respond(data, options))
+        .catch(() => undefined);
+    },
   };
 }

@@ -1,5 +1,6 @@
 import { type ChainableCommander, Redis } from "ioredis";
 import { Listeners } from "../async/listeners.ts";
+import { endOfTurn } from "../async/signals.ts";
 import { describeError, FlotillaError } from "../errors.ts";
 import type { Logger } from "../service/logger.ts";
 import { clientOptions, type RedisSettings } from "./settings.ts";
@@ -111,6 +112,9 @@ export class RedisClient {
     let failed = true;
     try {
       if (problem) throw new FlotillaError("unavailable", problem);
+      const { stream } = this.#redis;
+      stream.cork();
+      void endOfTurn().then(() => stream.uncork());
       const value = await command().catch((cause: unknown) => {
         throw new FlotillaError("unavailable", "a Redis command failed", { cause });
       });

@@ -139,14 +139,22 @@ export class AppRouter {
     return watch;
   }
 
-  /** Undefined where the whole event is needed. */
-  #skim(line: Buffer): AppOutline | undefined {
+  /** Undefined where the event must be parsed. */
+  #skim(line: Buffer): Application | AppOutline | undefined {
     const outline = outlineOfEvent(line);
-    if (!outline || this.#heldServer(outline.spec.destination) !== undefined) return undefined;
+    if (!outline) return undefined;
+    const key = qualifiedName(outline);
+    // The answer to this shard's own save has often brought the same version already.
+    const known = this.#watch.get(key);
+    if (
+      known?.app &&
+      known.isWhole &&
+      known.app.metadata.resourceVersion === outline.metadata.resourceVersion
+    )
+      return known.app;
+    if (this.#heldServer(outline.spec.destination) !== undefined) return undefined;
     const { peers } = this;
-    return peers.isInUse && (peers.isFollowed(qualifiedName(outline)) || mayBeDeleting(line))
-      ? undefined
-      : outline;
+    return peers.isInUse && (peers.isFollowed(key) || mayBeDeleting(line)) ? undefined : outline;
   }
 
   /** Returns whether the watch has stopped. */

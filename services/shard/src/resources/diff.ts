@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import {
   type DiffInput,
   diffDryRun,
@@ -139,7 +139,7 @@ function rememberedDryRun(
   { desired, live, schema }: DiffInput,
 ): Promise<KubeObject | undefined> {
   const body = serverSideApplyBody(desired);
-  const digest = createHash("sha256").update(JSON.stringify(body)).digest("base64");
+  const digest = hash("sha256", JSON.stringify(body), "base64");
   return memos.dryRuns.get(live, [digest, schema], () => dryRun(context, type, body, live));
 }
 
