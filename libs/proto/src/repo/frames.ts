@@ -14,7 +14,10 @@ export const REPO_REFS_SUBJECT = "flotilla.repo.v1.refs";
 export const REPO_CHUNK_BYTES = 512 * 1024;
 export const REPO_HOLD_MS = 2_000;
 
+/** Throws unless `replica` is one token of a subject. The name comes from a repo-server, which is not trusted. */
 export function repoReplicaSubject(replica: string): string {
+  if (typeof replica !== "string" || !/^[\w-]{1,64}$/.test(replica))
+    throw new Error("a repo-server gave a malformed name for itself");
   return `flotilla.repo.v1.replica.${replica}`;
 }
 

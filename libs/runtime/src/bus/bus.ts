@@ -6,6 +6,7 @@ import {
   type Msg,
   type MsgHdrs,
   type NatsConnection,
+  NatsError,
   headers as natsHeaders,
   type QueuedIterator,
   type Status,
@@ -18,6 +19,8 @@ import { describeError, FlotillaError, hasCode } from "../errors.ts";
 import type { Logger } from "../service/logger.ts";
 import { backoffMs } from "../time/backoff.ts";
 import type { Cancel, Clock } from "../time/clock.ts";
+import { type Inboxes, inboxesOf } from "./inboxes.ts";
+import { describeRefusal, RESUBSCRIBE_MS, type Refusal, Refusals } from "./refusals.ts";
 import { type BusSettings, connectionOptions, withLast } from "./settings.ts";
 import { watchForSilence } from "./silence.ts";
 
@@ -50,6 +53,8 @@ type Interest = {
   readonly queue: string | undefined;
   readonly handler: BusHandler;
   subscription?: Subscription;
+  /** Set while NATS has refused the subscription, and it is waiting to be tried again. */
+  cancelRetry?: Cancel;
 };
 
 const CONNECT_BACKOFF = { initialMs: 50, maxMs: 1_000 };
@@ -64,6 +69,8 @@ export class Bus {
   readonly settings: BusSettings;
   readonly #clock: Clock;
   readonly #log: Logger;
+  readonly #inboxes: Inboxes;
+  readonly #refusals: Refusals;
   readonly #life = childScope();
   readonly #interests = new Set<Interest>();
   #connection: NatsConnection | undefined;
@@ -79,7 +86,9 @@ export class Bus {
     this.settings = settings;
     this.#clock = clock;
     this.#log = log;
-    const options = connectionOptions(settings, name);
+    this.#inboxes = inboxesOf(name);
+    this.#refusals = new Refusals(clock, log);
+    const options = { ...connectionOptions(settings, name), inboxPrefix: this.#inboxes.store };
     inBackground("the NATS connection", this.#life.signal, () => this.#stayConnected(options));
   }
 
@@ -88,9 +97,14 @@ export class Bus {
     return this.#isClustered;
   }
 
-  /** What is wrong, or nothing while connected. Fits a readiness check. */
+  /** What is wrong, or nothing while connected with every permission that was needed. Fits a readiness check. */
   problem(): string | undefined {
-    return this.#link ? undefined : `NATS is unavailable: ${this.#lastError}`;
+    return this.#link ? this.missingPermission() : `NATS is unavailable: ${this.#lastError}`;
+  }
+
+  /** Names a subject that NATS has lately refused to this client. */
+  missingPermission(): string | undefined {
+    return this.#refusals.current();
   }
 
   /** Resolves at once while connected. */
@@ -105,26 +119,30 @@ export class Bus {
 
   /** Returns false if the message was dropped because NATS is away. */
   publish(subject: string, data: Uint8Array, headers?: BusHeaders): boolean {
+    checkSubject(subject);
     if (!this.#link) return false;
     this.#connection?.publish(subject, data, { headers: toNatsHeaders(headers) });
     return true;
   }
 
   subscribe(subject: string, handler: BusHandler, { queue }: SubscribeOptions = {}): Cancel {
+    checkSubject(subject);
     const interest: Interest = { subject, queue, handler };
     this.#interests.add(interest);
     this.#attach(interest);
     return () => {
       this.#interests.delete(interest);
+      interest.cancelRetry?.();
       interest.subscription?.unsubscribe();
     };
   }
 
   /**
    * Waits for a connection within the deadline. Rejects with the signal's reason, or with code
-   * `no-responders` (at once), `timeout`, or `unavailable` (no connection, or it broke meanwhile).
+   * `no-responders` or `forbidden` (both at once), `timeout`, or `unavailable` (no connection, or it broke meanwhile).
    */
   async request(subject: string, data: Uint8Array, options: RequestOptions): Promise<BusMessage> {
+    checkSubject(subject);
     const { timeoutMs, signal, headers } = options;
     const deadline = { clock: this.#clock, timeoutMs, signal, what: `a reply on ${subject}` };
     try {
@@ -133,7 +151,8 @@ export class Bus {
         await this.connected(within);
         within.throwIfAborted();
         // The client's own timer only frees its record of the request.
-        const sent = { timeout: timeoutMs + 100, headers: toNatsHeaders(headers) };
+        const timeout = timeoutMs + 100;
+        const sent = { timeout, headers: toNatsHeaders(headers), noMux: true, reply: this.#inboxes.next() };
         return toMessage(await this.use((connection) => connection.request(subject, data, sent)));
       });
     } catch (error) {
@@ -144,15 +163,22 @@ export class Bus {
     }
   }
 
-  /** Runs `work` on the live connection. Rejects with `unavailable` if there is none, or when it breaks. */
+  /**
+   * Runs `work` on the live connection. Rejects with `unavailable` if there is none or when it breaks,
+   * and with `forbidden` if a permission is missing.
+   */
   async use<Value>(work: (connection: NatsConnection) => Promise<Value>): Promise<Value> {
     if (!this.#link || !this.#connection) throw this.#unavailable();
-    return abortable(work(this.#connection), this.#link.signal);
+    return abortable(work(this.#connection), this.#link.signal).catch((error: unknown) => {
+      const refusal = error instanceof NatsError && error.permissionContext;
+      throw refusal ? new FlotillaError("forbidden", describeRefusal(refusal)) : error;
+    });
   }
 
   /** Sends what is buffered, for a second at most, and closes. */
   async close(): Promise<void> {
     this.#life.abort();
+    for (const { cancelRetry } of this.#interests) cancelRetry?.();
     const deadline = { clock: this.#clock, timeoutMs: 1_000, what: "NATS to flush" };
     await withDeadline(deadline, () => this.use((connection) => connection.flush())).catch((err: unknown) =>
       this.#log.debug({ err }, "closed NATS without flushing"),
@@ -197,10 +223,24 @@ export class Bus {
   }
 
   async #followStatus(connection: NatsConnection, events: AsyncIterable<Status>): Promise<void> {
-    for await (const { type, data } of events) {
+    for await (const { type, data, permissionContext } of events) {
       if (type === Events.Disconnect) this.#down("the connection was lost");
       else if (type === Events.Reconnect) this.#up(connection);
+      else if (permissionContext) this.#onRefusal(permissionContext);
       else if (type === Events.Error) this.#log.warn({ error: data }, "NATS reported an error");
+    }
+  }
+
+  #onRefusal(refusal: Refusal): void {
+    this.#refusals.note(refusal);
+    if (refusal.operation === "publish" || this.#life.signal.aborted) return;
+    for (const interest of this.#interests) {
+      if (interest.subject !== refusal.subject) continue;
+      interest.cancelRetry ??= this.#clock.setTimer(RESUBSCRIBE_MS, () => {
+        interest.cancelRetry = undefined;
+        interest.subscription?.unsubscribe();
+        this.#attach(interest);
+      });
     }
   }
 
@@ -243,6 +283,8 @@ export class Bus {
     if (!this.#connection || this.#connection.isClosed()) return;
     const { subject, queue, handler } = interest;
     const deliver = async (error: Error | null, message: Msg): Promise<void> => {
+      // The connection's status reports this one too.
+      if (hasCode(error, ErrorCode.PermissionsViolation)) return;
       try {
         if (error) throw error;
         await handler(toMessage(message));
@@ -252,6 +294,11 @@ export class Bus {
     };
     interest.subscription = this.#connection.subscribe(subject, { queue, callback: deliver });
   }
+}
+
+/** The client writes a subject into its protocol as it is, so white space in one could add commands. */
+function checkSubject(subject: string): void {
+  if (/\s/.test(subject)) throw new FlotillaError("malformed", "a NATS subject must not contain white space");
 }
 
 function toNatsHeaders(headers: BusHeaders | undefined): MsgHdrs | undefined {

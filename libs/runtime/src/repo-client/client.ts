@@ -19,7 +19,7 @@ import {
 import { sleep, withDeadline } from "../async/signals.ts";
 import type { RequestOptions } from "../bus/bus.ts";
 import { callProcedure } from "../bus/procedure.ts";
-import { TimeoutError } from "../errors.ts";
+import { describeError, hasCode, TimeoutError } from "../errors.ts";
 import { backoffMs } from "../time/backoff.ts";
 import type { Clock } from "../time/clock.ts";
 import { Addressing, type CallingBus, STEP_TIMEOUT_MS } from "./addressing.ts";
@@ -136,6 +136,7 @@ class Call {
       } catch (cause) {
         this.signal.throwIfAborted();
         if (cause instanceof RepoError) throw cause;
+        if (hasCode(cause, "forbidden")) throw new RepoError("unavailable", describeError(cause));
         const delayMs = backoffMs(RETRY, attempt);
         this.#lostMs += delayMs;
         if (this.#lostMs > unavailableMs)

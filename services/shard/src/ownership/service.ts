@@ -82,7 +82,7 @@ export async function serveShard(
   const controllers = createControllers(context);
 
   let ownership: ShardOwnership | undefined;
-  service.probes.readiness.push(() => hub.problem() ?? ownership?.problem());
+  service.probes.readiness.push(() => hub.problem() ?? bus.missingPermission() ?? ownership?.problem());
   await serveProbes(service.probes, flags.listen);
   await abortable(hub.whenSynced(), service.signal);
   ownership = new ShardOwnership(flags, { ...context, ...controllers });
