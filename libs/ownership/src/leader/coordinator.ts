@@ -60,6 +60,8 @@ export class Coordinator {
   #readableSinceMs = Infinity;
   /** Kept so that a retry does not raise it again, and turn a first start into a recovery. */
   #raised: { readonly storeId: string; readonly generation: number } | undefined;
+  /** The shards that the last plan seen had drained. They stay drained in the first plan of an emptied store. */
+  #drained: Plan["drained"] = [];
   /** The leases whose next heartbeat a move is waiting for. */
   #awaited = new Set<string | undefined>();
 
@@ -202,6 +204,7 @@ export class Coordinator {
   }
 
   #onPlan(): void {
+    this.#drained = this.#mirror?.plan?.value.drained ?? this.#drained;
     const assignments = Object.values(this.#mirror?.plan?.value.assignments ?? {});
     const moving = assignments.filter(({ next, releaseFrom }) => next || releaseFrom !== undefined);
     this.#awaited = new Set(moving.flatMap(({ owner, next }) => [owner, next]));
@@ -254,7 +257,7 @@ export class Coordinator {
     if (this.#raised?.storeId !== storeId) {
       this.#raised = { storeId, generation: await this.#options.raiseGeneration() };
     }
-    const plan = firstPlan(this.#raised.generation);
+    const plan = { ...firstPlan(this.#raised.generation), drained: this.#drained };
     if (mirror.plan || !(await this.#save(mirror, plan)) || !plan.recovering) return;
     this.#options.log.warn(
       { generation: plan.generation },
