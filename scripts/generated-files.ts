@@ -30,9 +30,15 @@ function settingsPage(): string {
 
 <!-- Generated from each service's --help by \`npm run generate\`. -->
 
-Each flag can also be set by a variable: \`--log-level\` is \`FLOTILLA_LOG_LEVEL\`. The flag wins. Durations are
-written as \`500ms\`, \`30s\` or \`1h30m\`, and sizes as \`512Mi\` or \`2Gi\`. \`FLOTILLA_NODE_FLAGS\` adds flags for Node itself.
-The keys of \`argocd-cm\` are in [operations](operations.md#settings-on-the-hub), and the chart's values in its \`values.yaml\`.
+This page lists the command-line flags of Flotilla's three services: the coordinator, the shard and the repo-server.
+With the Helm chart, pass a flag in the service's \`extraArgs\`, or its variable in \`extraEnv\`.
+
+- Every flag has an environment variable. For example, \`--log-level\` is \`FLOTILLA_LOG_LEVEL\`. If both are set, the flag is used.
+- Write a duration as \`500ms\`, \`30s\` or \`1h30m\`, and a size as \`512Mi\` or \`2Gi\`.
+- The variable \`FLOTILLA_NODE_FLAGS\` passes flags to Node.js itself.
+
+A service reads its flags only when it starts. The settings that take effect without a restart are kept in ConfigMaps, and
+[operations](operations.md#settings-on-the-hub) lists them. The chart's own values are described in \`charts/flotilla/values.yaml\`.
 
 ${tables.join("\n")}`;
 }
