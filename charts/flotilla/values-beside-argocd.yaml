@@ -1,4 +1,5 @@
-# For Argo CD's own namespace. Argo CD's server reads the trees and diffs that shards write to its Redis.
+# For a namespace in which Argo CD is installed. The shards write resource trees and diffs to Argo CD's Redis,
+# so that Argo CD's web interface still shows them.
 redis:
   bundled: false
   external:
@@ -10,7 +11,7 @@ redis:
 # selects by it too, so what scraped Argo CD's controller on port 8082 now scrapes Flotilla.
 podNameLabel: argocd-application-controller
 
-# The policy of Argo CD's Helm chart also asks for that release's own instance label.
+# The NetworkPolicy of Argo CD's Helm chart also requires that release's instance label, so this adds a second policy.
 networkPolicy:
   admitToArgoRedis: true
 

@@ -1,4 +1,4 @@
-# A starting point for hundreds of clusters and thousands of apps. docs/operations.md has the arithmetic.
+# A starting point for hundreds of clusters and thousands of apps. "Sizing" in docs/operations.md explains the numbers.
 coordinator:
   resources:
     requests: { cpu: 500m, memory: 512Mi }

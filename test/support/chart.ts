@@ -2,8 +2,15 @@ import { join } from "node:path";
 import type { KubeObject } from "@flotilla/proto";
 import { findProgram, output, productRoot } from "@flotilla/sandbox";
 import { parseYamlDocuments } from "@flotilla/yaml";
+import type { World } from "./world.ts";
 
 export const CHART = join(productRoot(), "charts/flotilla");
+
+/** Runs a Helm command on the release `flotilla` in a world's hub namespace. */
+export function releaseIn(world: World): (command: string, ...args: string[]) => Promise<string> {
+  return (command, ...args) =>
+    helm(command, "flotilla", ...args, "--kubeconfig", world.kubeconfig, "--namespace", world.namespace);
+}
 
 export async function helm(...args: string[]): Promise<string> {
   return output(await findProgram("helm"), args, { timeoutMs: 150_000 });

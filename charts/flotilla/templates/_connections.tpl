@@ -33,19 +33,31 @@
 {{- end }}
 {{- end -}}
 
+{{/* (list $ COMPONENT) */}}
 {{- define "flotilla.connectionEnv" -}}
-{{- $generated := include "flotilla.credentials" . -}}
-{{- if .Values.nats.bundled }}
+{{- $ := first . -}}
+{{- $role := last . -}}
+{{- $generated := include "flotilla.credentials" $ -}}
+{{- if $.Values.nats.bundled }}
+- { name: FLOTILLA_NATS_USER, value: {{ $role }} }
+{{ include "flotilla.natsPasswordEnv" (list $ $role "FLOTILLA_NATS_PASSWORD" "") }}
+{{- /* Only a server of the last release reads the token, during an upgrade or a rollback. It grants everything there. */}}
+{{- if ne $role "repo-server" }}
 {{ include "flotilla.secretEnv" (list "FLOTILLA_NATS_TOKEN" $generated "nats-token" false) }}
-{{- else if .Values.nats.external.authSecret }}
+{{- end }}
+{{- else }}
+{{- $external := $.Values.nats.external }}
+{{- $own := get ($external.authSecrets | default dict) (ternary "repoServer" $role (eq $role "repo-server")) }}
+{{- with $secret := $own | default $external.authSecret }}
 {{- range list "token" "user" "password" }}
-{{ include "flotilla.secretEnv" (list (printf "FLOTILLA_NATS_%s" (upper .)) $.Values.nats.external.authSecret . true) }}
+{{ include "flotilla.secretEnv" (list (printf "FLOTILLA_NATS_%s" (upper .)) $secret . true) }}
 {{- end }}
 {{- end }}
-{{- if .Values.redis.bundled }}
+{{- end }}
+{{- if $.Values.redis.bundled }}
 {{ include "flotilla.secretEnv" (list "FLOTILLA_REDIS_PASSWORD" $generated "redis-password" false) }}
-{{- else if .Values.redis.external.passwordSecret }}
-{{ include "flotilla.secretEnv" (list "FLOTILLA_REDIS_PASSWORD" .Values.redis.external.passwordSecret .Values.redis.external.passwordKey false) }}
+{{- else if $.Values.redis.external.passwordSecret }}
+{{ include "flotilla.secretEnv" (list "FLOTILLA_REDIS_PASSWORD" $.Values.redis.external.passwordSecret $.Values.redis.external.passwordKey false) }}
 {{- end }}
 {{- end -}}
 

@@ -13,14 +13,53 @@ imagePullSecrets: {{ toJson . }}
 {{ $key }}: {{ toJson $value }}
 {{- end }}
 {{- end }}
+{{- $component := index . 1 }}
+{{- with (last .).topologySpreadConstraints }}
+topologySpreadConstraints: {{ toJson . }}
+{{- else }}
 topologySpreadConstraints:
 {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
   - topologyKey: {{ . }}
     maxSkew: 1
+    {{- if and (eq $component "nats") (eq . "kubernetes.io/hostname") }}
+    {{- /* Losing a node with two of three servers stops deploying. Unlike anti-affinity, this allows a cluster of one node. */}}
+    whenUnsatisfiable: DoNotSchedule
+    nodeTaintsPolicy: Honor
+    {{- else }}
     whenUnsatisfiable: ScheduleAnyway
+    {{- end }}
+    {{- if has $component (list "coordinator" "repo-server") }}
+    {{- /* Otherwise a rolling update spreads the new pods around the old ones, and can leave them on one node. */}}
+    matchLabelKeys: [pod-template-hash]
+    {{- end }}
     labelSelector:
       matchLabels: {{ toJson $selector }}
 {{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "flotilla.image" -}}
+{{- $image := .Values.image -}}
+{{- $reference := printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) -}}
+image: {{ list $reference $image.digest | compact | join "@" | quote }}
+imagePullPolicy: {{ $image.pullPolicy }}
+{{- end -}}
+
+{{/* A size such as 1.5Gi, in whole MiB. */}}
+{{- define "flotilla.mebibytes" -}}
+{{- $unit := regexFind "[KMGT]i?$" . -}}
+{{- $bytes := dict "K" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- divf (mulf (trimSuffix $unit .) (get $bytes $unit)) 1048576 | ceil | int64 -}}
+{{- end -}}
+
+{{/* (list RESOURCES MIB): the resources with a request for that much disk, unless they already speak of disk. */}}
+{{- define "flotilla.withDisk" -}}
+{{- $resources := first . | default dict | deepCopy -}}
+{{- $requests := $resources.requests | default dict -}}
+{{- if not (or (hasKey $requests "ephemeral-storage") (hasKey ($resources.limits | default dict) "ephemeral-storage")) -}}
+{{- $_ := set $resources "requests" (set $requests "ephemeral-storage" (printf "%dMi" (last . | int64))) -}}
+{{- end -}}
+{{- toYaml $resources -}}
 {{- end -}}
 
 {{- define "flotilla.containerSecurity" -}}
@@ -38,6 +77,8 @@ graceSeconds, lingerSeconds (optional), and usesHub: whether it gets a token and
 {{- $ := .root -}}
 {{- $tlsServers := include "flotilla.tlsServers" $ | fromYaml -}}
 {{- $labels := include "flotilla.selector" (list $ .component) | fromYaml -}}
+{{- /* By this label, the gate of the NATS pods tells these pods from those that have only the shared token. */ -}}
+{{- $_ := set $labels "flotilla/nats-users" "true" -}}
 metadata:
   labels:
     {{- merge $labels .values.podLabels (dict "app.kubernetes.io/name" $.Values.podNameLabel) | toYaml | nindent 4 }}
@@ -54,8 +95,7 @@ spec:
   {{- end }}
   containers:
     - name: {{ .component }}
-      image: {{ printf "%s:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
-      imagePullPolicy: {{ $.Values.image.pullPolicy }}
+      {{- include "flotilla.image" $ | nindent 6 }}
       args:
         - {{ .component }}
         - --listen={{ if $.Values.ipv6 }}[::]{{ else }}0.0.0.0{{ end }}:8082
@@ -77,7 +117,7 @@ spec:
         {{- else }}
         {{- include "flotilla.secretEnv" (list "FLOTILLA_RENDER_CACHE_KEY" (include "flotilla.credentials" $) "render-cache-key" false) | nindent 8 }}
         {{- end }}
-        {{- include "flotilla.connectionEnv" $ | trim | nindent 8 }}
+        {{- include "flotilla.connectionEnv" (list $ .component) | trim | nindent 8 }}
         {{- range .values.extraEnv }}
         - {{ toJson . }}
         {{- end }}

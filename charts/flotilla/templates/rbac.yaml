@@ -69,7 +69,21 @@ Applications across the hub, and would serve none at all without the right to.
 - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }
 {{- end -}}
 
-{{- range $component, $values := dict "coordinator" .Values.coordinator "shard" .Values.shard "repo-server" .Values.repoServer }}
+{{/* For the gate of the NATS pods. The names cover the largest cluster that nats.replicas allows. */}}
+{{- define "flotilla.rules.natsGate" }}
+- { apiGroups: [""], resources: [pods], verbs: [list] }
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [delete]
+  resourceNames:
+    {{- range until 5 }}
+    - {{ include "flotilla.name" $ }}-nats-{{ . }}
+    {{- end }}
+{{- end -}}
+
+{{- $accounts := dict "coordinator" .Values.coordinator "shard" .Values.shard "repo-server" .Values.repoServer }}
+{{- if .Values.nats.bundled }}{{ $_ := set $accounts "nats" dict }}{{ end }}
+{{- range $component, $values := $accounts }}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -78,7 +92,7 @@ metadata:
   {{- with $values.serviceAccountAnnotations }}
   annotations: {{ toJson . }}
   {{- end }}
-automountServiceAccountToken: {{ ne $component "repo-server" }}
+automountServiceAccountToken: {{ has $component (list "coordinator" "shard") }}
 {{- end }}
 
 {{- $hub := include "flotilla.rules.hub" . }}
@@ -87,6 +101,9 @@ automountServiceAccountToken: {{ ne $component "repo-server" }}
 {{ include "flotilla.grant" (list . "Role" "shard" "" (print $hub $shardApps)) }}
 {{ include "flotilla.grant" (list . "Role" "coordinator" "" (print $hub $coordinatorApps (include "flotilla.rules.coordinatorOwn" .))) }}
 {{ include "flotilla.grant" (list . "ClusterRole" "coordinator" "reviews" (include "flotilla.rules.reviews" .)) }}
+{{- if .Values.nats.bundled }}
+{{ include "flotilla.grant" (list . "Role" "nats" "" (include "flotilla.rules.natsGate" .)) }}
+{{- end }}
 {{- if include "flotilla.otherNamespaces" . }}
 {{ include "flotilla.grant" (list . "ClusterRole" "shard" "applications" $shardApps) }}
 {{ include "flotilla.grant" (list . "ClusterRole" "coordinator" "applications" $coordinatorApps) }}

@@ -58,5 +58,5 @@ spec:
   selector:
     {{- include "flotilla.selector" $self | nindent 4 }}
   ports:
-    - { name: redis, port: 6379 }
+    - { name: redis, port: 6379, appProtocol: tcp }
 {{- end }}

@@ -6,6 +6,9 @@
 {{- if ($values.argoApi).enabled -}}
 {{- range $key, $items := include "flotilla.argoApiPod" . | fromYaml }}{{ $_ := set $values $key (concat $items (get $values $key | default list)) }}{{ end -}}
 {{- end -}}
+{{- /* Besides the cache, each running render unpacks up to 256Mi, and a fetch under way is not yet counted. */ -}}
+{{- $disk := add (include "flotilla.mebibytes" $values.maxDiskSize) (mul 256 (int $values.renderParallelism)) 512 -}}
+{{- $_ := set $values "resources" (include "flotilla.withDisk" (list $values.resources $disk) | fromYaml) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -113,7 +113,9 @@ test("the repo-server has no token and no rights", async () => {
     false,
   );
   const bound = objects.flatMap((one) => one.subjects ?? []).map(({ name }) => name);
-  expect(new Set(bound)).toEqual(new Set(["fleet-flotilla-coordinator", "fleet-flotilla-shard"]));
+  expect(new Set(bound)).toEqual(
+    new Set(["coordinator", "shard", "nats"].map((name) => `fleet-flotilla-${name}`)),
+  );
 });
 
 test("repoServer.helmVersion reaches the repo-server", async () => {

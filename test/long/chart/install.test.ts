@@ -1,17 +1,14 @@
 import { expect, test } from "vitest";
-import { CHART, helm } from "../../support/chart.ts";
+import { CHART, releaseIn } from "../../support/chart.ts";
 import { configMap, deployment, waitFor, worldForTest } from "../../support/index.ts";
+import { Commits } from "./commits.ts";
 import { LocalPods, serviceAccountToken } from "./pods.ts";
-
-const release =
-  (world) =>
-  (command, ...args) =>
-    helm(command, "flotilla", ...args, "--kubeconfig", world.kubeconfig, "--namespace", world.namespace);
+import { RELEASED_TAG } from "./process-launcher.ts";
 
 test("the chart installs under `restricted`, scales to 7 shards, and uninstalls without deleting an Application", async () => {
   const world = await worldForTest();
   const { objects, namespace } = world;
-  const run = release(world);
+  const run = releaseIn(world);
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   await objects.patch("Namespace", "", namespace, { metadata: { labels } });
   await world.apps.create("kept");
@@ -24,8 +21,8 @@ test("the chart installs under `restricted`, scales to 7 shards, and uninstalls 
   // A Pod exists only if admission let it in.
   const pods = () => objects.list("Pod", namespace);
   await waitFor(
-    "7 shards, 2 coordinators, 2 repo-servers, NATS and Redis",
-    async () => (await pods()).length === 13,
+    "7 shards, 2 coordinators, 2 repo-servers, 3 NATS servers and Redis",
+    async () => (await pods()).length === 15,
   );
 
   // Turning an autoscaler on keeps the shards, and Argo CD's own setting brings the rights that it needs.
@@ -45,7 +42,7 @@ test("the chart installs under `restricted`, scales to 7 shards, and uninstalls 
 test("a rollback keeps an edited default project and the least number of shards", async () => {
   const world = await worldForTest({ clusters: 0 });
   const { objects, namespace } = world;
-  const run = release(world);
+  const run = releaseIn(world);
   await objects.delete("AppProject", namespace, "default");
   await run("install", CHART, "--set", "shard.autoscaling.mode=hpa");
   // As `kubectl replace` would, this drops the chart's annotations.
@@ -67,7 +64,7 @@ test("beside Argo CD, the release is admitted to its Redis only where a policy a
   const world = await worldForTest({ clusters: 0 });
   const { objects, namespace } = world;
   const upgrade = () =>
-    release(world)("upgrade", CHART, "--install", "--values", `${CHART}/values-beside-argocd.yaml`);
+    releaseIn(world)("upgrade", CHART, "--install", "--values", `${CHART}/values-beside-argocd.yaml`);
   const matchLabels = { "app.kubernetes.io/name": "argocd-redis", "app.kubernetes.io/instance": "argo" };
   const onRedis = async () =>
     (await objects.list("NetworkPolicy", namespace)).filter(
@@ -95,13 +92,12 @@ test("with the chart's own arguments, variables and tokens, the fleet deploys an
   await objects.delete("AppProject", namespace, "default");
   const values = [
     "inCluster.enabled=false",
-    "nats.replicas=3",
     "shard.memoryBudget=1Gi",
     "shard.listSemaphore=3",
     "shard.listPageSize=100",
     "settings.resourceExclusions[0].kinds[0]=Secret",
   ];
-  await release(world)("install", CHART, "--set", values.join(","));
+  await releaseIn(world)("install", CHART, "--set", values.join(","));
   const pods = new LocalPods(world);
   const start = async (kind, component, index) =>
     pods.start(await objects.get(kind, namespace, `flotilla-${component}`), index);
@@ -155,10 +151,41 @@ test("with the chart's own arguments, variables and tokens, the fleet deploys an
   const { can } = await coordinator.json("/api/v1/session", { headers });
   expect(can).toEqual({ viewFleet: true, manageFleet: true, viewApps: true, manageApps: true });
 
+  // These cross the bus from the coordinator to a shard.
+  const why = await coordinator.json(`/api/v1/apps/${namespace}/web/why`, { headers });
+  expect(why.queue).toBeDefined();
+
   // Every probe passes, also on a NATS server that has come back empty, as in a rolling update.
   expect(pods.httpProbes).toHaveLength(18);
   await firstNats.stop();
   await start("StatefulSet", "nats", 0);
   for (const url of pods.httpProbes) await waitFor(`the probe ${url}`, async () => (await fetch(url)).ok);
-  for (const service of services) expect(service.logs()).not.toMatch(/forbidden/i);
+  for (const service of services) expect(service.logs()).not.toMatch(/forbidden|lacks the permission/i);
+});
+
+test("the trial profile deploys with the last release's image, and with a Secret of its keys that came from files", async () => {
+  const world = await worldForTest();
+  const { objects, namespace } = world;
+  const secret = (name, stringData) =>
+    objects.create({ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData }, namespace);
+  await secret("mine", {
+    "nats-token": "token",
+    "redis-password": "redis",
+    "render-cache-key": `${"k/+=".repeat(11)}\n`,
+  });
+  await secret("passwords", { coordinator: "a", shard: "b\n", "repo-server": "c" });
+  const values = `credentials.existingSecret=mine,image.tag=${RELEASED_TAG}`;
+  const install = (...more) =>
+    releaseIn(world)("install", CHART, "--values", `${CHART}/values-trial.yaml`, "--set", values, ...more);
+  await expect(install("--set", "credentials.existingNatsSecret=passwords")).rejects.toThrow(
+    /key shard of the Secret passwords/,
+  );
+  await install();
+  const pods = new LocalPods(world);
+  for (const kind of ["StatefulSet", "Deployment"])
+    await Promise.all((await objects.list(kind, namespace)).map((workload) => pods.start(workload)));
+  const commits = new Commits(world);
+  await commits.createApps();
+  await commits.land();
+  await world.apps.waitFor("cluster-1");
 });

@@ -11,6 +11,7 @@ import * as fleet from "../commands/fleet.ts";
 import * as health from "../commands/health.ts";
 import * as history from "../commands/history.ts";
 import * as migrate from "../commands/migrate.ts";
+import * as natsGate from "../commands/nats-gate.ts";
 import * as pause from "../commands/pause.ts";
 import * as preview from "../commands/preview.ts";
 import * as render from "../commands/render.ts";
@@ -56,6 +57,7 @@ export function createProgram(): Command {
   health.register(program);
   program.commandsGroup("Services:");
   for (const [name, description] of Object.entries(SERVICES)) listService(program, name, description);
+  natsGate.register(program);
   program.commandsGroup("Other:");
   completion.register(program);
   about.register(program);
