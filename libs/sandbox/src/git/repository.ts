@@ -46,6 +46,12 @@ export class GitRepository {
     return this;
   }
 
+  /** Lets anyone who can read the repository push to it. A push updates the working tree too. */
+  async acceptPushes(): Promise<void> {
+    await this.git("config", "http.receivepack", "true");
+    await this.git("config", "receive.denyCurrentBranch", "updateInstead");
+  }
+
   /** Runs git in the working tree and returns its trimmed output. */
   async git(...args: string[]): Promise<string> {
     return (await output("git", args, { cwd: this.folder, env: GIT_ENV })).trim();

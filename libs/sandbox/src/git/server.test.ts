@@ -32,3 +32,13 @@ test("a private repository takes only its own credentials", async () => {
   await expect(clone(repo.url.replace("//", "//deploy:wrong@"))).rejects.toThrow("Authentication failed");
   await clone(repo.url.replace("//", "//deploy:right@"));
 });
+
+test("a repository refuses pushes until it is told to accept them", async () => {
+  const source = await server.createRepository("source");
+  const target = await server.createRepository("target");
+  const sha = await source.commit({ file: "text" });
+  await expect(source.git("push", target.url, "main")).rejects.toThrow("403");
+  await target.acceptPushes();
+  await source.git("push", target.url, "main");
+  expect(await target.head()).toBe(sha);
+});

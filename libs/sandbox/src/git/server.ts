@@ -35,9 +35,9 @@ export interface GitServer {
   close(): Promise<void>;
 }
 
-const ROUTE = /^\/([\w-][\w./-]*?)(?:\.git)?\/+(info\/refs|git-upload-pack|HEAD)$/;
+const ROUTE = /^\/([\w-][\w./-]*?)(?:\.git)?\/+(info\/refs|git-(?:upload|receive)-pack|HEAD)$/;
 
-/** Serves repositories for reading by smart HTTP, through `git http-backend`. */
+/** Serves repositories by smart HTTP, through `git http-backend`. They are read-only until `acceptPushes`. */
 export async function startGitServer(): Promise<GitServer> {
   const root = scratchFolder("git");
   /** The Authorization header that each repository demands, or null for an open one. */

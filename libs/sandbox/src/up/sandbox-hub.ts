@@ -1,4 +1,4 @@
-import { cp } from "node:fs/promises";
+import { cp, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import {
   type Application,
@@ -21,6 +21,7 @@ import { writeKubeconfig } from "../kubernetes/access.ts";
 import { type ControlPlane, startControlPlane } from "../kubernetes/control-plane.ts";
 import type { Objects } from "../kubernetes/objects.ts";
 import { productRoot } from "../locations.ts";
+import { scratchFolder } from "../process/scratch.ts";
 import type { Teardown } from "../process/teardown.ts";
 import { waitFor } from "../process/wait-for.ts";
 import { findProgram } from "../programs/find.ts";
@@ -34,12 +35,14 @@ const DEPLOY_TIMEOUT_MS = 5 * 60_000;
 /** Git is asked every few seconds, so that a commit shows its effect while the user is looking. */
 const SETTINGS = { "timeout.reconciliation": "5s", "timeout.reconciliation.jitter": "0s" };
 
-/** A real control plane, registered as three clusters, and the sample apps in a local repository. */
+/** A real control plane, registered as three clusters, a repository with the sample apps, and an empty one. */
 export async function startSandboxHub(namespace: string, teardown: Teardown): Promise<LocalHub> {
-  const kubectl = await findProgram("kubectl");
+  const commands = await commandFolder();
   console.error("Starting etcd, kube-apiserver, kube-controller-manager and a Git server...");
   const plane = teardown.own(await startControlPlane({ workloads: true }));
-  const repo = await teardown.own(await startGitServer()).createRepository("samples");
+  const git = teardown.own(await startGitServer());
+  const [repo, emptyRepo] = [await git.createRepository("samples"), await git.createRepository("yours")];
+  await emptyRepo.acceptPushes();
   for (const sample of SAMPLES) {
     await cp(join(productRoot(), "examples", sample), join(repo.folder, sample), { recursive: true });
   }
@@ -59,10 +62,18 @@ export async function startSandboxHub(namespace: string, teardown: Teardown): Pr
     async describe(api, signal) {
       const apps = await deployed(plane.objects, namespace, signal);
       const token = api.needsToken ? plane.access.token : undefined;
-      const steps = nextSteps(kubeconfig, { url: api.url, token }, kubectl, repo);
+      const steps = nextSteps({ kubeconfig, url: api.url, token, commands, repo, emptyRepo });
       return `${apps.length} sample apps are Synced and Healthy.\n\n${steps}`;
     },
   };
+}
+
+/** A folder for the user's PATH that holds `flotilla` and `kubectl` alone, so that it hides no other program. */
+async function commandFolder(): Promise<string> {
+  const folder = scratchFolder("commands");
+  await symlink(flotillaCommand(), join(folder, "flotilla"));
+  await symlink(await findProgram("kubectl"), join(folder, "kubectl"));
+  return folder;
 }
 
 /** A cluster is the same API server under an address of its own, limited to one namespace. */
@@ -106,27 +117,36 @@ function deployed(objects: Objects, namespace: string, signal: AbortSignal): Pro
   return waitFor("the sample apps to deploy", probe, { timeoutMs: DEPLOY_TIMEOUT_MS, signal });
 }
 
-function nextSteps(
-  kubeconfig: string,
-  { url, token }: { url: string; token?: string },
-  kubectl: string,
-  repo: GitRepository,
-): string {
-  const [flotilla, kube, folder] = [flotillaCommand(), kubectl, repo.folder].map(shellWord);
+interface SandboxAccess {
+  readonly kubeconfig: string;
+  /** The coordinator's. */
+  readonly url: string;
+  readonly token?: string;
+  /** The folder of `commandFolder`. */
+  readonly commands: string;
+  readonly repo: GitRepository;
+  readonly emptyRepo: GitRepository;
+}
+
+function nextSteps({ kubeconfig, url, token, commands, repo, emptyRepo }: SandboxAccess): string {
+  const folder = shellWord(repo.folder);
   return `Kubeconfig: ${kubeconfig}
 Repository: ${repo.folder}${token ? `\nToken, to sign in as the sandbox's administrator: ${token}` : ""}
 Each cluster is a namespace of one real API server. Pods are simulated. All of it is deleted on exit.
 
 Try, in another shell:
   export KUBECONFIG=${shellWord(kubeconfig)} FLOTILLA_SERVER=${url}${token ? ` FLOTILLA_AUTH_TOKEN=${token}` : ""}
-  ${flotilla} app list
-  ${flotilla} app tree web-dev
-  ${flotilla} fleet status
+  export PATH=${shellWord(commands)}:"$PATH" SANDBOX_REPO=${emptyRepo.url}
+  flotilla app list
+  flotilla app tree web-dev
+  flotilla fleet status
 
   # A commit is deployed; there is no need to push.
   echo '    <p>Land ho!</p>' >> ${folder}/web/page.yaml
   git -C ${folder} commit -am 'Change the page'
 
   # A hand edit is reverted.
-  ${kube} -n dev scale deployment web --replicas=9`;
+  kubectl -n dev scale deployment web --replicas=9
+
+  # docs/tutorial.md deploys an app of your own. SANDBOX_REPO is an empty repository to push it to.`;
 }
