@@ -140,6 +140,39 @@ test("step 2 waits while step 1 is still Healthy at the old revision", () => {
   expect(run.advance()).toEqual(["sync prod-1 new"]);
 });
 
+describe("steps that spell one branch differently", () => {
+  function spelledTwice() {
+    const run = new Scenario(["dev-1", "prod-1"]);
+    run.planned("dev-1").live.spec.source.targetRevision = "main";
+    run.planned("prod-1").live.spec.source.targetRevision = "refs/heads/main";
+    run.advance();
+    return run;
+  }
+
+  test("deploy one commit in order, however recently the first has looked", () => {
+    const run = spelledTwice();
+    run.report("prod-1", "new", "OutOfSync");
+    run.advance();
+    expect(run.wait(10)).not.toContain("sync prod-1 new");
+    run.report("dev-1", "new", "OutOfSync");
+    expect(run.advance()).toEqual(["sync dev-1 new"]);
+    run.finish("dev-1", "new");
+    expect(run.advance()).toEqual(["sync prod-1 new"]);
+  });
+
+  test("come to one revision where the stored entries have one for each spelling", () => {
+    const run = spelledTwice();
+    run.progress.find(({ application }) => application === "prod-1").targetRevisions = ["new"];
+    run.report("prod-1", "new", "OutOfSync");
+    expect(run.advance().sort()).toEqual(["refresh dev-1", "refresh prod-1"]);
+    const { id } = run.record;
+    expect(run.wait(10)).not.toContain("sync prod-1 new");
+    expect(run.record).toMatchObject({ id, revisions: ["old"] });
+    run.report("dev-1", "new", "OutOfSync");
+    expect(run.advance()).toEqual(["sync dev-1 new"]);
+  });
+});
+
 test("a step on another repository must have looked since the change appeared", () => {
   const run = new Scenario(["dev-1", "prod-1"]);
   run.planned("dev-1").live.spec.source.repoURL = "other";

@@ -1,9 +1,9 @@
-import { type Application, type RolloutRecord, revisionsOf } from "@flotilla/proto";
+import { type Application, type RolloutRecord, revisionsOf, refKey, sourcesOf } from "@flotilla/proto";
 import type { Plan, PlannedApp } from "../plan/plan.ts";
 import { type AppProgress, type Entry, readEntry } from "./entry.ts";
 import { blindness, comingSpec, isCompared, specDigest } from "./reading.ts";
 import { type Step, stepNumber } from "./steps.ts";
-import { chooseTargets, refsOf, type Sighting, type Targets } from "./targets.ts";
+import { chooseTargets, type Sighting, type Targets } from "./targets.ts";
 
 /** `problem` is set for an Application whose row the set has to skip. */
 export type Candidate = PlannedApp & { readonly problem?: string };
@@ -57,7 +57,7 @@ export function survey(
     const [spec, previous] = [specDigest(coming), entries.get(app.name)];
     const sighting = {
       live,
-      refs: refsOf(coming),
+      refs: sourcesOf(coming).map(refKey),
       stored: previous && (previous.spec ?? spec) === spec ? previous.revisions : [],
       hadSeen: previous?.isBehind === false,
       reported: isCompared(planned) && !blindness(live) ? revisionsOf(live?.status?.sync) : [],

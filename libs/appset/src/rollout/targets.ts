@@ -1,9 +1,10 @@
-import { type Application, type ApplicationSpec, normalizeRepoUrl, sourcesOf } from "@flotilla/proto";
+import type { Application } from "@flotilla/proto";
 import { comparedAtMs } from "./reading.ts";
 
 /** What one Application says of the refs that it follows. The lists go by source. */
 export type Sighting = {
   readonly live: Application | undefined;
+  /** From `refKey`. */
   readonly refs: readonly string[];
   /** The rollout's revisions, as stored for it. */
   readonly stored: readonly string[];
@@ -25,13 +26,6 @@ type Vote = {
   /** It reported the target before, and now reports this. */
   readonly hasMoved: boolean;
 };
-
-export function refsOf(spec: ApplicationSpec): string[] {
-  return sourcesOf(spec).map(
-    ({ repoURL, chart = "", tagPrefix = "", targetRevision }) =>
-      `${normalizeRepoUrl(repoURL)} ${chart} ${tagPrefix}${targetRevision || "HEAD"}`,
-  );
-}
 
 function latest(votes: readonly Vote[]): string | undefined {
   return votes.toSorted((a, b) => comparedAtMs(b.live) - comparedAtMs(a.live))[0]?.revision;

@@ -9,6 +9,7 @@ export * from "./names.ts";
 export * from "./project.ts";
 export type { SecretRef } from "./providers.ts";
 export * from "./reading.ts";
+export * from "./ref-key.ts";
 export type * from "./secrets.ts";
 export * from "./settings.ts";
 export {

@@ -1,18 +1,8 @@
 import { standingFailure } from "@flotilla/control";
 import { deletionStage, differsOnlyByClaims, isSameRecord, readPinned } from "@flotilla/engine";
-import {
-  type Application,
-  ArgoAnnotation,
-  dependsOnText,
-  isDeployedHeal,
-  isUnfinished,
-  parseDependencies,
-  qualifiedName,
-  revisionsOf,
-  sourcesOf,
-} from "@flotilla/proto";
+import { type Application, ArgoAnnotation, dependsOnText, isDeployedHeal, isUnfinished, parseDependencies, qualifiedName, revisionsOf, sourcesOf, refKey } from "@flotilla/proto";
 import { isDeletedAlready } from "../core/deletion/claims.ts";
-import { type Peer, refKey } from "../core/dependencies/peer.ts";
+import type { Peer } from "../core/dependencies/peer.ts";
 
 /** All that is kept of an app for the sake of others. It is the same for as long as nothing that bears on them changes. */
 export function peerOf(app: Application): Peer {

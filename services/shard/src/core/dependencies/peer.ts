@@ -1,5 +1,5 @@
 import type { ClusterIdentity } from "@flotilla/engine";
-import { type ApplicationSource, type Destination, normalizeRepoUrl } from "@flotilla/proto";
+import type { Destination } from "@flotilla/proto";
 
 /** One source of an app, and how far the app has got with it. */
 export interface FollowedRef {
@@ -49,10 +49,4 @@ export interface PeerView {
   /** When the shard last saw any app's deletion begin, on the monotonic clock. */
   lastDeletionMs(): number;
   clusterOf(destination: Destination): ClusterIdentity | undefined;
-}
-
-/** Equal for two sources that always resolve to the same revision. */
-export function refKey({ repoURL, chart, targetRevision, tagPrefix }: ApplicationSource): string {
-  const ref = (targetRevision || "HEAD").replace(/^refs\/heads\//, "");
-  return JSON.stringify([normalizeRepoUrl(repoURL ?? ""), chart || "", ref, tagPrefix || ""]);
 }

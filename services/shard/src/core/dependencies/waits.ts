@@ -1,5 +1,5 @@
 import type { Pinned } from "@flotilla/engine";
-import { BLOCKER_CONDITIONS, describeAwaited, shortRevision, sourcesOf } from "@flotilla/proto";
+import { BLOCKER_CONDITIONS, describeAwaited, refKey, shortRevision, sourcesOf } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { type Blocker, warning } from "../blocker.ts";
 import { type Again, isAgain } from "../decision.ts";
@@ -9,7 +9,7 @@ import type { AppSnapshot } from "../snapshot.ts";
 import { renderLatest } from "../sources/desired.ts";
 import { NEVER } from "../sources/render-state.ts";
 import { confirmPeers, dependencyGraph, type Graph, maySee, peerName } from "./graph.ts";
-import { type Peer, type PeerView, refKey } from "./peer.ts";
+import type { Peer, PeerView } from "./peer.ts";
 
 /** Why a revision may not be deployed yet. */
 export interface Held {
