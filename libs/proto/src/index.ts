@@ -2,6 +2,7 @@ export * from "./api/index.ts";
 export * from "./argo/index.ts";
 export * from "./attention/index.ts";
 export * from "./fleet/index.ts";
+export * from "./helpers/index.ts";
 export * from "./kube/object.ts";
 export * from "./migration/index.ts";
 export * from "./plan/messages.ts";

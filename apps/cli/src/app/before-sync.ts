@@ -1,7 +1,8 @@
 import { outOfTurn, pauseBlockers, standstillOf } from "@flotilla/control";
+import { some } from "@flotilla/proto";
 import { readSurroundings } from "../hub/surroundings.ts";
 import { note } from "../output/print.ts";
-import { oneLine, some } from "../output/text.ts";
+import { oneLine } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import type { Batch, Job } from "../wait/job.ts";
 import { refuseStandstill } from "../wait/standstill.ts";

@@ -1,11 +1,11 @@
 import { type Cascade, cascadePatch, fullRef, refuse } from "@flotilla/control";
 import { Kinds } from "@flotilla/kube";
-import { type ApiPlan, type Application, qualifiedName, resourceKey, shownName } from "@flotilla/proto";
+import { type ApiPlan, type Application, qualifiedName, resourceKey, shownName, some } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { Coordinator } from "../coordinator/client.ts";
 import { getDeletionPlan } from "../coordinator/plans.ts";
 import { note, print } from "../output/print.ts";
-import { count, oneLine, resourceLabel, some } from "../output/text.ts";
+import { count, oneLine, resourceLabel } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import { deadline } from "../program/deadline.ts";
 import type { CoordinatorOptions } from "../program/options.ts";

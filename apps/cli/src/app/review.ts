@@ -6,11 +6,11 @@ import {
   type SyncRequest,
   syncOperation,
 } from "@flotilla/control";
-import { type ApiPlan, type Application, qualifiedName, revisionsOf, shownName } from "@flotilla/proto";
+import { type ApiPlan, type Application, qualifiedName, revisionsOf, shownName, some } from "@flotilla/proto";
 import { Coordinator } from "../coordinator/client.ts";
 import { getDiff, getSyncPlan } from "../coordinator/plans.ts";
 import { isData, print, sections } from "../output/print.ts";
-import { oneLine, shortRevisions, some } from "../output/text.ts";
+import { oneLine, shortRevisions } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import { unavailable, usageError } from "../program/errors.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";

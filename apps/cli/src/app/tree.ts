@@ -1,4 +1,4 @@
-import { type ApiTree, type ApiTreeNode, apiAppPath } from "@flotilla/proto";
+import { type ApiTree, type ApiTreeNode, apiAppPath, groupBy } from "@flotilla/proto";
 import { aboutApp } from "../coordinator/apps.ts";
 import { Coordinator } from "../coordinator/client.ts";
 import { parseAppName } from "../hub/names.ts";
@@ -41,12 +41,7 @@ export async function tree(
 
 /** Each node once, below its first owner. Nodes that own each other in a circle are shown too. */
 export function layOut(nodes: readonly ApiTreeNode[]): Row[] {
-  const children = new Map<string | undefined, ApiTreeNode[]>();
-  for (const node of nodes) {
-    const siblings = children.get(node.parents[0]) ?? [];
-    children.set(node.parents[0], siblings);
-    siblings.push(node);
-  }
+  const children = groupBy(nodes, ({ parents }) => parents[0]);
   const rows = new Map<string, Row>();
   const visit = (node: ApiTreeNode, branch: string, indent: string): void => {
     if (rows.has(node.id)) return;

@@ -1,10 +1,9 @@
 import { normalizeServer } from "@flotilla/hub";
 import { type Connection, isKubeError, Kinds, type KubeClient } from "@flotilla/kube";
-import { type Cluster, type ClusterConfig, type KubeObject, SECRET_TYPE_LABEL } from "@flotilla/proto";
+import { type Cluster, type ClusterConfig, type KubeObject, SECRET_TYPE_LABEL, some } from "@flotilla/proto";
 import { findConnection, type Hub, newClient, withHub } from "../hub/connect.ts";
 import { printObjects } from "../output/objects.ts";
 import { note, print } from "../output/print.ts";
-import { some } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import type { CreatingOptions } from "../program/creating.ts";
 import { usageError } from "../program/errors.ts";

@@ -1,10 +1,10 @@
 import { normalizeServer, type ParsedCluster, parseClusterSecret } from "@flotilla/hub";
 import { isKubeError, Kinds, type KubeClient, kubeconfigContexts } from "@flotilla/kube";
-import { type Cluster, IN_CLUSTER_SERVER, type KubeObject, type ObjectMeta } from "@flotilla/proto";
+import { type Cluster, IN_CLUSTER_SERVER, type KubeObject, type ObjectMeta, some } from "@flotilla/proto";
 import { findConnection, type Hub, kubeconfigPath, newClient, withHub } from "../hub/connect.ts";
 import { namesOf, servedApps } from "../hub/served.ts";
 import { print } from "../output/print.ts";
-import { count, oneLine, some } from "../output/text.ts";
+import { count, oneLine } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import { unavailable } from "../program/errors.ts";
 import type { HubOptions } from "../program/options.ts";

@@ -6,7 +6,7 @@ import {
   syncWindowFaults,
   unknownFieldProblems,
 } from "@flotilla/engine";
-import { ACCEPTED_FIELDS_KEY, type Application, shownName, sourcesOf } from "@flotilla/proto";
+import { ACCEPTED_FIELDS_KEY, type Application, projectOf, shownName, sourcesOf } from "@flotilla/proto";
 import type { Finding } from "./finding.ts";
 import type { Installation } from "./installation.ts";
 
@@ -19,7 +19,7 @@ export function checkFields({ namespace, apps, appSets, appProjects, settings }:
   const named = (metadata: { name: string; namespace: string }, problems: readonly string[]): string[] =>
     problems.map((problem) => `${shownName(metadata, namespace)}: ${problem}`);
   const overlapsOf = ({ spec }: Application): (string | undefined)[] => {
-    const project = projects.find(({ name }) => name === (spec.project || "default"));
+    const project = projects.find(({ name }) => name === projectOf(spec));
     return project ? sourcesOf(spec).map((source) => demandOn(project, source).problem) : [];
   };
   const faults = projects.map(syncWindowFaults);

@@ -4,12 +4,13 @@ import {
   type ApiFleet,
   apiClusterRetryPath,
   apiShardPath,
+  some,
 } from "@flotilla/proto";
 import { describeError, hasCode, sleep, systemClock } from "@flotilla/runtime";
 import { Coordinator } from "../coordinator/client.ts";
 import { print } from "../output/print.ts";
 import { createProgress } from "../output/progress.ts";
-import { oneLine, some } from "../output/text.ts";
+import { oneLine } from "../output/text.ts";
 import { deadline, isTimeout } from "../program/deadline.ts";
 import { CliError, unavailable } from "../program/errors.ts";
 import type { CoordinatorOptions, TimeoutOptions } from "../program/options.ts";

@@ -5,12 +5,13 @@ import {
   type ApiShard,
   describePause,
   pauseRemedy,
+  some,
 } from "@flotilla/proto";
 import { Coordinator } from "../coordinator/client.ts";
 import { paint } from "../output/colour.ts";
 import { present, sections } from "../output/print.ts";
 import { type Column, table } from "../output/table.ts";
-import { ago, count, duration, oneLine, some } from "../output/text.ts";
+import { ago, count, duration, oneLine } from "../output/text.ts";
 import type { CoordinatorOptions, OutputOptions } from "../program/options.ts";
 import { CLUSTER_COLUMNS } from "./cluster-columns.ts";
 

@@ -1,8 +1,7 @@
 import { matchesNamespace } from "@flotilla/engine";
 import { compactApplication } from "@flotilla/hub";
 import { Kinds } from "@flotilla/kube";
-import { type Application, type ApplicationSet, shownName } from "@flotilla/proto";
-import { some } from "../output/text.ts";
+import { type Application, type ApplicationSet, shownName, some } from "@flotilla/proto";
 import type { Hub } from "./connect.ts";
 import { readSettings } from "./settings.ts";
 

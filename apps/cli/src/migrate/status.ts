@@ -7,6 +7,7 @@ import {
   apiAppPath,
   type SetVerdict,
   shownName,
+  some,
   VERDICTS,
 } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
@@ -21,7 +22,7 @@ import { parseAppName } from "../hub/names.ts";
 import { paint } from "../output/colour.ts";
 import { present, sections } from "../output/print.ts";
 import { type Column, fields, table } from "../output/table.ts";
-import { count, oneLine, some } from "../output/text.ts";
+import { count, oneLine } from "../output/text.ts";
 import { unavailable } from "../program/errors.ts";
 import type { CoordinatorOptions, HubOptions, OutputOptions } from "../program/options.ts";
 

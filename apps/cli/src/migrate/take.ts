@@ -1,15 +1,9 @@
 import { asArgoController, isRunningArgoController } from "@flotilla/hub";
-import {
-  type ApiMigration,
-  AWAITS_ARGO,
-  formatDuration,
-  type LabelSelector,
-  matchesSelector,
-} from "@flotilla/proto";
+import { type ApiMigration, AWAITS_ARGO, formatDuration, type LabelSelector, matchesSelector, some } from "@flotilla/proto";
 import { systemClock } from "@flotilla/runtime";
 import { clusterSelectors } from "../appset/generators.ts";
 import { type Installation, releaseOf } from "../doctor/installation.ts";
-import { count, some } from "../output/text.ts";
+import { count } from "../output/text.ts";
 import { type ArgoProbe, probeFor } from "./argo-probe.ts";
 import { type ClusterSecret, IN_CLUSTER_LABELS } from "./cluster-secret.ts";
 import type { Handover, Obstacle } from "./handover.ts";

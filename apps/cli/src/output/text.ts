@@ -12,12 +12,6 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** Names the first few items, and says how many more there are. */
-export function some(items: readonly string[], limit = 3): string {
-  const more = items.length - limit;
-  return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (seconds < 120) return `${seconds}s`;

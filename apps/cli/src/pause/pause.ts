@@ -9,6 +9,7 @@ import {
   pausedScope,
   pauseRemedy,
   type StoredPause,
+  some,
 } from "@flotilla/proto";
 import { describeError, sleep } from "@flotilla/runtime";
 import { type Hub, withHub } from "../hub/connect.ts";
@@ -16,7 +17,7 @@ import { whoAmI } from "../hub/identity.ts";
 import { listApps } from "../hub/select.ts";
 import { type HubSurroundings, readSurroundings } from "../hub/surroundings.ts";
 import { note, present } from "../output/print.ts";
-import { count, oneLine, some } from "../output/text.ts";
+import { count, oneLine } from "../output/text.ts";
 import { deadline } from "../program/deadline.ts";
 import { ExitCode, unavailable, usageError } from "../program/errors.ts";
 import type { HubOptions, OutputOptions, TimeoutOptions } from "../program/options.ts";

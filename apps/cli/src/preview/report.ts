@@ -3,6 +3,7 @@ import {
   type ApiPreviewApp,
   type ApiPreviewDiff,
   type ApiPreviewFinding,
+  groupBy,
   shortRevision,
   shownName,
 } from "@flotilla/proto";
@@ -33,10 +34,13 @@ export function reportOf(preview: ApiPreview): Report {
   const named = (apps: readonly ApiPreviewApp[]): Line =>
     listed(apps.map((app) => shownName(app, fleetNamespace)));
   const withChange = (change: ApiPreviewApp["change"]): Line[] =>
-    grouped(
-      preview.apps.filter((app) => app.change === change),
-      ({ via = "" }) => via,
-    ).map(([via, apps]) => [`${count(apps.length, "app")} of `, { quoted: via }, ": ", ...named(apps)]);
+    Array.from(
+      groupBy(
+        preview.apps.filter((app) => app.change === change),
+        ({ via = "" }) => via,
+      ),
+      ([via, apps]) => [`${count(apps.length, "app")} of `, { quoted: via }, ": ", ...named(apps)],
+    );
   const sections = [
     { heading: "Could not be judged", items: findings(preview.problems, fleetNamespace) },
     { heading: "Would be held", items: findings(preview.holds, fleetNamespace) },
@@ -101,22 +105,20 @@ function summaryOf(preview: ApiPreview): Line[] {
 function findings(all: readonly ApiPreviewFinding[], fleetNamespace: string): Line[] {
   const nameOf = (one: ApiPreviewFinding): string =>
     (one.kind === "ApplicationSet" ? "ApplicationSet " : "") + shownName(one, fleetNamespace);
-  return grouped(all, ({ message }) => message).map(([message, same]) => [
-    ...listed(same.map(nameOf)),
-    ": ",
-    { quoted: message },
-  ]);
+  return Array.from(
+    groupBy(all, ({ message }) => message),
+    ([message, same]) => [...listed(same.map(nameOf)), ": ", { quoted: message }],
+  );
 }
 
 function deletionsOf({ diff, apps }: Fold, named: (apps: readonly ApiPreviewApp[]) => Line): Line[] {
   const doomed = diff.deletions.flatMap(({ object, spared }) => (spared === undefined ? [object] : []));
-  const spared = grouped(
+  const spared = groupBy(
     diff.deletions.filter((one) => one.spared !== undefined),
     ({ spared: reason = "" }) => reason,
   );
-  const lines = grouped(diff.deleted > 0 ? apps : [], ({ prunes }) =>
-    prunes ? "" : " (only by a sync with prune)",
-  ).map(
+  const lines = Array.from(
+    groupBy(diff.deleted > 0 ? apps : [], ({ prunes }) => (prunes ? "" : " (only by a sync with prune)")),
     ([remark, same]): Line => [
       ...named(same),
       ": ",
@@ -126,7 +128,7 @@ function deletionsOf({ diff, apps }: Fold, named: (apps: readonly ApiPreviewApp[
   );
   return [
     ...lines,
-    ...spared.map(
+    ...[...spared].map(
       ([reason, same]): Line => [
         ...named(apps),
         ": not ",
@@ -162,14 +164,4 @@ function listed(names: readonly string[], total = names.length, limit = NAMES_SH
     ...shown.flatMap((quoted, index): Line => (index > 0 ? [", ", { quoted }] : [{ quoted }])),
     ...more,
   ];
-}
-
-function grouped<Item>(items: readonly Item[], keyOf: (item: Item) => string): [string, Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    groups.set(keyOf(item), group);
-    group.push(item);
-  }
-  return [...groups];
 }

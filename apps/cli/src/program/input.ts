@@ -1,32 +1,35 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { isRecord } from "@flotilla/proto";
+import { formatBytes, isRecord } from "@flotilla/proto";
 import { describeError } from "@flotilla/runtime";
 import { decodeText, readYamlDocuments } from "@flotilla/yaml";
 import { usageError } from "./errors.ts";
 
 const MAX_BYTES = 16 << 20;
 
-async function* bounded(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* bounded(stream: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer> {
   let bytes = 0;
   for await (const chunk of stream) {
     bytes += chunk.length;
-    if (bytes > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES >> 20} MiB`);
+    if (bytes > maxBytes) throw new Error(`it is larger than ${formatBytes(maxBytes)}`);
     yield chunk;
   }
 }
 
-function originOf(file: string): string {
+export function originOf(file: string): string {
   return file === "-" ? "standard input" : file;
 }
 
-/** The text of a file that the user named. `-` is standard input. */
+/** The content of a file that the user named. `-` is standard input. */
+export function readBytes(file: string, maxBytes: number): Promise<Buffer> {
+  return buffer(bounded(file === "-" ? process.stdin : createReadStream(file), maxBytes));
+}
+
+/** The text of such a file. One that cannot be read is a usage error. */
 export async function readInput(file: string): Promise<string> {
-  const bytes = await buffer(bounded(file === "-" ? process.stdin : createReadStream(file))).catch(
-    (error: unknown) => {
-      throw usageError(`cannot read ${originOf(file)}: ${describeError(error)}`);
-    },
-  );
+  const bytes = await readBytes(file, MAX_BYTES).catch((error: unknown) => {
+    throw usageError(`cannot read ${originOf(file)}: ${describeError(error)}`);
+  });
   return decodeText(bytes, originOf(file));
 }
 

@@ -1,11 +1,11 @@
 import { Kinds } from "@flotilla/kube";
-import { normalizeRepoUrl, sourcesOf } from "@flotilla/proto";
+import { normalizeRepoUrl, some, sourcesOf } from "@flotilla/proto";
 import { generatorRepositories } from "../appset/generators.ts";
 import { type Hub, withHub } from "../hub/connect.ts";
 import { namesOf, servedApps, servedSets } from "../hub/served.ts";
 import { note, print } from "../output/print.ts";
 import { didYouMean } from "../output/suggest.ts";
-import { count, oneLine, some } from "../output/text.ts";
+import { count, oneLine } from "../output/text.ts";
 import { confirm } from "../program/confirm.ts";
 import { unavailable } from "../program/errors.ts";
 import type { HubOptions } from "../program/options.ts";

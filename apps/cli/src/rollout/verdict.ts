@@ -1,6 +1,6 @@
 import { describeNoRollout, rolloutOfSet, rollsOut } from "@flotilla/control";
-import { type ApiRollout, type ApplicationSet, RENDER_FAILURE, type RolloutState } from "@flotilla/proto";
-import { shortRevisions, some } from "../output/text.ts";
+import { type ApiRollout, type ApplicationSet, RENDER_FAILURE, type RolloutState, some } from "@flotilla/proto";
+import { shortRevisions } from "../output/text.ts";
 import type { Finding } from "./follow.ts";
 
 /** The rollout to print, and why the command fails, if it does. */

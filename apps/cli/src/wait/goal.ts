@@ -4,9 +4,10 @@ import {
   type Application,
   type ApplicationSource,
   ArgoAnnotation,
+  some,
   sourcesOf,
 } from "@flotilla/proto";
-import { resourceLabel, some } from "../output/text.ts";
+import { resourceLabel } from "../output/text.ts";
 
 /** The state that a command waits for. Every part must hold at once. */
 export interface Goal {

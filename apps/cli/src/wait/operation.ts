@@ -6,9 +6,10 @@ import {
   outcomeOf,
   resultMessage,
   revisionsOf,
+  some,
 } from "@flotilla/proto";
 import type { ProgressRow } from "../output/progress.ts";
-import { count, resourceLabel, shortRevisions, some } from "../output/text.ts";
+import { count, resourceLabel, shortRevisions } from "../output/text.ts";
 
 /** The `info` entry by which a command knows its own operation from earlier and later ones. */
 export const REQUEST_INFO = "flotilla/request";

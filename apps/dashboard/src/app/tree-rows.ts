@@ -1,4 +1,4 @@
-import type { ApiTreeNode } from "@flotilla/proto";
+import { type ApiTreeNode, groupBy } from "@flotilla/proto";
 
 export type TreeRow = { readonly node: ApiTreeNode; readonly depth: number; readonly children: number };
 
@@ -56,12 +56,7 @@ export function treeRows(
   const shown = nodes
     .filter((node) => unvisited.has(node))
     .sort((a, b) => Number(failing.has(b)) - Number(failing.has(a)));
-  const byOwner = new Map<ApiTreeNode | undefined, ApiTreeNode[]>();
-  for (const node of shown) {
-    const siblings = byOwner.get(ownerOf(node)) ?? [];
-    siblings.push(node);
-    byOwner.set(ownerOf(node), siblings);
-  }
+  const byOwner = groupBy(shown, ownerOf);
   const rows: TreeRow[] = [];
   const visit = (node: ApiTreeNode, depth: number, isHidden: boolean): void => {
     if (!unvisited.delete(node)) return;

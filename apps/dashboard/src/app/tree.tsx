@@ -2,6 +2,7 @@ import type { ApiApp, ApiTree, ApiTreeNode } from "@flotilla/proto";
 import { type ReactElement, useMemo, useState } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { ago, formatNumber } from "../ui/format.ts";
+import { SearchInput } from "../ui/search-input.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { ObjectPanel } from "./object-panel.tsx";
@@ -74,13 +75,12 @@ export function Tree({ app, tree }: TreeProps): ReactElement {
       )}
       {chosen && <ObjectPanel app={app} node={chosen} onClose={() => choose("")} />}
       <search className="filters inset">
-        <input
+        <SearchInput
           className="grow"
-          type="search"
-          aria-label="Filter resources"
+          label="Filter resources"
           placeholder="Filter by kind, name, state or reason"
           value={search}
-          onChange={(event) => setSearch(event.target.value)}
+          onChange={setSearch}
         />
       </search>
       {rows.length > 0 ? (

@@ -1,3 +1,4 @@
+import { SearchInput } from "../ui/search-input.tsx";
 import { type ApiAppSummary, shortRevision, shownName } from "@flotilla/proto";
 import { memo, type ReactElement, useEffect, useMemo, useRef } from "react";
 import { type AppMap, appKey } from "../api/app-list.ts";
@@ -120,14 +121,13 @@ function SearchBox({ value }: { readonly value: string }): ReactElement {
     return () => removeEventListener("keydown", focusOnSlash);
   }, []);
   return (
-    <input
+    <SearchInput
       ref={input}
       className="grow"
-      type="search"
-      aria-label="Search applications"
+      label="Search applications"
       placeholder="Search (press /)"
       value={value}
-      onChange={(event) => setQuery({ search: event.target.value })}
+      onChange={(text) => setQuery({ search: text })}
     />
   );
 }

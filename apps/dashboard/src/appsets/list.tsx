@@ -6,6 +6,7 @@ import { usePolled } from "../api/use-polled.ts";
 import { Badge } from "../ui/badge.tsx";
 import { formatNumber } from "../ui/format.ts";
 import { appSetUrl, Link, setQuery, useLocation, useTitle } from "../ui/router.tsx";
+import { SearchInput } from "../ui/search-input.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { ROLLOUT_TONES } from "./rollout.tsx";
@@ -61,12 +62,11 @@ export function AppSetsPage({ home }: { readonly home: string }): ReactElement {
     <>
       <div className="line">
         <h1 className="grow">ApplicationSets</h1>
-        <input
-          type="search"
-          aria-label="Search ApplicationSets"
+        <SearchInput
+          label="Search ApplicationSets"
           placeholder="Name"
           value={search}
-          onChange={(event) => setQuery({ search: event.target.value })}
+          onChange={(text) => setQuery({ search: text })}
         />
       </div>
       <Loaded what="ApplicationSets" polled={polled}>

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 import { Badge } from "../ui/badge.tsx";
 import { formatNumber } from "../ui/format.ts";
 import { clusterUrl, Link, setQuery, useLocation } from "../ui/router.tsx";
+import { SearchInput } from "../ui/search-input.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { findClusters } from "./order.ts";
@@ -59,12 +60,11 @@ export function Clusters({ clusters, canManage }: ClustersProps): ReactElement {
     <section id="clusters" className="card flush">
       <header>
         <h2 className="grow">Clusters</h2>
-        <input
-          type="search"
-          aria-label="Search clusters"
+        <SearchInput
+          label="Search clusters"
           placeholder="Name, shard or state"
           value={search}
-          onChange={(event) => setQuery({ search: event.target.value })}
+          onChange={(text) => setQuery({ search: text })}
         />
       </header>
       {rows.length > 0 && (

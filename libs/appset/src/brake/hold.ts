@@ -1,4 +1,4 @@
-import type { ApplicationSet } from "@flotilla/proto";
+import { type ApplicationSet, some } from "@flotilla/proto";
 
 /** Set by a person on a set, to the digest in its `DeletionsHeld` condition. It is removed once used. */
 export const DELETIONS_APPROVED_ANNOTATION = "flotilla/deletions-approved";
@@ -17,9 +17,7 @@ export type Hold = {
 };
 
 export function listSome(items: readonly string[], shown = NAMES_SHOWN, separator = ", "): string {
-  return (
-    items.slice(0, shown).join(separator) + (items.length > shown ? ` and ${items.length - shown} more` : "")
-  );
+  return some(items, shown, separator);
 }
 
 export function newHold(setName: string, names: readonly string[], digest: string, reason: string): Hold {

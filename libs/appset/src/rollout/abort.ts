@@ -1,6 +1,13 @@
-import { type PatchStep, readPinned, revisionFields, sourceFieldsOf } from "@flotilla/engine";
+import {
+  DEFAULT_RETRY_LIMIT,
+  type PatchStep,
+  readPinned,
+  revisionFields,
+  sourceFieldsOf,
+} from "@flotilla/engine";
 import {
   type Application,
+  infoOf,
   isUnfinished,
   lastRealSync,
   type Operation,
@@ -10,7 +17,7 @@ import {
 } from "@flotilla/proto";
 import { type Entry, NO_DEPLOYMENT } from "./entry.ts";
 import type { Member } from "./members.ts";
-import { currentOperation, infoOf, isOperating } from "./reading.ts";
+import { currentOperation, isOperating } from "./reading.ts";
 
 const NAMES_KEPT = 20;
 
@@ -48,7 +55,7 @@ export function rollbackOperation(whole: Application, { from, prunes, request }:
     throw new Error(
       `cannot roll ${whole.metadata.name} back: its history has no source for deployment ${from}`,
     );
-  const { syncOptions, retry = { limit: 5 } } = whole.spec.syncPolicy ?? {};
+  const { syncOptions, retry = { limit: DEFAULT_RETRY_LIMIT } } = whole.spec.syncPolicy ?? {};
   return {
     initiatedBy: { username: ROLLOUT_USER, automated: true },
     info: [{ name: RolloutInfo.rollback, value: request }],

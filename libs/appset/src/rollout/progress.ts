@@ -3,6 +3,7 @@ import { differsOnlyByClaims } from "@flotilla/engine";
 import {
   type Application,
   hasSyncFailed,
+  infoOf,
   isDeployedHeal,
   isRolloutRollback,
   lastRealSync,
@@ -17,8 +18,7 @@ import { type Entry, enter } from "./entry.ts";
 import {
   blindness,
   healthChangedAtMs,
-  infoOf,
-  isCompared,
+  isComparedAsPlanned,
   isOperating,
   isSyncing,
   lastDeploymentId,
@@ -92,7 +92,7 @@ function isSyncLost(live: Application, { phase, synced, from }: Entry): boolean 
 
 function movedOn(planned: PlannedApp, entry: Entry, ids: Ids, now: string): Entry {
   const { live } = planned;
-  if (!live || !isCompared(planned)) return enter(entry, "Waiting", now);
+  if (!live || !isComparedAsPlanned(planned)) return enter(entry, "Waiting", now);
   if (blindness(live)) return entry;
   if (entry.isBehind || isSyncLost(live, entry)) return enter(entry, "Waiting", now);
   if (entry.phase === "Healthy") return entry;

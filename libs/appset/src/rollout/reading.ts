@@ -11,6 +11,7 @@ import {
   RENDER_FAILURE,
   skipsReconcile,
   sourcesOf,
+  TARGET_STATE_FAILURE,
 } from "@flotilla/proto";
 import type { PlannedApp } from "../plan/plan.ts";
 import { canonical } from "../template/canonical.ts";
@@ -22,8 +23,8 @@ function comparedPart(spec: Compared): unknown {
   return canonical({ sources: [...sourcesOf(spec)], destination: spec.destination });
 }
 
-/** Short, and the same whatever the order of keys. */
-export function shortDigest(value: unknown): string {
+/** A short digest that ignores the order of keys. A set's status stores these, so the result must never change. */
+export function sortedDigest(value: unknown): string {
   const text = JSON.stringify(value, (_, field: unknown) =>
     isRecord(field) ? Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1))) : field,
   );
@@ -31,7 +32,7 @@ export function shortDigest(value: unknown): string {
 }
 
 export function specDigest(spec: Compared): string {
-  return shortDigest(comparedPart(spec));
+  return sortedDigest(comparedPart(spec));
 }
 
 /** The spec that the Application has once the plan is carried out. A policy or an ignored field may keep its own. */
@@ -39,8 +40,11 @@ export function comingSpec({ app, live, steps }: PlannedApp): ApplicationSpec {
   return live && !steps.some(({ path }) => /^\/spec\/(source|destination)/.test(path)) ? live.spec : app.spec;
 }
 
-/** Whether the Application's status describes the spec that the set wants. */
-export function isCompared({ live, steps }: PlannedApp): boolean {
+/**
+ * Whether the Application's status describes the spec that the set wants. It must see every edit that `specDigest`
+ * sees, such as an added `plugin: {}`, so it cannot use `isSameRecord`, which ignores all empty fields.
+ */
+export function isComparedAsPlanned({ live, steps }: PlannedApp): boolean {
   const sync = live?.status?.sync;
   if (
     !live ||
@@ -62,9 +66,7 @@ export function blindness(live: Application | undefined): string | undefined {
 }
 
 export function failsToRender(live: Application | undefined): boolean {
-  return (
-    live?.status?.conditions?.some(({ message }) => message.startsWith("Failed to load target")) ?? false
-  );
+  return live?.status?.conditions?.some(({ message }) => message.startsWith(TARGET_STATE_FAILURE)) ?? false;
 }
 
 export function comparedAtMs(live: Application | undefined): number {
@@ -87,10 +89,6 @@ export function currentOperation({ operation, status }: Application): Operation 
 /** A repair of drift is an operation too, but no part of a rollout. */
 export function isSyncing(live: Application): boolean {
   return isOperating(live) && !isDeployedHeal(currentOperation(live));
-}
-
-export function infoOf(operation: Operation | undefined, name: string): string | undefined {
-  return operation?.info?.find((entry) => entry.name === name)?.value;
 }
 
 export function lastDeploymentId(live: Application | undefined): number {

@@ -1,7 +1,7 @@
 import { ROLLOUT_RECORD_CONDITION, type RolloutRecord, type RolloutStep } from "@flotilla/proto";
 import type { Member } from "./members.ts";
 import type { Policy } from "./policy.ts";
-import { shortDigest } from "./reading.ts";
+import { sortedDigest } from "./reading.ts";
 import { pauseInDoubt } from "./requests.ts";
 import type { Group, StepMemory } from "./turn.ts";
 
@@ -18,7 +18,7 @@ export function newRecord(
   const doubt = `its condition ${ROLLOUT_RECORD_CONDITION} could not be read`;
   return {
     version: 1,
-    id: shortDigest([last?.id, wallMs]),
+    id: sortedDigest([last?.id, wallMs]),
     state: "Progressing",
     message: "",
     startedAt: new Date(wallMs).toISOString(),

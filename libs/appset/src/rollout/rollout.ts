@@ -13,7 +13,7 @@ import { describeAbort, describeComplete, describeTurn } from "./describe.ts";
 import { type AppProgress, type Entry, writeEntry } from "./entry.ts";
 import { type Member, membersOf } from "./members.ts";
 import { type Policy, policyOf } from "./policy.ts";
-import { currentOperation, shortDigest } from "./reading.ts";
+import { currentOperation, sortedDigest } from "./reading.ts";
 import { newRecord, type Position, stepFields } from "./record.ts";
 import { planRefreshes, REFRESH_SPACING_MS } from "./refreshes.ts";
 import { answerRequest, pauseInDoubt } from "./requests.ts";
@@ -155,7 +155,7 @@ export function advanceRollout(
   const before = readRolloutRecord(set);
   const last = before === "unreadable" ? undefined : before;
   const surveyed = survey(steps, apps, stored, last ? Date.parse(last.startedAt) : 0);
-  const selectors = shortDigest(steps.map(({ selector }) => selector));
+  const selectors = sortedDigest(steps.map(({ selector }) => selector));
   const isRestart = isNewRollout(surveyed, last);
   const kept = last && !isRestart && !surveyed.isForeign ? last : undefined;
   const current = kept ?? newRecord(before, selectors, wallMs);

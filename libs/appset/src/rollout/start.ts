@@ -1,10 +1,10 @@
-import { revisionFields, sourceFieldsOf } from "@flotilla/engine";
+import { revisionFields, sourceFieldsOf, DEFAULT_RETRY_LIMIT } from "@flotilla/engine";
 import { type Application, type Operation, ROLLOUT_USER, RolloutInfo, sourcesOf } from "@flotilla/proto";
 import { openDependencies } from "./dependencies.ts";
 import { type Entry, enter } from "./entry.ts";
 import type { Member } from "./members.ts";
 import { needsSync } from "./progress.ts";
-import { comparedAtMs, isCompared, isOperating, isSyncing, lastDeploymentId } from "./reading.ts";
+import { comparedAtMs, isComparedAsPlanned, isOperating, isSyncing, lastDeploymentId } from "./reading.ts";
 import type { Group } from "./turn.ts";
 
 export type Starts = {
@@ -21,7 +21,7 @@ type Ready = Member & { readonly live: Application };
 
 function isReady(member: Member): member is Ready {
   const { planned, live, entry, failure, needsRecheck } = member;
-  const isKnown = !failure && !needsRecheck && !entry.isBehind && isCompared(planned);
+  const isKnown = !failure && !needsRecheck && !entry.isBehind && isComparedAsPlanned(planned);
   return live !== undefined && isKnown && needsSync(live) && !isOperating(live);
 }
 
@@ -46,7 +46,7 @@ function unsure(earlier: readonly Member[], next: readonly Member[]): Member[] {
 
 /** Pinned, retries included, so that a commit or an edit that arrives meanwhile cannot skip the earlier steps. */
 function syncOperation({ planned: { app, prunes }, live: { spec }, entry }: Ready, id: string): Operation {
-  const { syncOptions, retry = { limit: 5 } } = app.spec.syncPolicy ?? {};
+  const { syncOptions, retry = { limit: DEFAULT_RETRY_LIMIT } } = app.spec.syncPolicy ?? {};
   const pinned = {
     sources: sourcesOf(spec),
     revisions: entry.revisions,

@@ -1,7 +1,7 @@
 import { type Application, type RolloutRecord, revisionsOf, refKey, sourcesOf } from "@flotilla/proto";
 import type { Plan, PlannedApp } from "../plan/plan.ts";
 import { type AppProgress, type Entry, readEntry } from "./entry.ts";
-import { blindness, comingSpec, isCompared, specDigest } from "./reading.ts";
+import { blindness, comingSpec, isComparedAsPlanned, specDigest } from "./reading.ts";
 import { type Step, stepNumber } from "./steps.ts";
 import { chooseTargets, type Sighting, type Targets } from "./targets.ts";
 
@@ -60,7 +60,7 @@ export function survey(
       refs: sourcesOf(coming).map(refKey),
       stored: previous && (previous.spec ?? spec) === spec ? previous.revisions : [],
       hadSeen: previous?.isBehind === false,
-      reported: isCompared(planned) && !blindness(live) ? revisionsOf(live?.status?.sync) : [],
+      reported: isComparedAsPlanned(planned) && !blindness(live) ? revisionsOf(live?.status?.sync) : [],
     };
     return [{ ...sighting, planned, name: app.name, step, spec, previous }];
   });

@@ -1,16 +1,12 @@
 import { CodeCommitClient } from "@aws-sdk/client-codecommit";
 import { ResourceGroupsTaggingAPIClient } from "@aws-sdk/client-resource-groups-tagging-api";
 import { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
+import { type AwsAddress, awsUrlOf } from "@flotilla/cloud";
 import { AppSetError, invalid, RateLimitError } from "../errors.ts";
 import { DEFAULT_RATE_LIMIT_MS } from "../http/responses.ts";
 import type { Sources } from "../sources.ts";
 
-type SdkRequest = {
-  readonly protocol: string;
-  readonly hostname: string;
-  readonly port?: number;
-  readonly path: string;
-  readonly query?: Record<string, string>;
+type SdkRequest = AwsAddress & {
   readonly headers: Record<string, string>;
   readonly body?: string | Uint8Array;
 };
@@ -23,9 +19,8 @@ export type AwsClients = {
 /** Gives the SDK's requests the deadline, size limit and proxy of every other generator's. */
 function handlerOver(sources: Pick<Sources, "http">): { handle(request: SdkRequest): Promise<object> } {
   return {
-    async handle({ protocol, hostname, port, path, query, headers, body }) {
-      const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ""}${path}`);
-      url.search = `${new URLSearchParams(query)}`;
+    async handle({ headers, body, ...address }) {
+      const url = awsUrlOf(address);
       const text = typeof body === "object" ? new TextDecoder().decode(body) : body;
       const answer = await sources.http({ url: url.href, headers, body: text });
       // The SDK reads an empty body with any such status as a result without fields.

@@ -7,6 +7,7 @@ import {
   fromTemporaryCredentials,
   fromTokenFile,
 } from "@aws-sdk/credential-providers";
+import { awsUrlOf } from "../aws-url.ts";
 import type { AwsRequest, Route, Token } from "../request.ts";
 import { send } from "./http.ts";
 import { env } from "./own-env.ts";
@@ -23,17 +24,10 @@ const TOKEN_LIFE_MS = 15 * 60_000;
 function handlerFor(route: Route | undefined): object {
   return {
     async handle(request: HttpRequest): Promise<object> {
-      const { status, headers, body } = await send(urlOf(request), request, route);
+      const { status, headers, body } = await send(awsUrlOf(request), request, route);
       return { response: { statusCode: status, headers, body: Readable.from([body]) } };
     },
   };
-}
-
-function urlOf({ protocol, hostname, port, path, query = {} }: HttpRequest): URL {
-  const pairs = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
-  return new URL(
-    `${protocol}//${hostname}${port ? `:${port}` : ""}${path}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`,
-  );
 }
 
 /** In the order of AWS's library for Go. That for JavaScript would pass over a missing profile to the pod's identity. */
@@ -96,7 +90,7 @@ async function eksToken(request: AwsRequest, wallMs: number): Promise<Token> {
     },
   );
   return {
-    value: `k8s-aws-v1.${Buffer.from(urlOf(signed).href).toString("base64url")}`,
+    value: `k8s-aws-v1.${Buffer.from(awsUrlOf(signed).href).toString("base64url")}`,
     expiresAtMs: Math.min(
       wallMs + TOKEN_LIFE_MS,
       credentials.expiration?.getTime() ?? Number.POSITIVE_INFINITY,

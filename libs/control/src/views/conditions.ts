@@ -6,6 +6,7 @@ import {
   DEPENDS_ON_ANNOTATION,
   heldRenderOf,
   LIVE_STATE_FAILURE,
+  TARGET_STATE_FAILURE,
 } from "@flotilla/proto";
 import { standingFailure } from "./failure.ts";
 import { heldDeletion } from "./held-deletion.ts";
@@ -19,7 +20,7 @@ const ERRORS: readonly (readonly [start: string, AttentionReason, hint?: string]
   [`ComparisonError: ${LIVE_STATE_FAILURE}`, "cluster-unreachable", CLUSTER_HINT],
   ["ComparisonError: no shard has served", "cluster-unreachable", "run: flotilla fleet status"],
   [
-    "ComparisonError: Failed to load target state",
+    `ComparisonError: ${TARGET_STATE_FAILURE}`,
     "error",
     "fix the source in Git, or the repository's Secret; it is then tried again",
   ],

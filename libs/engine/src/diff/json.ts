@@ -1,4 +1,4 @@
-import { isRecord } from "@flotilla/proto";
+import { groupBy, isRecord } from "@flotilla/proto";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -6,7 +6,10 @@ export type JsonObject = Record<string, unknown>;
 export type FieldPath = readonly (string | number)[];
 
 /** Map keys are users' text, so `constructor` and `__proto__` must read as absent like any other. */
-export function own(object: JsonObject | undefined, key: string): unknown {
+export function own<Value>(
+  object: Readonly<Record<string, Value>> | undefined,
+  key: string,
+): Value | undefined {
   return object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
@@ -77,13 +80,7 @@ export function withoutPaths<Value>(root: Value, paths: readonly FieldPath[]): V
 
 function removeBelow(value: unknown, paths: readonly FieldPath[], depth: number): unknown {
   if (paths.some((path) => path.length === depth)) return undefined;
-  const groups = new Map<string | number, FieldPath[]>();
-  for (const path of paths) {
-    const step = path[depth] as string | number;
-    const group = groups.get(step);
-    if (group) group.push(path);
-    else groups.set(step, [path]);
-  }
+  const groups = groupBy(paths, (path) => path[depth] as string | number);
   const rest = (step: string | number): unknown => {
     const group = groups.get(step);
     return group ? removeBelow(childAt(value, step), group, depth + 1) : childAt(value, step);

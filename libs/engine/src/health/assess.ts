@@ -1,4 +1,5 @@
 import { ArgoFinalizer, type KubeObject, type Settings, splitApiVersion } from "@flotilla/proto";
+import { own } from "../diff/json.ts";
 import { type HealthCheck, type HealthChecks, progressing, type ResourceHealth } from "./check.ts";
 import { KUBERNETES_CHECKS } from "./kubernetes/checks.ts";
 import { ARGO_CHECKS } from "./operators/argo.ts";
@@ -27,10 +28,6 @@ const OPERATOR_CHECKS: HealthChecks = {
 const BEING_DELETED = /* @__PURE__ */ progressing("Being deleted");
 
 type OptIns = Pick<Settings, "standardConditions">;
-
-function own<Value>(record: Readonly<Record<string, Value>> | undefined, key: string): Value | undefined {
-  return record && Object.hasOwn(record, key) ? record[key] : undefined;
-}
 
 function kubernetesCheck(group: string, kind: string): HealthCheck | undefined {
   return own(own(KUBERNETES_CHECKS, group), kind);

@@ -1,4 +1,5 @@
 import { isRecord } from "@flotilla/proto";
+import { own } from "../diff/json.ts";
 
 export type PatchStep =
   | { readonly op: "add"; readonly path: string; readonly value: unknown }
@@ -19,10 +20,6 @@ export function changesBetween(before: unknown, after: unknown, path = ""): Patc
       `${path}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`,
     ),
   );
-}
-
-function own(record: Record<string, unknown>, key: string): unknown {
-  return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
 function isSameJson(a: unknown, b: unknown): boolean {

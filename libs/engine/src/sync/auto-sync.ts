@@ -20,7 +20,8 @@ import {
 } from "./revisions.ts";
 import { isPartialSync } from "./tasks.ts";
 
-const DEFAULT_RETRY_LIMIT = 5;
+/** How often an automated sync is retried where the app has no `retry` of its own. */
+export const DEFAULT_RETRY_LIMIT = 5;
 const SELF_HEAL_DELAYS_MS = [0, 2_000, 6_000, 18_000, 54_000, 162_000];
 const LONGEST_SELF_HEAL_DELAY_MS = 300_000;
 

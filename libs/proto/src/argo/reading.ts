@@ -1,9 +1,19 @@
-import type { Application, OperationState, ResourceResult } from "./application.ts";
+import type { Application, Operation, OperationState, ResourceResult } from "./application.ts";
 import { ArgoAnnotation } from "./names.ts";
 
 export function isAutomated({ spec }: Pick<Application, "spec">): boolean {
   const automated = spec.syncPolicy?.automated;
   return automated !== undefined && automated.enabled !== false;
+}
+
+/** The name of an app's project. An empty one means `default`. */
+export function projectOf({ project }: { readonly project: string }): string {
+  return project || "default";
+}
+
+/** The value of an entry of `operation.info`. */
+export function infoOf(operation: Pick<Operation, "info"> | undefined, name: string): string | undefined {
+  return operation?.info?.find((entry) => entry.name === name)?.value;
 }
 
 /** Whether a shard has started this operation and not ended it. One that waits for a retry is unfinished too. */

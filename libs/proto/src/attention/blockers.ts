@@ -95,6 +95,8 @@ export type BlockerCondition = (typeof BLOCKER_CONDITIONS)[keyof typeof BLOCKER_
 
 /** How the ComparisonError of an app begins whose cluster cannot be read. */
 export const LIVE_STATE_FAILURE = "Failed to load live state";
+/** How the ComparisonError of an app begins whose manifests cannot be fetched or rendered. */
+export const TARGET_STATE_FAILURE = "Failed to load target state";
 
 /** An ApplicationSet's condition while its RollingSync has a step that is not done. */
 export const ROLLOUT_CONDITION = "RolloutProgressing";

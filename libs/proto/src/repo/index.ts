@@ -1,3 +1,4 @@
+export * from "./depth.ts";
 export * from "./frames.ts";
 export * from "./merge-revision.ts";
 export type * from "./messages.ts";

@@ -1,6 +1,6 @@
 import type { AppIndex, Hub } from "@flotilla/hub";
 import type { WantedCluster } from "@flotilla/ownership";
-import { type Application, type Destination, positionOf } from "@flotilla/proto";
+import { type Application, type Destination, groupBy, positionOf } from "@flotilla/proto";
 import { Listeners } from "@flotilla/runtime";
 
 /** The positions of the apps that name a cluster in one way, by app. */
@@ -46,12 +46,10 @@ export class WantedClusters {
 
   #collect(): Map<string, WantedCluster> {
     const { clusters } = this.#hub;
-    const demandsOf = new Map<string, Demand[]>();
-    for (const demand of this.#demands.values()) {
-      const resolved = clusters.resolve(demand.destination);
-      if (resolved.kind !== "cluster") continue;
-      demandsOf.set(resolved.cluster.server, [...(demandsOf.get(resolved.cluster.server) ?? []), demand]);
-    }
+    const demandsOf = groupBy(this.#demands.values(), ({ destination }) => {
+      const resolved = clusters.resolve(destination);
+      return resolved.kind === "cluster" ? resolved.cluster.server : undefined;
+    });
     const wanted = new Map<string, WantedCluster>();
     for (const { server, name, shard, secretName } of clusters.clusters.values()) {
       const demands = demandsOf.get(server) ?? [];

@@ -1,9 +1,4 @@
-import {
-  type ApplicationSource,
-  mergeRevision,
-  type PreviewRefsReply,
-  type RepoCredentials,
-} from "@flotilla/proto";
+import { type ApplicationSource, mergeRevision, type PreviewRefsReply } from "@flotilla/proto";
 import { parseVersion } from "@flotilla/semver";
 import { repositoryName } from "../webhooks/affected.ts";
 
@@ -51,9 +46,4 @@ export function pointsAtBase({ repo, spellings }: Branch, url: string): boolean 
 
 export function revisionOn(side: Side, { base, head }: Branch): string {
   return side === "before" ? base : mergeRevision(base, head);
-}
-
-/** A merge needs the history that a shallow copy lacks. */
-export function withHistory(credentials: RepoCredentials | undefined): RepoCredentials | undefined {
-  return credentials && { ...credentials, depth: undefined };
 }

@@ -1,6 +1,6 @@
 import type { RemoteRows } from "@flotilla/appset";
 import { isSourcePermitted, withoutCredentials } from "@flotilla/engine";
-import { type ApiPreview, type ApiPreviewQuery, formatDuration } from "@flotilla/proto";
+import { type ApiPreview, type ApiPreviewQuery, formatDuration, withoutDepth } from "@flotilla/proto";
 import {
   childScope,
   createPreviewClient,
@@ -16,7 +16,7 @@ import { ApiFailure } from "../api/errors.ts";
 import type { CoordinatorContext } from "../context.ts";
 import { findingsOf } from "./answer.ts";
 import { judgeApp } from "./app.ts";
-import { type Branch, isInRepository, withHistory } from "./branch.ts";
+import { type Branch, isInRepository } from "./branch.ts";
 import { Diffs } from "./diffs.ts";
 import type { PreviewFlags } from "./flags.ts";
 import { caveatFor, visibleTo } from "./rights.ts";
@@ -131,7 +131,7 @@ export class Previews {
         const isBarred =
           project !== "" && !(resolved.kind === "project" && isSourcePermitted(resolved.project, repoURL));
         if (isBarred || !isInRepository(repo, { repoURL })) return [];
-        const credentials = withHistory(hub.repositories.credentialsFor(repoURL, project));
+        const credentials = withoutDepth(hub.repositories.credentialsFor(repoURL, project));
         return [[JSON.stringify([repoURL, credentials]), { repoURL, credentials }] as const];
       }),
     );

@@ -8,9 +8,10 @@ import {
   type PreviewRenders,
   type PreviewSide,
   sourcesOf,
+  withoutDepth,
 } from "@flotilla/proto";
 import { describeError, hasCode } from "@flotilla/runtime";
-import { followsBase, pointsAtBase, revisionOn, type Side, withHistory } from "./branch.ts";
+import { followsBase, pointsAtBase, revisionOn, type Side } from "./branch.ts";
 import type { Placed } from "./placement.ts";
 import { cannotJudge, type Run } from "./run.ts";
 
@@ -33,7 +34,7 @@ export function sideOf(
   const sources = request.sources.map((one) => {
     const credentials = hub.repositories.credentialsFor(one.source.repoURL, project.name) && one.credentials;
     return followsBase(branch, one.source)
-      ? { ...one, revision: revisionOn(side, branch), credentials: withHistory(credentials) }
+      ? { ...one, revision: revisionOn(side, branch), credentials: withoutDepth(credentials) }
       : { ...one, credentials };
   });
   const isOwn = ({ url }: { readonly url: string }): boolean => isSourcePermitted(project, url);

@@ -7,8 +7,14 @@ import {
   type Sources,
 } from "@flotilla/appset";
 import { isSourcePermitted, type Project, withoutCredentials } from "@flotilla/engine";
-import type { ApplicationSet, GitRequest, PreviewListing, Reached } from "@flotilla/proto";
-import { followsBase, revisionOn, type Side, withHistory } from "./branch.ts";
+import {
+  type ApplicationSet,
+  type GitRequest,
+  type PreviewListing,
+  type Reached,
+  withoutDepth,
+} from "@flotilla/proto";
+import { followsBase, revisionOn, type Side } from "./branch.ts";
 import { cannotJudge, projectNamed, type Run } from "./run.ts";
 import { repositoryRefusal } from "./trust.ts";
 
@@ -51,7 +57,7 @@ export function sourcesFor(
       ...access,
       repoURL,
       revision: isMerged ? revisionOn(side, branch) : revision,
-      credentials: isMerged ? withHistory(credentials) : credentials,
+      credentials: isMerged ? withoutDepth(credentials) : credentials,
       maxRefAgeMs: run.ageMs(),
       reach: side === "after" ? reach : undefined,
     };

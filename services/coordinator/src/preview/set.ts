@@ -15,14 +15,14 @@ import {
   validatorFor,
 } from "@flotilla/appset";
 import { applyChanges, isSameRecord } from "@flotilla/engine";
-import type { Application, ApplicationSet } from "@flotilla/proto";
+import { type Application, type ApplicationSet, groupBy, projectOf } from "@flotilla/proto";
 import { ScriptRunner } from "@flotilla/scripting";
 import { brakeLimitsOf } from "../appsets/flags.ts";
 import type { Side } from "./branch.ts";
 import { cannotJudge, projectNamed, type Run } from "./run.ts";
 import { type Learned, sourcesFor } from "./set-sources.ts";
 import { type AppSubject, lineageBelow, type Outcome, type SetSubject } from "./subjects.ts";
-import { isReshaped, projectOf, TAKEOVER, UNUSABLE_DESTINATION } from "./trust.ts";
+import { isReshaped, TAKEOVER, UNUSABLE_DESTINATION } from "./trust.ts";
 
 const REMOTE_REFUSAL = {
   ofEdited: "a preview does not run this generator for a set that the branch adds or edits",
@@ -123,15 +123,8 @@ function outcomeOf(
 ): Outcome {
   const { stored, flags } = run;
   const owned = stored.ownedBy(subject);
-  const rowsOf = ({ apps }: CompleteGeneration): Map<string, RenderedApp[]> => {
-    const rows = new Map<string, RenderedApp[]>();
-    for (const app of apps) {
-      const namesakes = rows.get(app.name) ?? [];
-      namesakes.push(app);
-      rows.set(app.name, namesakes);
-    }
-    return rows;
-  };
+  const rowsOf = ({ apps }: CompleteGeneration): Map<string, RenderedApp[]> =>
+    groupBy(apps, ({ name }) => name);
   const [rowsBefore, rowsAfter] = [atBase && rowsOf(atBase), rowsOf(merged)];
   // An edit of the set, such as of its policy, can change what becomes of a row that stays the same.
   const differs = (name: string): boolean =>

@@ -16,10 +16,6 @@ export const TAKEOVER = "the branch would take it over and change it, which a pr
 export const UNUSABLE_DESTINATION =
   "the branch gives it a destination that is not registered, or not permitted";
 
-export function projectOf({ project }: { readonly project: string }): string {
-  return project || "default";
-}
-
 /** Whether an edit changes what an app reads, where it deploys, or by whose rights. */
 export function isReshaped(before: ApplicationSpec | undefined, after: ApplicationSpec): boolean {
   const shapeOf = (spec: ApplicationSpec): unknown => [spec.project, spec.destination, sourcesOf(spec)];

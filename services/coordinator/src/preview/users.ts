@@ -1,9 +1,8 @@
 import { credentialsProject, gitQueriesOf } from "@flotilla/appset";
-import { type Application, type ApplicationSet, sourcesOf } from "@flotilla/proto";
+import { type Application, type ApplicationSet, projectOf, sourcesOf } from "@flotilla/proto";
 import { type Branch, followsBase, isInRepository } from "./branch.ts";
 import type { Stored } from "./stored.ts";
 import { asStored, type Subject } from "./subjects.ts";
-import { projectOf } from "./trust.ts";
 
 type Read = { readonly repoURL: string; readonly targetRevision?: string; readonly project: string };
 

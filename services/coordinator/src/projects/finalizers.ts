@@ -1,5 +1,5 @@
 import { Kinds } from "@flotilla/kube";
-import { type AppProject, ArgoFinalizer } from "@flotilla/proto";
+import { type AppProject, ArgoFinalizer, projectOf } from "@flotilla/proto";
 import { sleep } from "@flotilla/runtime";
 import type { CoordinatorContext } from "../context.ts";
 
@@ -19,7 +19,7 @@ export async function releaseProjects(context: CoordinatorContext, term: AbortSi
 
 async function releaseUnused({ hub, apps }: CoordinatorContext, signal: AbortSignal): Promise<void> {
   const isUnused = ({ metadata }: AppProject): boolean =>
-    ![...apps.items.values()].some(({ spec }) => (spec.project || "default") === metadata.name);
+    ![...apps.items.values()].some(({ spec }) => projectOf(spec) === metadata.name);
   const candidates = [...hub.appProjects.items.values()]
     .filter(
       ({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(ArgoFinalizer.resources),

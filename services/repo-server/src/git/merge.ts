@@ -1,3 +1,4 @@
+import { some } from "@flotilla/proto";
 import { RepoError } from "@flotilla/runtime";
 import type { GitCommands } from "./commands.ts";
 import { FULL_SHA } from "./refs.ts";
@@ -34,8 +35,7 @@ export async function mergeCommits(
   if (fields.length > 1) {
     await git(["prune", "--expire=now"]);
     const files = fields.slice(0, fields.indexOf(""));
-    const more = files.length > CONFLICTS_NAMED ? ` and ${files.length - CONFLICTS_NAMED} more` : "";
-    const where = files.length > 0 ? ` in ${files.slice(0, CONFLICTS_NAMED).join(", ")}${more}` : "";
+    const where = files.length > 0 ? ` in ${some(files, CONFLICTS_NAMED)}` : "";
     throw new RepoError("conflict", `the revision conflicts with the base${where}; merge or rebase it first`);
   }
   const same = [base, head].find((parent) => parent.tree === tree);

@@ -1,4 +1,10 @@
-import { normalizeRepoUrl, REPO_REFS_SUBJECT, readMergeRevision, type Signing } from "@flotilla/proto";
+import {
+  normalizeRepoUrl,
+  REPO_REFS_SUBJECT,
+  readMergeRevision,
+  type Signing,
+  withoutDepth,
+} from "@flotilla/proto";
 import {
   type Access,
   type DirectoryNode,
@@ -282,10 +288,6 @@ export class GitRepositories {
 
 function portOf(url: string): string {
   return URL.canParse(url) ? new URL(url).port : "";
-}
-
-function withoutDepth(credentials: Access["credentials"]): Access["credentials"] {
-  return credentials && { ...credentials, depth: undefined };
 }
 
 function noSuchRevision(url: string, revision: string, refs: Refs): never {

@@ -1,6 +1,18 @@
 import { standingFailure } from "@flotilla/control";
 import { deletionStage, differsOnlyByClaims, isSameRecord, readPinned } from "@flotilla/engine";
-import { type Application, ArgoAnnotation, dependsOnText, isDeployedHeal, isUnfinished, parseDependencies, qualifiedName, revisionsOf, sourcesOf, refKey } from "@flotilla/proto";
+import {
+  type Application,
+  ArgoAnnotation,
+  dependsOnText,
+  isDeployedHeal,
+  isUnfinished,
+  parseDependencies,
+  projectOf,
+  qualifiedName,
+  refKey,
+  revisionsOf,
+  sourcesOf,
+} from "@flotilla/proto";
 import { isDeletedAlready } from "../core/deletion/claims.ts";
 import type { Peer } from "../core/dependencies/peer.ts";
 
@@ -14,7 +26,7 @@ export function peerOf(app: Application): Peer {
   const isDeleting = metadata.deletionTimestamp !== undefined;
   return {
     key: qualifiedName(app),
-    project: spec.project || "default",
+    project: projectOf(spec),
     destination: spec.destination,
     dependsOn,
     children: dependsOn.length > 0 ? childrenOf(app) : [],

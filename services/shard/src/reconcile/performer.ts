@@ -1,7 +1,7 @@
 import type { VersionedRef } from "@flotilla/cache";
 import type { PatchStep } from "@flotilla/engine";
 import { Kinds, KubeError } from "@flotilla/kube";
-import { type Application, apiVersionOf, dependsOnText, resourceKey } from "@flotilla/proto";
+import { type Application, apiVersionOf, dependsOnText, projectOf, resourceKey } from "@flotilla/proto";
 import { type Body, FlotillaError, type Job, type Outcome as JobOutcome, RepoError } from "@flotilla/runtime";
 import { type LiveSet, toLiveSet } from "../core/compare/live.ts";
 import type { Wake } from "../core/draft.ts";
@@ -319,7 +319,7 @@ export class Performer {
     const hasStarted = slot.ensure({
       inputs,
       target,
-      hint: (error) => renderer.hint(target, app.spec.project || "default", error),
+      hint: (error) => renderer.hint(target, projectOf(app.spec), error),
       async render({ lookupMs, noCache }, signal, previous) {
         if (denial !== undefined || project.kind !== "project" || !apis)
           throw new RepoError("invalid", denial ?? "the app was not admitted");

@@ -3,6 +3,7 @@ import {
   type Application,
   type ApplicationSource,
   ArgoAnnotation,
+  projectOf,
   type RevisionReply,
 } from "@flotilla/proto";
 import { type Clock, childScope, inBackground, type Logger, type Scope, sleep } from "@flotilla/runtime";
@@ -151,7 +152,7 @@ export class RevisionWatch {
       const { rendered, failure, settled } = follower.slots.latest.state;
       // Such an app is asking for itself already.
       if (!rendered || failure || !settled) return;
-      const project = follower.app.spec.project || "default";
+      const project = projectOf(follower.app.spec);
       const answers = rendered.pinned.sources.map(
         async (source, index) =>
           source.repoURL !== url || isRenderedAt(rendered, index, await resolve(source, project)),

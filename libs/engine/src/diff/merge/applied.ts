@@ -1,3 +1,4 @@
+import { groupBy } from "@flotilla/proto";
 import { asRecord, type JsonObject, own } from "../json.ts";
 
 /** Tells the items of one list apart. */
@@ -10,20 +11,6 @@ export interface Applied {
   field(name: string): Applied | undefined;
   /** By identity, in order: a list may hold one key twice. */
   items(identify: Identify): ReadonlyMap<string, readonly Applied[]>;
-}
-
-export function groupBy<Value, Member>(
-  values: Iterable<Value>,
-  entry: (value: Value) => readonly [string, Member],
-): Map<string, Member[]> {
-  const groups = new Map<string, Member[]>();
-  for (const value of values) {
-    const [key, member] = entry(value);
-    const group = groups.get(key);
-    if (group) group.push(member);
-    else groups.set(key, [member]);
-  }
-  return groups;
 }
 
 /** Client-side apply: the record is the previous manifest. */
@@ -42,7 +29,7 @@ export class AppliedManifest implements Applied {
 
   items(identify: Identify): ReadonlyMap<string, readonly Applied[]> {
     const list: unknown[] = Array.isArray(this.#value) ? this.#value : [];
-    return groupBy(list, (item) => [identify(item), new AppliedManifest(item)]);
+    return groupBy(list, identify, (item) => new AppliedManifest(item));
   }
 }
 
@@ -71,7 +58,11 @@ export class AppliedFields implements Applied {
 
   items(identify: Identify): ReadonlyMap<string, readonly Applied[]> {
     const keys = Object.keys(this.#ours).filter((key) => itemOfFieldKey(key) !== undefined);
-    return groupBy(keys, (key) => [identify(itemOfFieldKey(key)), this.#child(key)]);
+    return groupBy(
+      keys,
+      (key) => identify(itemOfFieldKey(key)),
+      (key) => this.#child(key),
+    );
   }
 
   #child(key: string): Applied {

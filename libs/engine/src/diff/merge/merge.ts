@@ -1,4 +1,4 @@
-import { isRecord } from "@flotilla/proto";
+import { groupBy, isRecord } from "@flotilla/proto";
 import { asRecord, isEmptyCollection, type JsonObject, own, sameJson, withChanges } from "../json.ts";
 import { canonicalScalar, sameScalar } from "../schema/scalars.ts";
 import {
@@ -10,7 +10,7 @@ import {
   type ObjectNode,
   type SchemaNode,
 } from "../schema/types.ts";
-import { type Applied, groupBy } from "./applied.ts";
+import type { Applied } from "./applied.ts";
 import { clashes, identifyBy, interleave, isRekeyed, type Placed } from "./list-items.ts";
 
 export type MergeInput = {
@@ -247,7 +247,7 @@ class Merge {
   ): unknown[] {
     const identify = identifyBy(keys, node.items);
     const before = applied?.items(identify);
-    const unclaimed = groupBy(live.entries(), ([index, item]) => [identify(item), index]);
+    const unclaimed = groupBy(live.keys(), (index) => identify(live[index]));
     const counts = new Map<string, number>();
     const ours = desired.map((item): Placed & { readonly vanished: boolean } => {
       const id = identify(item);

@@ -8,6 +8,7 @@ import {
   type Cluster,
   type ClusterShadow,
   type Controller,
+  groupBy,
   heldRenderOf,
   isUnfinished,
   qualifiedName,
@@ -27,13 +28,7 @@ export async function surveyClusters(
     ({ name }) => only === undefined || name === only,
   );
   const shadows = await fleet.shadow({ servers: clusters.map(({ server }) => server) }, signal);
-  const byServer = new Map<string | undefined, Application[]>();
-  for (const app of sources.applications()) {
-    const server = sources.clusterOf(app)?.server;
-    const apps = byServer.get(server) ?? [];
-    apps.push(app);
-    byServer.set(server, apps);
-  }
+  const byServer = groupBy(sources.applications(), (app) => sources.clusterOf(app)?.server);
   const surveys = clusters.map((cluster) =>
     survey(sources, cluster, byServer.get(cluster.server) ?? [], shadows[cluster.server]),
   );

@@ -1,12 +1,5 @@
 import { isAppNamespacePermitted, isDestinationPermitted } from "@flotilla/engine";
-import {
-  DEPENDS_ON_ANNOTATION,
-  dependsOnText,
-  parseDependencies,
-  qualifiedName,
-  shownName,
-  splitAppKey,
-} from "@flotilla/proto";
+import { DEPENDS_ON_ANNOTATION, dependsOnText, parseDependencies, qualifiedName, shownName, splitAppKey, projectOf } from "@flotilla/proto";
 import type { Blocker } from "../blocker.ts";
 import { type Again, ask, isAgain } from "../decision.ts";
 import type { Change } from "../draft.ts";
@@ -63,7 +56,7 @@ export function dependencyGraph(context: GraphContext, peers: PeerView): Again |
   const { destination } = spec;
   const self = {
     key: qualifiedName(context.app),
-    project: spec.project || "default",
+    project: projectOf(spec),
     destination,
     dependsOn,
   };

@@ -1,4 +1,4 @@
-import { isRecord, LAST_APPLIED_ANNOTATION } from "@flotilla/proto";
+import { isRecord, LAST_APPLIED_ANNOTATION, some } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { diffInputs } from "../compare/compare.ts";
 import type { Compared, Comparison } from "../compare/verdict.ts";
@@ -73,17 +73,13 @@ export function sharedPart(one: Difference, other: Difference): Difference | und
 
 /** Such as `change ConfigMap web (.data.colour), prune Service old`. It names no value. */
 export function describeDifferences(differences: readonly Difference[]): string {
-  return firstOf(
+  return some(
     differences.map(({ resource: { address }, change, paths }) => {
-      const fields = paths.length > 0 ? ` (${firstOf(paths, NAMED.paths)})` : "";
+      const fields = paths.length > 0 ? ` (${some(paths, NAMED.paths)})` : "";
       return `${change === "update" ? "change" : change} ${address.kind} ${address.name}${fields}`;
     }),
     NAMED.objects,
   );
-}
-
-export function firstOf(items: readonly string[], limit: number): string {
-  return items.slice(0, limit).join(", ") + (items.length > limit ? ` and ${items.length - limit} more` : "");
 }
 
 /** Equal where the same fields of the same kinds differ, whatever the objects are called. */

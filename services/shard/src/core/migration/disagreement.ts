@@ -1,11 +1,5 @@
 import { describeAddress, isSamePinned } from "@flotilla/engine";
-import {
-  type Application,
-  type ResourceStatus,
-  resourceKey,
-  type ShadowDiff,
-  shortRevision,
-} from "@flotilla/proto";
+import { type Application, type ResourceStatus, resourceKey, type ShadowDiff, shortRevision, some } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import type { Compared } from "../compare/verdict.ts";
 import { type Again, ask, isAgain } from "../decision.ts";
@@ -14,14 +8,7 @@ import type { Desired } from "../sources/placed.ts";
 import { NEVER } from "../sources/render-state.ts";
 import type { Assessment } from "../status/assess.ts";
 import { managedResource } from "../status/managed-resource.ts";
-import {
-  causeOf,
-  type Difference,
-  describeDifferences,
-  differencesIn,
-  differingPaths,
-  firstOf,
-} from "./differences.ts";
+import { causeOf, type Difference, describeDifferences, differencesIn, differingPaths } from "./differences.ts";
 import { lastCompared } from "./last-compared.ts";
 import { shortDigest } from "./short-digest.ts";
 
@@ -96,7 +83,7 @@ export function onObjects(
     const evidence = disputed.map(({ present }) => present?.live.uid);
     return { ...wouldWrite("Flotilla would", differences, diffs), evidence };
   }
-  if (others.length > 0) return { reason: firstOf(others, 2), cause: shortDigest([...kinds].sort(), 8) };
+  if (others.length > 0) return { reason: some(others, 2), cause: shortDigest([...kinds].sort(), 8) };
   return onTargets(context, drifted, desired);
 }
 

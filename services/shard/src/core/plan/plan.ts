@@ -1,6 +1,12 @@
 import { type HookType, planId, SYNC_PHASES } from "@flotilla/engine";
-import type { ApiPlan, AppPlanRequest, ResourceRef } from "@flotilla/proto";
-import { sourcesOf } from "@flotilla/proto";
+import {
+  type ApiPlan,
+  type AppPlanRequest,
+  LIVE_STATE_FAILURE,
+  type ResourceRef,
+  sourcesOf,
+  TARGET_STATE_FAILURE,
+} from "@flotilla/proto";
 import { type Admitted, admit, admitted } from "../admission.ts";
 import { compare } from "../compare/compare.ts";
 import { type LiveSet, stalenessOf } from "../compare/live.ts";
@@ -48,20 +54,20 @@ export function decidePlan(snapshot: AppSnapshot, question: PlanQuestion): Again
   if (!apis)
     return answers.apisFailure === undefined
       ? ask(snapshot, { kind: "awaitApis" })
-      : impossible(`Failed to load live state: ${answers.apisFailure}`);
+      : impossible(`${LIVE_STATE_FAILURE}: ${answers.apisFailure}`);
   const context = admitted(snapshot, project, apis);
   const sourced = manifestsFor(context, question);
   if (isAgain(sourced)) return sourced;
   if (sourced.kind === "pending") return RENDERING;
   if (sourced.kind === "failed" && question.action === "sync")
-    return impossible(`Failed to load target state: ${sourced.failure.message}`);
+    return impossible(`${TARGET_STATE_FAILURE}: ${sourced.failure.message}`);
   const desired = desiredOf(sourced);
   const live = readLive(context, desired?.resources);
   if (isAgain(live)) return live;
   const { state, message } = live.view;
   if (state === "loading")
     return { kind: "pending", reason: `waiting for the cluster's live state: ${message}` };
-  if (state === "failed") return impossible(`Failed to load live state: ${message}`);
+  if (state === "failed") return impossible(`${LIVE_STATE_FAILURE}: ${message}`);
   return desired && question.action === "sync"
     ? planOfSync(context, desired, live)
     : planOfDeletion(context, desired, live);

@@ -1,6 +1,6 @@
 import { isSamePinned, isSameRecord, lastAttempted, type Pinned } from "@flotilla/engine";
 import { type Application, ArgoAnnotation, type Operation } from "@flotilla/proto";
-import { infoOf, withInfo } from "../sync/info.ts";
+import { infoWords, withInfo } from "../sync/info.ts";
 import type { Rendered } from "./rendered.ts";
 
 /** The entry of `operation.info` with the commits that a sync's manifests came from, where they were carried over. */
@@ -23,7 +23,7 @@ export function carriedFrom(
   if (current && follows(current.pinned)) return current.renderedAt;
   const last = lastAttempted(app);
   if (!last || !follows(last)) return undefined;
-  return infoOf(app.status?.operationState?.operation, RENDERED_AT_INFO) ?? last.revisions;
+  return infoWords(app.status?.operationState?.operation, RENDERED_AT_INFO) ?? last.revisions;
 }
 
 /** The operation with the origin of its manifests on record, so that another shard renders the same. */

@@ -12,6 +12,7 @@ import {
   formatDuration,
   type ResourceStatus,
   type ResourceTree,
+  TARGET_STATE_FAILURE,
 } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { type Blocker, warning } from "../blocker.ts";
@@ -56,7 +57,7 @@ export function assess(
   const comparison = compare(context, desired, live);
   if (isAgain(comparison)) return comparison;
   const errors = [
-    ...(sourced.kind === "failed" ? [`Failed to load target state: ${sourced.failure.message}`] : []),
+    ...(sourced.kind === "failed" ? [`${TARGET_STATE_FAILURE}: ${sourced.failure.message}`] : []),
     ...comparison.errors,
   ];
   const blockers = errors.map(

@@ -12,7 +12,7 @@ import type { Compared, Comparison } from "../compare/verdict.ts";
 import type { Again } from "../decision.ts";
 import type { Change } from "../draft.ts";
 import { renderLatest } from "../sources/desired.ts";
-import { infoOf, withInfo } from "./info.ts";
+import { infoWords, withInfo } from "./info.ts";
 
 export type BrakeRuling =
   /** `isApproved`: the prune is large, and a person has approved this very set. */
@@ -39,7 +39,7 @@ export function applyBrake(
   running?: OperationState,
 ): Again | BrakeRuling {
   const { app, instance, memory, renders, policy, nowMs } = context;
-  const approved = new Set(infoOf(running?.operation, APPROVED_INFO));
+  const approved = new Set(infoWords(running?.operation, APPROVED_INFO));
   if (doomed.every(({ uid }) => approved.has(shortId(uid)))) return { kind: "pass", isApproved: false };
   const results = running?.syncResult?.resources ?? [];
   const hasWritten = results.length > 0 || (running?.retryCount ?? 0) > 0;
@@ -83,7 +83,7 @@ export function applyBrake(
 }
 
 export function hasApprovedSet(operation: Operation): boolean {
-  return infoOf(operation, APPROVED_INFO) !== undefined;
+  return infoWords(operation, APPROVED_INFO) !== undefined;
 }
 
 /** The operation with `doomed` on record as approved, or with that record removed. */

@@ -13,7 +13,7 @@ import {
 } from "@flotilla/proto";
 import { shortDigest } from "../migration/short-digest.ts";
 import type { Rendered } from "../sources/rendered.ts";
-import { infoOf, withInfo } from "./info.ts";
+import { infoWords, withInfo } from "./info.ts";
 
 /** The entry of `operation.info` with a digest of the manifests that a sync deployed. */
 const MANIFESTS_INFO = "Manifests";
@@ -42,11 +42,11 @@ export function manifestsDigest({ digest }: Rendered): string {
 
 export function deployedOf(app: Application): Deployed | undefined {
   const { operationState: state, history } = app.status ?? {};
-  const [destination, digest] = (!state?.syncResult && infoOf(state?.operation, DEPLOYED_INFO)) || [];
+  const [destination, digest] = (!state?.syncResult && infoWords(state?.operation, DEPLOYED_INFO)) || [];
   const last = history?.at(-1);
   if (last && destination === shortDigest(app.spec.destination)) return { pinned: readPinned(last), digest };
   const pinned = lastDeployed(app);
-  return pinned && { pinned, digest: infoOf(lastRealSync(app)?.operation, MANIFESTS_INFO)?.[0] };
+  return pinned && { pinned, digest: infoWords(lastRealSync(app)?.operation, MANIFESTS_INFO)?.[0] };
 }
 
 /** The note for a sync that is requested now. Only a sync that can wait for a dependency needs one. */

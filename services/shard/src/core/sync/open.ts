@@ -17,6 +17,7 @@ import {
   resourceKey,
   type SyncOperation,
   type SyncPolicy,
+  TARGET_STATE_FAILURE,
 } from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import { compare } from "../compare/compare.ts";
@@ -56,7 +57,7 @@ export function openAttempt(
     const { message, unanswered, transient } = sourced.failure;
     return unanswered || (transient && mayHaveBegun)
       ? waitFor("source", `waiting for the manifests: ${message}`, wakeIn(RETRY_MS))
-      : endInError(`ComparisonError: Failed to load target state: ${message}`);
+      : endInError(`ComparisonError: ${TARGET_STATE_FAILURE}: ${message}`);
   }
   const { desired } = sourced;
   const { pinned } = desired.rendered;
