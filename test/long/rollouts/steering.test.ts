@@ -124,13 +124,19 @@ test("a rollout can be rolled back while its generator fails", async () => {
   expect(await set.versions()).toEqual([{ 1: 1 }, { 1: 1 }]);
 });
 
-test("after a commit that does not render, a rollback undoes the one before only if it is named", async () => {
-  const set = await start("unrendered", { "flotilla/max-failures": "2" }, 2);
+/** A set whose rollout of version 2 is complete, and whose latest commit does not render. */
+async function startUnrendered(name) {
+  const set = await start(name, { "flotilla/max-failures": "2" }, 2);
   const good = await set.commit({ version: "2" });
-  await set.reaches("Complete", good);
-  await world.repo.commit({ "unrendered/all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: [" });
-  for (const { name } of [canary, second]) await world.apps.requestRefresh(`unrendered-${name}`);
+  const { id } = await set.reaches("Complete", good);
+  await world.repo.commit({ [`${name}/all.yaml`]: "apiVersion: v1\nkind: ConfigMap\nmetadata: [" });
+  for (const cluster of [canary, second]) await world.apps.requestRefresh(`${name}-${cluster.name}`);
   await set.until("both to fail", ({ failures }) => failures.length === 2);
+  return { set, good, id };
+}
+
+test("after a commit that does not render, a rollback undoes the one before only if it is named", async () => {
+  const { set, good } = await startUnrendered("unrendered");
   expect(await set.cli("abort", "--rollback")).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("nothing was changed"),
@@ -139,6 +145,29 @@ test("after a commit that does not render, a rollback undoes the one before only
   expect(await set.cli("abort", "--rollback", "--revision", good, "--timeout", "30")).toMatchObject({
     code: 0,
   });
+  expect(await set.versions()).toEqual([{ 1: 1 }, { 1: 1 }]);
+});
+
+test("the API refuses such a rollback too, and the dashboard names the rollout that it undoes", async () => {
+  const { set, good, id } = await startUnrendered("unnamed");
+  const abort = (body) =>
+    fleet.coordinator.fetch(`/api/v1/appsets/${world.namespace}/unnamed/rollout/abort`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ id, rollback: true, ...body }),
+    });
+  const unnamed = await abort();
+  expect([unnamed.status, await unnamed.text()]).toEqual([409, expect.stringContaining(good)]);
+  expect((await abort({ revision: "0".repeat(40) })).status).toBe(409);
+  expect(await set.versions()).toEqual([{ 2: 1 }, { 2: 1 }]);
+
+  const browser = closeAfterTest(await launchBrowser());
+  const page = await openPage(browser, `${fleet.coordinator.url}/appsets/view?name=unnamed`);
+  await page.getByRole("list", { name: "Failures" }).waitFor();
+  await button(page, "Roll back").click();
+  const question = page.getByRole("dialog", { name: `Undo the complete rollout of ${good.slice(0, 7)}?` });
+  await button(question, "Roll back").click();
+  await set.reaches("Aborted", good);
   expect(await set.versions()).toEqual([{ 1: 1 }, { 1: 1 }]);
 });
 

@@ -1,4 +1,4 @@
-import { describeNoRollout, requestOfRollout, rolloutOfSet, rollsOut } from "@flotilla/control";
+import { describeNoRollout, refuseIfMistaken, requestOfRollout, rolloutOfSet } from "@flotilla/control";
 import {
   type ApiRollout,
   type ApplicationSet,
@@ -18,7 +18,6 @@ import { unavailable } from "../program/errors.ts";
 import type { HubOptions, OutputOptions, TimeoutOptions } from "../program/options.ts";
 import { type Finding, follow } from "./follow.ts";
 import { describeRollout, progressPrinter } from "./text.ts";
-import { rollbackDoubt } from "./verdict.ts";
 
 interface SteerOptions extends HubOptions, OutputOptions, TimeoutOptions {
   readonly id?: string;
@@ -67,21 +66,19 @@ export function steer(action: RolloutAction, given: string, options: SteerOption
     const set = await getSet(hub, given);
     const seen = rolloutOfSet(set);
     if (!seen) throw unavailable(describeNoRollout(set));
-    const revisions = shortRevisions(seen.revisions);
-    if (revision !== undefined && !rollsOut(set, revision))
-      throw new Error(`the rollout of ${given} is of ${revisions}, not of ${revision}`);
-    const doubt = rollback && revision === undefined && options.id === undefined && rollbackDoubt(seen);
-    if (doubt) throw new Error(doubt);
+    const meant = { rollback, revision, isIdTyped: options.id !== undefined };
+    // The request checks this too, but nobody should be asked to confirm what will be refused.
+    refuseIfMistaken(set, seen, meant);
     // A pipeline has nobody to ask, and must be able to stop a rollout.
     if (action === "abort" && process.stdin.isTTY && options.id === undefined) {
       for (const line of describeRollout(seen, given)) note(line);
       await confirm(
-        `Abort the rollout of ${revisions}${rollback ? ", and roll its apps back" : ""}?`,
+        `Abort the rollout of ${shortRevisions(seen.revisions)}${rollback ? ", and roll its apps back" : ""}?`,
         options,
       );
     }
     const signal = deadline(options.timeout);
-    const wish = { action, id: options.id ?? seen.id, by: await whoAmI(hub, signal), reason, step, rollback };
+    const wish = { action, id: options.id ?? seen.id, by: await whoAmI(hub, signal), reason, step, ...meant };
     const request = await requestOfRollout(hub.kube, set, wish, signal);
     const answered = await follow(hub, set, (latest) => answerTo(request, latest), signal);
     const rollout = request.rollback

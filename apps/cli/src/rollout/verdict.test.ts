@@ -80,6 +80,21 @@ describe("a request", () => {
     expect(make(at("Soaking", asking("pause")), { action: "abort" }).paused).toEqual({ by: "ops", at: AT });
   });
 
+  test("to roll back after a commit that does not render must name the complete rollout", () => {
+    const broken = (budget) =>
+      set(NEW, "Complete", {
+        steps: [{ ...step("Done"), failed: 1, budget }],
+        failures: [{ name: "dev", step: 1, reason: "cannot load its manifests" }],
+      });
+    const undo = (target, more) => make(target, { action: "abort", rollback: true, ...more });
+    expect(() => undo(broken(0))).toThrow(/the manifests of dev cannot be loaded.* rollout of bbbbbbb/);
+    expect(() => undo(broken(0), { revision: NEWER })).toThrow(/is of bbbbbbb, not of c+/);
+    const stored = { action: "abort", rollback: true, rollout: "b", by: "me", token: "u", at: AT };
+    expect(undo(broken(0), { revision: NEW })).toEqual(stored);
+    expect(undo(broken(0), { isIdTyped: true })).toEqual(stored);
+    expect(undo(broken(1))).toEqual(stored);
+  });
+
   test.each([
     [/is now b, not a/, at("Soaking"), { action: "promote", id: "a" }],
     [/waits at no gate/, at("Progressing"), { action: "promote" }],

@@ -1,5 +1,5 @@
 import { describeNoRollout, rolloutOfSet, rollsOut } from "@flotilla/control";
-import { type ApiRollout, type ApplicationSet, RENDER_FAILURE, type RolloutState, some } from "@flotilla/proto";
+import { type ApiRollout, type ApplicationSet, type RolloutState, renderFailureOf } from "@flotilla/proto";
 import { shortRevisions } from "../output/text.ts";
 import type { Finding } from "./follow.ts";
 
@@ -8,28 +8,8 @@ export type Verdict = { readonly rollout: ApiRollout; readonly failure?: string 
 
 const STOPPED: readonly RolloutState[] = ["Halted", "RollingBack", "Aborted"];
 
-/** A commit that no app can render starts no rollout, so the last one still counts as complete. */
-function renderFailure({ state, failures, steps }: ApiRollout): string | undefined {
-  const names = failures.flatMap(({ name, step, reason }) => {
-    const { failed = 0, budget = 0 } = steps[step - 1] ?? {};
-    return reason === RENDER_FAILURE && failed > budget ? [name] : [];
-  });
-  return state === "Complete" && names.length > 0
-    ? `the manifests of ${some(names)} cannot be loaded`
-    : undefined;
-}
-
-/** Why a rollback that names no rollout is refused: it would undo the commit before the broken one, on every app. */
-export function rollbackDoubt(rollout: ApiRollout): string | undefined {
-  const broken = renderFailure(rollout);
-  return (
-    broken &&
-    `nothing was changed: ${broken}, and a commit that does not render is deployed nowhere. To undo the complete rollout of ${shortRevisions(rollout.revisions)} as well, add --id ${rollout.id}`
-  );
-}
-
 export function verdictOn(rollout: ApiRollout): Verdict {
-  return { rollout, failure: STOPPED.includes(rollout.state) ? rollout.message : renderFailure(rollout) };
+  return { rollout, failure: STOPPED.includes(rollout.state) ? rollout.message : renderFailureOf(rollout) };
 }
 
 function describeOther({ revisions, failures: [failure], problem }: ApiRollout, revision: string): string {
@@ -56,7 +36,7 @@ export function watcher(
     if (revision !== undefined && !rollsOut(set, revision, step)) {
       if (followed === undefined) {
         // An error that was there at the first reading may be the one that this revision mends.
-        const broken = renderFailure(rollout);
+        const broken = renderFailureOf(rollout);
         hasRendered ||= !broken;
         return broken && hasRendered
           ? { result: { rollout, failure: broken } }

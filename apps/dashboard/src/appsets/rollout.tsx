@@ -7,6 +7,7 @@ import {
   type RolloutAction,
   type RolloutState,
   type RolloutStep,
+  renderFailureOf,
   shortRevision,
 } from "@flotilla/proto";
 import type { ReactElement } from "react";
@@ -112,7 +113,8 @@ function Soak({ fromMs, toMs }: { readonly fromMs: number; readonly toMs: number
 }
 
 function Actions({ set, rollout, onAnswer }: RolloutProps): ReactElement {
-  const { id, state, paused, aborted, promotable, rollback } = rollout;
+  const { id, state, paused, aborted, promotable, rollback, revisions } = rollout;
+  const broken = renderFailureOf(rollout);
   const common = { subject: set.name, allowed: set.maySteer };
   const send = (action: RolloutAction, body?: object): Promise<ApiAccepted> =>
     post(apiAppSetPath(set, `rollout/${action}`), { id, ...body }).finally(onAnswer);
@@ -151,11 +153,23 @@ function Actions({ set, rollout, onAnswer }: RolloutProps): ReactElement {
       {(!rollback || rollback.failed.count > 0) && (
         <Action
           {...common}
+          // The key closes a question that was opened before the warning appeared.
+          key={broken ? "warned" : "plain"}
           label="Roll back"
           look="danger"
-          question={`Abort the rollout of ${set.name}, and roll it back?`}
-          run={() => send("abort", { rollback: true })}
+          question={
+            broken
+              ? `Undo the complete rollout of ${revisions.map(shortRevision).join(", ")}?`
+              : `Abort the rollout of ${set.name}, and roll it back?`
+          }
+          run={() => send("abort", { rollback: true, revision: broken && revisions[0] })}
         >
+          {broken && (
+            <p>
+              <b>This undoes the last commit that rendered.</b> At present {broken}. A commit that does not
+              render is deployed nowhere, so it needs no rollback.
+            </p>
+          )}
           <p>Every app that it has updated returns to what it had, and stays there until a new commit.</p>
         </Action>
       )}

@@ -6,9 +6,11 @@ import {
   ROLLOUT_REQUEST_ANNOTATION,
   type RolloutAction,
   type RolloutRequest,
+  renderFailureOf,
   rolloutRecordOf,
+  shortRevision,
 } from "@flotilla/proto";
-import { describeNoRollout, pendingRequest, rolloutOfSet } from "../views/set-rollout.ts";
+import { describeNoRollout, pendingRequest, rolloutOfSet, rollsOut } from "../views/set-rollout.ts";
 import { refuse } from "./refused.ts";
 
 /** A set's status is written after each change of one of its apps, so a conflict is common and harmless. */
@@ -21,6 +23,31 @@ const CAUTION: Readonly<Record<RolloutAction, number>> = { promote: 0, pause: 1,
 export interface RolloutWish extends Pick<RolloutRequest, "action" | "reason" | "step" | "rollback" | "by"> {
   /** The rollout that the person saw. */
   readonly id: string;
+  /** A revision that the rollout must deploy, as `rollsOut` takes it. */
+  readonly revision?: string;
+  /** True if the person typed `id`, and no program merely read it from the set. */
+  readonly isIdTyped?: boolean;
+}
+
+/**
+ * Refuses a wish that may be meant for another rollout than the one on record. After a commit that does not
+ * render, that is the rollout of the last good commit, so only a rollback that names it may undo it.
+ */
+export function refuseIfMistaken(
+  set: ApplicationSet,
+  rollout: ApiRollout,
+  { rollback, revision, isIdTyped }: Pick<RolloutWish, "rollback" | "revision" | "isIdTyped">,
+): void {
+  const revisions = rollout.revisions.map(shortRevision).join(",") || "no revision";
+  if (revision !== undefined && !rollsOut(set, revision))
+    refuse(`the rollout of ${set.metadata.name} is of ${revisions}, not of ${revision}`);
+  const broken = rollback && revision === undefined && !isIdTyped && renderFailureOf(rollout);
+  const [first] = rollout.revisions;
+  const naming = first ? `--revision ${first}, or with that "revision" in the API` : `--id ${rollout.id}`;
+  if (broken)
+    refuse(
+      `nothing was changed: ${broken}, and a commit that does not render is deployed nowhere. To undo the complete rollout of ${revisions} as well, name it with ${naming}`,
+    );
 }
 
 function gateOf(name: string, rollout: ApiRollout, wanted: number | undefined): number {
@@ -45,16 +72,19 @@ function unansweredPause(pending: RolloutRequest | undefined): RolloutRequest["p
 /** The request that carries out a wish, or a `RefusedError` that says why the set's state does not allow it. */
 export function rolloutRequest(
   set: ApplicationSet,
-  { action, id, by, reason, step, rollback }: RolloutWish,
+  wish: RolloutWish,
   stamp: Pick<RolloutRequest, "token" | "at">,
 ): RolloutRequest {
+  const { action, id, by, reason, step, rollback } = wish;
   const { name, deletionTimestamp } = set.metadata;
   const [rollout, record] = [rolloutOfSet(set), rolloutRecordOf(set)];
   if (!rollout || !record) refuse(describeNoRollout(set));
   if (deletionTimestamp) refuse(`${name} is being deleted`);
   // A pause holds for later commits too.
-  if (rollout.id !== id && action !== "pause")
-    refuse(`the rollout of ${name} is now ${rollout.id}, not ${id}: review it again`);
+  if (action !== "pause") {
+    if (rollout.id !== id) refuse(`the rollout of ${name} is now ${rollout.id}, not ${id}: review it again`);
+    refuseIfMistaken(set, rollout, wish);
+  }
   const pending = pendingRequest(set, record);
   if (pending && CAUTION[pending.action] > CAUTION[action])
     refuse(`a request of ${pending.by} to ${pending.action} ${name} still waits for the leading coordinator`);

@@ -23,5 +23,15 @@ export const apiRolloutRequestSchemas = {
   pause: seen.extend({ reason: z.string().min(1).max(MAX_PAUSE_REASON_LENGTH).optional() }),
   resume: seen,
   promote: seen.extend({ step: z.int().min(1).optional().describe("Default: `promotable`.") }),
-  abort: seen.extend({ rollback: z.boolean().optional().describe("Also take the updated apps back.") }),
+  abort: seen.extend({
+    rollback: z.boolean().optional().describe("Also take the updated apps back."),
+    revision: z
+      .string()
+      .min(1)
+      .max(256)
+      .optional()
+      .describe(
+        "A revision of that rollout. Rolling back a complete one needs it while manifests do not render.",
+      ),
+  }),
 };

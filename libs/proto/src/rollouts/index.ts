@@ -1,2 +1,3 @@
 export * from "./names.ts";
 export * from "./record.ts";
+export * from "./render-failure.ts";
