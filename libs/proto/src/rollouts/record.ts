@@ -102,11 +102,18 @@ function readJson<Value>(
   }
 }
 
+/** A scrape or a page reads each set's record several times. A changed set arrives with new condition objects. */
+const recordsByCondition = new WeakMap<object, RolloutRecord | "unreadable" | undefined>();
+
+/** Callers share the result, and must not change it. */
 export function readRolloutRecord({
   status,
 }: Pick<ApplicationSet, "status">): RolloutRecord | "unreadable" | undefined {
   const condition = status?.conditions?.find(({ type }) => type === ROLLOUT_RECORD_CONDITION);
-  return readJson(rolloutRecordSchema, condition?.message);
+  if (!condition) return undefined;
+  if (!recordsByCondition.has(condition))
+    recordsByCondition.set(condition, readJson(rolloutRecordSchema, condition.message));
+  return recordsByCondition.get(condition);
 }
 
 /** The record of a set's rollout, if it has one that this release can read. */

@@ -1,5 +1,13 @@
 import { isAppNamespacePermitted, isDestinationPermitted } from "@flotilla/engine";
-import { DEPENDS_ON_ANNOTATION, dependsOnText, parseDependencies, qualifiedName, shownName, splitAppKey, projectOf } from "@flotilla/proto";
+import {
+  DEPENDS_ON_ANNOTATION,
+  dependsOnText,
+  parseDependencies,
+  projectOf,
+  qualifiedName,
+  shownName,
+  splitAppKey,
+} from "@flotilla/proto";
 import type { Blocker } from "../blocker.ts";
 import { type Again, ask, isAgain } from "../decision.ts";
 import type { Change } from "../draft.ts";
@@ -49,8 +57,17 @@ export function visibleName(context: GraphContext, self: Member, other: Member):
   return maySee(context, self, other) ? peerName(context, other.key) : "(an app of another project)";
 }
 
-/** Walks the app's dependencies breadth first, and asks for the apps that the shard does not follow yet. */
+/** Several steps of a round need the graph. Each round has a context of its own, and no peer changes during one. */
+const graphs = new WeakMap<GraphContext, Again | Graph>();
+
+/** The app's graph, or else a request for the apps in it that the shard does not follow yet. */
 export function dependencyGraph(context: GraphContext, peers: PeerView): Again | Graph {
+  const graph = graphs.get(context) ?? walkBreadthFirst(context, peers);
+  graphs.set(context, graph);
+  return graph;
+}
+
+function walkBreadthFirst(context: GraphContext, peers: PeerView): Again | Graph {
   const { metadata, spec } = context.app;
   const { keys: dependsOn, problem } = parseDependencies(dependsOnText(metadata) ?? "", metadata.namespace);
   const { destination } = spec;
