@@ -4,12 +4,12 @@ import { basename, dirname, join, relative } from "node:path";
 import type { ApplicationSource, KubeObject } from "@flotilla/proto";
 import { type Clock, childScope, RepoError } from "@flotilla/runtime";
 import { MANIFEST_NAME } from "./directory/plan.ts";
+import { localGitEnvironment } from "./git/environment.ts";
 import type { RenderLimits } from "./limits.ts";
 import type { RenderContext } from "./plan.ts";
 import { Artifacts } from "./remote/artifacts.ts";
 import { DiskStore, Leases } from "./remote/disk-store.ts";
 import { planRender } from "./source/plan-render.ts";
-import { inheritedEnvironment } from "./tools/process.ts";
 import { Toolbox } from "./tools/toolbox.ts";
 import { localDirectory } from "./tree/local.ts";
 import { climbsOut } from "./tree/resolve.ts";
@@ -60,8 +60,7 @@ export async function renderLocal(request: LocalRender): Promise<KubeObject[]> {
     const network: RenderContext["network"] = {
       chart: (repoURL, chart, version) => artifacts.dependency({ repoURL, chart }, version, access),
       download: (url) => artifacts.download(url, access),
-      withGitEnvironment: (work) =>
-        work({ ...inheritedEnvironment(), GIT_ALLOW_PROTOCOL: "http:https:ssh:git" }),
+      withGitEnvironment: (work) => work(localGitEnvironment()),
     };
     const toolbox = new Toolbox({ clock, limits, directory, signal });
     const context = { revision, source, app, capabilities, settings, limits, toolbox, network };

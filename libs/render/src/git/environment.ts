@@ -50,16 +50,29 @@ export function gitEnvironment(input: EnvironmentInput): Environment {
     GIT_ALLOW_PROTOCOL: `http:https:ssh:git${input.allowFileUrls ? ":file" : ""}`,
     GIT_SSH_VARIANT: "ssh",
     GIT_SSH_COMMAND: sshCommand(input, origin === undefined),
-    GIT_CONFIG_COUNT: String(config.length),
-    ...Object.fromEntries(
-      config.flatMap(([key, value], index) => [
-        [`GIT_CONFIG_KEY_${index}`, key],
-        [`GIT_CONFIG_VALUE_${index}`, value],
-      ]),
-    ),
+    ...configVariables(config),
     FLOTILLA_GIT_USERNAME: oneLine(username || "x-access-token"),
     FLOTILLA_GIT_PASSWORD: passwordForHelper(input.credentials) ?? "",
   };
+}
+
+/** For the Git that Kustomize starts on a person's own machine, which has no credentials from the hub. */
+export function localGitEnvironment(): Environment {
+  return {
+    ...inheritedEnvironment(),
+    ...configVariables(MEMORY_CONFIG),
+    GIT_ALLOW_PROTOCOL: "http:https:ssh:git",
+  };
+}
+
+function configVariables(config: Config): Environment {
+  return Object.fromEntries([
+    ["GIT_CONFIG_COUNT", String(config.length)],
+    ...config.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ]);
 }
 
 /** A Secret made with `echo` ends in a line feed that is no part of the value. */
