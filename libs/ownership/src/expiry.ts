@@ -11,6 +11,9 @@ export type DatedShard = Shard & {
   readonly mayServe: boolean;
 };
 
+/** By lease id. */
+export type DatedShards = ReadonlyMap<string, DatedShard>;
+
 /**
  * The shards as every view shows them, by lease id. Decisions count silence from when this coordinator first
  * saw a record, because safety must not rest on wall clocks. A view counts it from when the record was
