@@ -52,7 +52,7 @@ const ROLLOUT_CONDITIONS = new Set([
   IDLE_POLICY_CONDITION,
   ROLLOUT_RECORD_CONDITION,
 ]);
-/** The wording beside these says nothing more, so one that Argo CD left is not rewritten. */
+/** A condition with one of these reasons needs no particular message, so Argo CD's wording is not rewritten. */
 const ALL_IS_WELL = new Set([
   "ApplicationSetUpToDate",
   "ParametersGenerated",
@@ -150,7 +150,7 @@ function resourcesOf({ owned, hold }: Report, entryCount: number): ResourceStatu
     health: { status: status?.health?.status },
     requiresPruning: held.has(name) || undefined,
   }));
-  // The held come first, so that the cap does not hide them.
+  // Apps whose deletion is held come first, so that the limit on the list does not hide them.
   const rank = ({ name }: { name: string }): string => (held.has(name) ? "0" : "1") + name;
   // A rollout's entries must fit in etcd, or not even an abort could be stored. So this list makes room for them.
   const room = Math.max(held.size, MAX_RESOURCES - entryCount);

@@ -13,7 +13,7 @@ export interface UpdateEffects {
   readonly realign: boolean;
   /** Health may be judged differently. */
   readonly redescribe: boolean;
-  /** What was refused may now be allowed. */
+  /** Requests that the cluster refused should be tried again, because they may now be allowed. */
   readonly retry: boolean;
 }
 

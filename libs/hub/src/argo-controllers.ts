@@ -20,9 +20,9 @@ const CONTROLLER = /(?:^|-)argo-?cd-(?:.*-)?(application|applicationset)-control
 /** One of Argo CD's controllers. */
 export interface ArgoController {
   readonly of: "apps" | "sets";
-  /** It has pods, or wants some. */
+  /** The controller has pods, or its replica count is above zero. */
   readonly isRunning: boolean;
-  /** Its work is Flotilla's whenever it does not run. */
+  /** Flotilla may do this controller's work whenever the controller is not running. */
   readonly isHandedOver: boolean;
 }
 

@@ -89,7 +89,10 @@ function clusterState(
 
 export function vacancyOf({ seen, leader }: FleetSnapshot, plan: Plan, shards: DatedShards): Vacancy {
   if (seen.readableSinceMs >= seen.nowMs) {
-    return { cause: "the fleet's store in NATS cannot be read", remedy: "restore NATS, or the way to it" };
+    return {
+      cause: "the fleet's store in NATS cannot be read",
+      remedy: "restore NATS, or the network connection to it",
+    };
   }
   if (plan.recovering) return { cause: "waiting out the leases of a lost store" };
   const all = [...shards.values()];

@@ -32,7 +32,7 @@ export class ScriptThread {
       stderr: true,
       resourceLimits: { maxOldGenerationSizeMb: 128, maxYoungGenerationSizeMb: 4 },
     });
-    // An error during a call rejects that call. One after its deadline has nobody to tell.
+    // An error during a call rejects that call. An error after the call's deadline has no caller left to reject.
     this.#worker.on("error", () => {});
     this.#worker.unref();
   }

@@ -191,7 +191,7 @@ class StreamReader {
   }
 }
 
-/** JSON.parse is several times faster, but rounds long integers without a word. */
+/** JSON.parse is several times faster, but silently rounds long integers. */
 function tryJson(text: string): unknown {
   if (!/^\s*[{[]/.test(text) || LONG_NUMBER.test(text)) return undefined;
   try {

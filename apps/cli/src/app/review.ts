@@ -70,7 +70,7 @@ export async function review(
   const shown = options.previewChanges ? apps : overriding;
   const bindings = new Map<string, Binding>();
   for (const app of shown) {
-    // What would be refused anyway is not worth reading.
+    // Throws for a request that would be refused, so that nobody reviews its plan in vain.
     syncOperation(app, request);
     const { plan, diffs } = await preview(app, request, options);
     print([...describeSync(shownName(app.metadata, options.namespace), plan, diffs, request), ""], stream);

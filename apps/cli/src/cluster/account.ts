@@ -53,7 +53,7 @@ export function outcomeOf({ wanted, live }: Step): KubeObject {
   const holders = Object.entries(live.metadata.annotations ?? {}).filter(([key]) =>
     key.startsWith(HOLDER_PREFIX),
   );
-  // Whoever was given a token that names no holder may still use it.
+  // An unlabelled account records no holder, but a token from an earlier registration may still be in use.
   if (holders.length === 0 && !isLabelled(live))
     holders.push([HOLDER_PREFIX + UNNAMED_HOLDER, "an earlier registration"]);
   return {

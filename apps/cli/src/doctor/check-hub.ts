@@ -85,7 +85,7 @@ export function checkHub(installation: Installation): Finding[] {
       level: "warning",
       code: "ignored-config",
       message: "These keys of argocd-cm have no effect",
-      advice: "Remove them, or keep them for the way back.",
+      advice: "Remove them, or keep them in case you return to Argo CD.",
       subjects: keysOf(settings.config).filter((key) => IGNORED_CONFIG.some((pattern) => pattern.test(key))),
     },
     {

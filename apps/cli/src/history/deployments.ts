@@ -54,7 +54,7 @@ export function deploymentsOf({ metadata, spec, status }: Application, cluster: 
   ];
 }
 
-/** Times are whole seconds, so within one the later entry of an app comes first. */
+/** Times are whole seconds, so of an app's entries in the same second, the one with the higher id comes first. */
 export function newestFirst(a: Deployment, b: Deployment): number {
   const rank = ({ id }: Deployment): number => id ?? Number.MAX_SAFE_INTEGER;
   return Date.parse(b.at) - Date.parse(a.at) || a.app.localeCompare(b.app) || rank(b) - rank(a);

@@ -2,7 +2,7 @@ import type { Hub } from "./connect.ts";
 
 const TIMEOUT_MS = 2000;
 
-/** The name to record a sync under: the hub's word for this user, else the local one. */
+/** The name to record a sync under: the user name that the hub reports, or else the local one. */
 export async function whoAmI(hub: Hub, signal: AbortSignal): Promise<string> {
   const review = await hub.kube
     .json<{ status?: { userInfo?: { username?: string } } }>({

@@ -17,7 +17,7 @@ export interface HandoverOptions extends HubOptions, CoordinatorOptions, Timeout
   readonly settle?: number;
 }
 
-/** What stands in the way of a move. A `passing` one may end by itself within moments. */
+/** A reason why a cluster cannot be moved now. With `isPassing`, it may end by itself within moments. */
 export interface Obstacle {
   readonly message: string;
   readonly isPassing: boolean;

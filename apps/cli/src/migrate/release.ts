@@ -55,7 +55,11 @@ export async function release(
 function obstacleIn(secret: ClusterSecret, view: ApiMigration): Obstacle | undefined {
   const { operations, heldDeletions, isConfirmed } = secret.in(view);
   if (!isConfirmed)
-    return { message: "no shard answers for it, so none could say that it has stopped", isPassing: true };
+    return {
+      message:
+        "no shard answers for the cluster, so nothing can confirm that Flotilla has stopped writing to it",
+      isPassing: true,
+    };
   if (heldDeletions > 0)
     return {
       message: `Argo CD has no brake, and a deletion waits for approval in ${count(heldDeletions, "app")}`,

@@ -1,5 +1,12 @@
 import { asArgoController, isRunningArgoController } from "@flotilla/hub";
-import { type ApiMigration, AWAITS_ARGO, formatDuration, type LabelSelector, matchesSelector, some } from "@flotilla/proto";
+import {
+  type ApiMigration,
+  AWAITS_ARGO,
+  formatDuration,
+  type LabelSelector,
+  matchesSelector,
+  some,
+} from "@flotilla/proto";
 import { systemClock } from "@flotilla/runtime";
 import { clusterSelectors } from "../appset/generators.ts";
 import { type Installation, releaseOf } from "../doctor/installation.ts";
@@ -38,7 +45,7 @@ export async function take(
     // Silence after the annotation proves something only of a controller that answered before it.
     if (!isVersionKnown && !force && secret.stage === "argocd" && !(await probe?.isAnswered()))
       throw new Error(
-        "Argo CD's version is unknown, and it answers no refresh by which to try it; --force goes ahead anyway",
+        "Argo CD's version is unknown, and it did not answer the refresh that would test whether it honours skip-reconcile; --force goes ahead anyway",
       );
     await secret.moveTo("taking");
     const outcome = await sitOutLateWrites(handover, secret, probe);

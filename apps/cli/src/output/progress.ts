@@ -8,7 +8,7 @@ export interface ProgressRow {
   readonly message?: string;
 }
 
-/** Where one app stands. */
+/** The progress of one app. */
 export interface ProgressView {
   readonly headline: string;
   readonly rows?: readonly ProgressRow[];

@@ -39,7 +39,7 @@ export function checkedRepository(given: RepoCredentials): RepoCredentials {
     ],
     [
       identities.length > 0 && (identities.length > 1 || password || bearerToken || githubAppID),
-      "a Google or Azure identity goes with no other login",
+      "give no other login together with a Google or Azure identity",
     ],
     [
       identities.length > 0 && (transport === "ssh" || transport === "git"),

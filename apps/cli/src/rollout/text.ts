@@ -65,7 +65,7 @@ export function describeRollout(rollout: ApiRollout, name: string): string[] {
   );
 }
 
-/** Prints one line for each change. Beside data, that goes to standard error. */
+/** Prints one line for each change. If standard output carries JSON or YAML, the lines go to standard error. */
 export function progressPrinter(format: Format | undefined): (rollout: ApiRollout) => void {
   let last: string | undefined;
   return ({ state, message, revisions }) => {

@@ -42,7 +42,7 @@ export function watcher(
           ? { result: { rollout, failure: broken } }
           : { waitsFor: describeOther(rollout, revision) };
       }
-      // It may have ended well between two readings.
+      // The followed rollout may have completed between two readings.
       const hasCompleted = rollout.previous?.id === followed && rollout.previous.state === "Complete";
       const failure = `a newer rollout replaced that of ${revision} before it was complete`;
       return { result: { rollout, failure: hasCompleted ? undefined : failure } };

@@ -33,7 +33,7 @@ export async function runOperation(job: Job, request: OperationRequest): Promise
   if (failure) throw new Error(failure);
 }
 
-/** Waits its turn behind an operation in progress. */
+/** Starts the operation, after waiting for one that is already in progress. */
 async function start(job: Job, { build, username }: OperationRequest, id: string): Promise<Application> {
   const tagged = (operation: Operation): Operation => ({
     ...operation,
@@ -42,7 +42,7 @@ async function start(job: Job, { build, username }: OperationRequest, id: string
   });
   for (;;) {
     try {
-      // It is there already if the answer to an earlier try was lost.
+      // The operation is already stored if the answer to an earlier try was lost.
       return await change(job, (app) =>
         standingOf(app, id).kind === "absent" ? startPatch(app, tagged(build(app))) : undefined,
       );

@@ -13,7 +13,7 @@ type AppRow = Pick<ApiAppSummary, "namespace" | "name" | "sync" | "health">;
 
 type AppTableProps<Row> = {
   readonly rows: readonly Row[];
-  /** The namespace that goes without saying. */
+  /** The hub's namespace, which is left out of app names. */
   readonly home: string;
   /** Undefined for an app that the user may not list. */
   readonly summaryOf: (row: Row) => ApiAppSummary | undefined;

@@ -6,7 +6,7 @@ export type Facet = (typeof FACETS)[number];
 /** Whether the app is unlikely to get well without a person. The coordinator decides that. */
 export function needsAttention(app: ApiAppSummary): boolean {
   if (app.attention || app.blocker) return app.attention !== undefined;
-  // During an upgrade, the stream may come from a coordinator that sends neither.
+  // During an upgrade, the stream may come from a coordinator that sends neither `attention` nor `blocker`.
   return Boolean(app.problem || app.needsApproval || app.health === "Degraded");
 }
 

@@ -1,16 +1,16 @@
-import { SearchInput } from "../ui/search-input.tsx";
 import { type ApiAppSummary, shortRevision, shownName } from "@flotilla/proto";
 import { memo, type ReactElement, useEffect, useMemo, useRef } from "react";
 import { type AppMap, appKey } from "../api/app-list.ts";
 import { Badge } from "../ui/badge.tsx";
 import { count, formatNumber } from "../ui/format.ts";
 import { appUrl, Link, setQuery, useLocation, useTitle } from "../ui/router.tsx";
+import { SearchInput } from "../ui/search-input.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Note, Table } from "../ui/table.tsx";
 import { Activity } from "./activity.tsx";
 import { FACETS, type Facet, filterApps, filterCounts } from "./filter.ts";
 
-/** `home` is the hub namespace, which goes without saying. */
+/** `home` is the hub's namespace, which is left out of app names. */
 const columnsFor = (home: string): readonly Column<ApiAppSummary>[] => [
   {
     title: "Application",

@@ -13,7 +13,7 @@ export function isUnserved({ state }: ApiCluster): boolean {
   return state === "quarantined" || state === "unassigned";
 }
 
-/** Its shard works, and cannot reach or read it. */
+/** Whether the cluster's shard is running but cannot reach or read the cluster. */
 export function isFailing({ reachable, cache }: ApiCluster): boolean {
   return reachable === false || cache === "stale" || cache === "failed";
 }

@@ -17,7 +17,7 @@ let addressTimer = 0;
 
 function show(href: string): void {
   clearTimeout(addressTimer);
-  // What had the focus is about to go, and a screen reader should start at the new page.
+  // The focused element is about to be removed, and a screen reader should start at the new page.
   if (new URL(href).pathname !== new URL(shownHref).pathname)
     document.querySelector("main")?.focus({ preventScroll: true });
   shownHref = href;

@@ -37,7 +37,7 @@ type LoadedProps<Value> = {
   readonly children: (value: Value) => ReactNode;
 };
 
-/** Shows a polled value, and says so while it is loading, missing or out of date. */
+/** Shows a polled value, or a notice while it is loading, missing or out of date. */
 export function Loaded<Value>({
   what,
   polled: { value, error },

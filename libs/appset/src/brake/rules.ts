@@ -64,7 +64,7 @@ export function reasonToHold(
   if (limits.fleetLimit > 0 && fleetCount >= limits.fleetLimit) {
     return `all sets together would delete ${fleetCount} within ${formatDuration(limits.windowMs)}`;
   }
-  if (hasHomelessRow) return "a row is skipped, and may be meant to replace what would go";
+  if (hasHomelessRow) return "a row is skipped, and may be meant to replace an app that would be deleted";
   // Someone who mends a mistake one cluster at a time must not lose the last few on the way.
   return alreadyHeld ? "an earlier hold has been neither approved nor mended in full" : undefined;
 }

@@ -91,7 +91,7 @@ function finalizersFor(app: RenderedApp, live: readonly string[] = []): string[]
     (name) => name.startsWith(ArgoFinalizer.preDelete) || name.startsWith(ArgoFinalizer.postDelete),
   );
   const wanted = new Set([...app.finalizers, ...ofHooks]);
-  // Those that stay keep their order, so that order alone is never a reason to write.
+  // Entries that stay keep their order, so that order alone is never a reason to write.
   return [...new Set([...live.filter((name) => wanted.has(name)), ...wanted])];
 }
 

@@ -24,7 +24,7 @@ export type Entry = {
   readonly isUpdated: boolean;
   /** The id of its latest deployment when it was last Synced at `revisions`. */
   readonly synced: number | undefined;
-  /** It had got a revision and was failing when its status could last be trusted. */
+  /** When its status could last be trusted, the Application had deployed a revision and was failing. */
   readonly wasBroken: boolean;
   readonly rollback: (typeof ROLLBACKS)[number] | undefined;
 };

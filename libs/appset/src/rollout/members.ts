@@ -5,7 +5,7 @@ import { failureOf, isCleanlyWaiting, observe, wasDiverted } from "./progress.ts
 import { blindness, comparedAtMs, failsToRender, lastDeploymentId } from "./reading.ts";
 import type { Survey, Surveyed } from "./survey.ts";
 
-/** How long after a rollout's start a render error from before it is given to go away. */
+/** For this long after a rollout's start, a render error from before the start does not count as a failure. */
 const RENDER_RECHECK_MS = 30_000;
 
 /** One Application of a step, as it is now. */
@@ -36,7 +36,7 @@ function originOf(
     return { from: latest, isUpdated: false, rollback: undefined };
   const { spec, phase, from, isUpdated, rollback } = previous;
   if (!spec) return { from: latest, isUpdated: phase === "Pending" || phase === "Progressing", rollback };
-  // Whoever syncs an Application by hand after a rollback means it to stay there.
+  // A sync by hand after a rollback is deliberate, so it does not count as an update to roll back.
   const hasDeployed = latest > from && !record.aborted?.rollback;
   return { from, isUpdated: isUpdated || hasDeployed, rollback: isRestart ? undefined : rollback };
 }

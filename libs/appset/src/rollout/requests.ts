@@ -27,7 +27,7 @@ export function answerRequest(
 ): RolloutRecord {
   if (request === undefined) return record;
   if (request === "unreadable") {
-    // It may have been meant to stop the rollout.
+    // The unreadable request may have been an abort, so the rollout is paused.
     const reason = `the annotation ${ROLLOUT_REQUEST_ANNOTATION} could not be read`;
     return { ...record, paused: record.paused ?? pauseInDoubt(reason, wallMs) };
   }

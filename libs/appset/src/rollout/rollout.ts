@@ -58,12 +58,12 @@ type Situation = {
   readonly wallMs: number;
 };
 
-/** What a rollout does next, and how it then stands. */
+/** A rollout's next actions, and the state to record with them. */
 type Move = Partial<Pick<Rollout, "syncs" | "stops" | "rollbacks">> & {
   readonly fields: Pick<RolloutRecord, "state" | "message" | "finishedAt" | "rollback">;
   readonly position: Position;
   readonly entries?: ReadonlyMap<string, Entry>;
-  /** Those that must be compared again before it can go on. */
+  /** The Applications that must be compared again before the rollout can continue. */
   readonly awaited?: readonly Member[];
   readonly wakeAtMs?: number;
 };

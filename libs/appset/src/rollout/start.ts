@@ -1,4 +1,4 @@
-import { revisionFields, sourceFieldsOf, DEFAULT_RETRY_LIMIT } from "@flotilla/engine";
+import { DEFAULT_RETRY_LIMIT, revisionFields, sourceFieldsOf } from "@flotilla/engine";
 import { type Application, type Operation, ROLLOUT_USER, RolloutInfo, sourcesOf } from "@flotilla/proto";
 import { openDependencies } from "./dependencies.ts";
 import { type Entry, enter } from "./entry.ts";
@@ -55,7 +55,7 @@ function syncOperation({ planned: { app, prunes }, live: { spec }, entry }: Read
   return {
     initiatedBy: { username: ROLLOUT_USER, automated: true },
     info: [
-      { name: "Reason", value: "Its step of the ApplicationSet's RollingSync has come" },
+      { name: "Reason", value: "The ApplicationSet's RollingSync has reached this app's step" },
       { name: RolloutInfo.sync, value: id },
     ],
     sync: { ...revisionFields(pinned), ...sourceFieldsOf(pinned), prune: prunes, syncOptions },

@@ -1,4 +1,4 @@
-import { type Application, type RolloutRecord, revisionsOf, refKey, sourcesOf } from "@flotilla/proto";
+import { type Application, type RolloutRecord, refKey, revisionsOf, sourcesOf } from "@flotilla/proto";
 import type { Plan, PlannedApp } from "../plan/plan.ts";
 import { type AppProgress, type Entry, readEntry } from "./entry.ts";
 import { blindness, comingSpec, isComparedAsPlanned, specDigest } from "./reading.ts";
@@ -28,7 +28,7 @@ export type Survey = {
   readonly isForeign: boolean;
 };
 
-/** An Application as it stands, for when its row is not at hand. */
+/** A candidate made from the live Application alone, for when its generated row is not available. */
 export function asItStands(live: Application): Candidate {
   const { metadata, spec } = live;
   const app = { name: metadata.name, labels: metadata.labels ?? {}, annotations: {}, finalizers: [], spec };

@@ -1,7 +1,7 @@
 import type { Application } from "@flotilla/proto";
 import { comparedAtMs } from "./reading.ts";
 
-/** What one Application says of the refs that it follows. The lists go by source. */
+/** The revisions of one Application's refs. Each list has one entry for each source. */
 export type Sighting = {
   readonly live: Application | undefined;
   /** From `refKey`. */
@@ -23,7 +23,7 @@ export type Targets = {
 type Vote = {
   readonly live: Application;
   readonly revision: string;
-  /** It reported the target before, and now reports this. */
+  /** The Application reported the target before, and now reports another revision. */
   readonly hasMoved: boolean;
 };
 

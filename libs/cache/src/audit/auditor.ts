@@ -38,7 +38,7 @@ const TREE_SHARE = 0.75;
 const FULL_PASS_FACTOR = 15;
 /** While nothing is in doubt, one in this many full passes is made, which is one about every hour. */
 const TRUSTING_FACTOR = 5;
-/** A check that comes only after this many intervals no longer vouches for its watch. */
+/** If the audit of a watch is this many intervals late, the watch is no longer trusted. */
 const OVERRUN_FACTOR = 2;
 /** How often the checks are planned again while trees change. */
 const PLANS_PER_INTERVAL = 10;

@@ -108,7 +108,7 @@ export class ApiTracker {
       (await this.client.getJson<{ gitVersion?: string }>("/version", options)).gitVersion ?? "";
   }
 
-  /** Of several wishes, the earliest wins. */
+  /** If a run is already scheduled, the earlier of the two times is kept. */
   #schedule(delayMs: number): void {
     const { clock } = this.client;
     const dueMs = clock.nowMs() + delayMs;

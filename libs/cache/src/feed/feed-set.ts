@@ -10,7 +10,7 @@ interface KindFeeds {
   readonly byNamespace: Map<string | undefined, Feed>;
 }
 
-/** What these kinds make is shown in trees, so an app that has one needs the others too. */
+/** The kinds that each kind creates. Trees show them, so an app that has the parent kind needs them cached. */
 const CHILD_KINDS: Readonly<Record<string, readonly string[]>> = {
   "apps/Deployment": ["apps/ReplicaSet", "/Pod"],
   "argoproj.io/Rollout": ["apps/ReplicaSet", "/Pod"],

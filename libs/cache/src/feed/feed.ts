@@ -48,7 +48,7 @@ export interface FeedContext {
   onState(feed: Feed, error: unknown): void;
 }
 
-/** A watch that is back within this time is not worth a word in any app's status. */
+/** A watch that reconnects within this time is not reported in any app's status. */
 export const STALE_GRACE_MS = 2000;
 const DEFAULT_WATCH_MS = 60_000;
 const UNWANTED_WATCH_FACTOR = 5;

@@ -43,7 +43,7 @@ export interface Reading {
   readonly leftOut: Map<string, number>;
 }
 
-/** What a read covers. What it does not show there does not exist. */
+/** The objects that a read covers. An object in this scope that the read does not return does not exist. */
 export interface ReadScope {
   readonly namespace: string | undefined;
   readonly name?: string;

@@ -58,7 +58,7 @@ export class Interests {
     const added = [...desired].flatMap(([key, ref]) => (interest.desired.has(key) ? [] : ref));
     for (const ref of dropped) this.store.unpin(ref, app);
     for (const ref of added) this.store.pin(ref, app);
-    // What one app desires is no orphan for another.
+    // An object that this app desires is not an orphan, so other apps' lists of orphans may have changed.
     for (const { namespace } of [...dropped, ...added]) this.wakeOrphanWatchers(namespace, app);
     this.#watchOrphans(app, interest.orphansIn, orphansIn);
     this.#apps.set(app, Object.assign(interest, { desired, orphansIn }));

@@ -25,7 +25,7 @@ import { type Surroundings, shownMessages } from "./surroundings.ts";
 export function appBlockers(app: Application, around: Surroundings = {}): ApiBlocker[] {
   const pauses = pauseBlockers(app, around);
   const standstill = standstillOf(app, around);
-  // Its status is from before the standstill, and says nothing of today.
+  // The app's status dates from before it stopped being reconciled, so the blockers in it are out of date.
   if (standstill) return [standstill, ...pauses];
   const obstacles = [
     ...faultBlockers(app),

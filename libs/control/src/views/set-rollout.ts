@@ -7,7 +7,7 @@ import {
   rolloutRecordOf,
 } from "@flotilla/proto";
 
-/** The request on a set that the leader has yet to answer. */
+/** The request on a set that the leader has not answered yet. */
 export function pendingRequest(set: ApplicationSet, record: RolloutRecord): RolloutRequest | undefined {
   const request = readRolloutRequest(set.metadata.annotations);
   return request === "unreadable" || request?.token === record.answer?.request ? undefined : request;

@@ -42,7 +42,7 @@ export function summarize(app: Application, cluster?: string, around: Surroundin
   };
 }
 
-/** The middle goes, since a long error names its subject first and its cause last. */
+/** Cuts out the middle, since a long error names its subject first and its cause last. */
 function shortened(message: string): string {
   const half = MAX_CAUSE_LENGTH / 2;
   return message.length > MAX_CAUSE_LENGTH ? `${message.slice(0, half)}…${message.slice(-half)}` : message;

@@ -66,7 +66,7 @@ function maskRecord(secret: KubeObject, mask: (object: KubeObject) => KubeObject
   };
 }
 
-/** A shorter value would blot out ordinary words, and so give itself away. */
+/** Masking a shorter value would also mask ordinary words, which would reveal the value. */
 const MIN_SCRUBBED_LENGTH = 4;
 
 /** `message` without the values of any Secret among `objects`. Servers, webhooks and scripts quote what they saw. */

@@ -107,7 +107,7 @@ export function byCondition(type: string): (object: KubeObject) => ResourceHealt
   };
 }
 
-/** For kinds that report one word. A word that is not listed means that work goes on. */
+/** For kinds whose status is one word. A word that is not listed means Progressing. */
 export function byPhase(
   phases: Readonly<Record<string, HealthStatus>>,
   field = "phase",

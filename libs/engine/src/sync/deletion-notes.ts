@@ -19,9 +19,9 @@ const OTHER_REASON = "it is protected, and the app's diff says by what";
 export interface HeldObjects<Objects> {
   /** The digest of a large prune, or the start of the operation or deletion that needs confirming. */
   readonly hold: string;
-  /** All that goes once the hold is approved. */
+  /** The objects that are deleted once the hold is approved. */
   readonly doomed: Objects;
-  /** Those that ask for confirmation. */
+  /** The objects whose deletion needs a confirmation. */
   readonly guarded: Objects;
 }
 

@@ -84,7 +84,7 @@ export function planCascade(
         return { kind: "confirm", message: `waiting for confirmation to delete ${name}` };
       const message = `waiting for ${describeHold(ruling)} before deleting ${name}: ${ruling.reason}`;
       if (ruling.on === "cache") return { kind: "wait", message };
-      // All else goes first, since the other app may be waiting for some of it in turn.
+      // The other objects are deleted first, since the app that claims this one may be waiting for their deletion.
       last ??= { kind: "wait", message };
       continue;
     }

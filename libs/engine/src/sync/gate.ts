@@ -192,7 +192,7 @@ function claims(request: Case, around: Surroundings): Ruling | undefined {
   return undefined;
 }
 
-/** A Namespace or a CRD may go only if everything that would go with it may. */
+/** A Namespace or a CRD may be deleted only if every object that Kubernetes would delete with it may be. */
 function contents({ purpose, address, seen }: Case, around: Surroundings): Ruling | undefined {
   if (!isContainer(address)) return undefined;
   const defined = isCrdKind(address) ? kindDefinedBy(seen.live) : undefined;

@@ -28,7 +28,7 @@ export function advanceHandoffs(round: Round): void {
   }
 }
 
-/** The owner has acted on the plan that told it to let go, and reports no grant. */
+/** Whether the owner has seen the plan that told it to release the cluster, and no longer reports a grant. */
 function hasReleased(server: string, { releaseFrom }: Assignment, { record }: Shard): boolean {
   if (releaseFrom === undefined || record.planSequence < releaseFrom) return false;
   return record.report.clusters[server]?.epoch === undefined;
@@ -38,7 +38,7 @@ function noteLoss(round: Round, server: string, assignment: Assignment, owner: S
   if (isSetAside(assignment) || (owner.record.state === "left" && assignment.next)) return;
   const eviction = evictionOf(round, owner);
   const reason = eviction?.reason ?? (owner.record.state === "left" ? "shard-left" : "shard-lost");
-  // A retry whose shard failed for some other cause goes back to waiting.
+  // If a shard fails for another cause while it retries a quarantined cluster, the cluster returns to quarantine.
   if (assignment.quarantine)
     round.update(server, { reason: "quarantine", detail: assignment.quarantine.detail });
   else round.update(server, { reason, detail: eviction?.detail });
@@ -83,7 +83,7 @@ function shouldRelease(round: Round, server: string, owner: Shard): boolean {
   return successors.map((id) => hasWarmSuccessor(round, server, id, owner)).every(Boolean);
 }
 
-/** The new assignments of a cluster that wait for its former ones to let go. */
+/** The new assignments of a cluster that wait until its former ones are released. */
 export function waitingIds(round: Round, server: string): string[] {
   return round
     .idsOf(server)

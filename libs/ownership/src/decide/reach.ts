@@ -42,7 +42,7 @@ function consultPeer(
   const turn = Math.floor(unreachableMs / PROBER_TURN_MS);
   const peers = [...round.working.values()].filter((shard) => shard !== owner);
   const roomy = peers.filter(hasRoom);
-  // A peer without room is used only once each peer with room has had its turn.
+  // A peer without room is tried only after every peer with room has been.
   const eligible = turn < roomy.length ? roomy : peers;
   if (prober && eligible.includes(prober) && prober.record.report.reach[server]) {
     if (round.heldForMs(`reachable ${server} ${prober.leaseId}`) < CONFIRM_MS) return;

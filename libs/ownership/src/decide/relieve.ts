@@ -10,7 +10,7 @@ import { roomOf, type Shard } from "./shards.ts";
 const CROWDED_MS = 15_000;
 /** Resident memory has peaks, and is slow to fall after a cluster has left. */
 const FULL_MS = 60_000;
-/** How long the need at which a shard was full stands in for its room. */
+/** For this long, the memory need at which a shard reported itself full is used as its capacity. */
 const FULL_MARK_MS = 6 * 3_600_000;
 const MIB = 2 ** 20;
 

@@ -21,7 +21,7 @@ export type Standing =
   | "silent"
   /** Revoked, but it may still be writing. */
   | "fencing"
-  /** It can write no more. */
+  /** The shard can no longer write. */
   | "gone";
 
 /** One lease, judged. */

@@ -72,7 +72,7 @@ export type FullMark = { readonly needBytes: number; readonly untilMs: number };
 export type Memory = {
   /** Since when each watched condition has held. */
   readonly since: ReadonlyMap<string, number>;
-  /** By server: until when it is not moved by choice. */
+  /** By server, the time until which the cluster is left out of optional moves and splits. */
   readonly restingUntil: ReadonlyMap<string, number>;
   /** When each optional move of the last minute began. */
   readonly moveStarts: readonly number[];

@@ -114,7 +114,7 @@ export class Holdings {
     return reports;
   }
 
-  /** Holds back every write, or lets them go again, without giving up any cluster. */
+  /** Suspends or resumes all writes, without giving up any cluster. */
   hold(held: boolean): void {
     this.#held = held;
     this.#steer();

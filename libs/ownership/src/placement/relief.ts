@@ -5,7 +5,7 @@ export type Resident = {
   readonly server: string;
   readonly size: Size;
   readonly movable: boolean;
-  /** Its Secret prefers this shard, so it is the last to go. */
+  /** The cluster's Secret prefers this shard, so the cluster is the last to be moved away. */
   readonly preferred: boolean;
 };
 

@@ -5,7 +5,7 @@ export type Stored<Value> = {
   readonly key: string;
   readonly revision: number;
   readonly value: Value;
-  /** By the store's wall clock. A read gives it, and a notice does not. */
+  /** By the store's wall clock. It is set on the result of a read, but not on a change notification. */
   readonly storedAtMs?: number;
 };
 
@@ -48,7 +48,7 @@ export function leaseIdOf(key: string): string {
   return key.slice(key.lastIndexOf(".") + 1);
 }
 
-/** The name of this life of the store. Whoever finds it empty names it. */
+/** A random id that changes when the store is wiped. The first process to find the store empty writes it. */
 export async function storeIdentity(store: FleetStore, randomId: () => string): Promise<string> {
   const found = await store.identity.get(IDENTITY_KEY);
   if (found) return found.value.id;

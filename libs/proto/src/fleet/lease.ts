@@ -40,7 +40,7 @@ const shardReportSchema = z.object({
   roomBytes: z.number().optional(),
   /** Near its memory budget, so it is given clusters only if every shard is. */
   full: z.boolean().optional(),
-  /** It can serve a part of a cluster. Coordinators that know no `partsRevision` go by this. */
+  /** The shard can serve a part of a cluster. Coordinators that do not know `partsRevision` read this instead. */
   servesParts: z.boolean().optional(),
   /** Its release's `PARTS_REVISION`. No cluster is split while a member of the fleet has a lower one than the leader. */
   partsRevision: z.number().optional(),

@@ -18,7 +18,7 @@ const assignmentSchema = z.object({
   owner: z.string().optional(),
   /** The lease that is warming its cache in order to take over. */
   next: z.string().optional(),
-  /** The plan that told the owner to let go. Only a new epoch clears it. */
+  /** The plan that told the owner to release the cluster. Only a new epoch clears it. */
   releaseFrom: z.number().optional(),
   /** Why the cluster is moving or has no owner. */
   reason: z.string().optional(),

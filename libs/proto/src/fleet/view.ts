@@ -55,7 +55,9 @@ const assignmentViewSchema = z.object({
   lastShard: z.string().optional().describe("While it has no owner, the shard that served it last."),
   movingTo: z.string().optional(),
   epoch: z.number().describe("Rises with every change of owner."),
-  cache: cacheStateSchema.optional().describe("As its owner says. Absent while that shard is silent."),
+  cache: cacheStateSchema
+    .optional()
+    .describe("As the owning shard reports it. Absent while that shard is silent."),
   reachable: z.boolean().optional().describe("Whether it answered its owner's latest probe."),
   cacheAgeMs: z.number().optional().describe("How long ago its owner last heard from it."),
   apps: z.number(),

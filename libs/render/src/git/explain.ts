@@ -1,6 +1,6 @@
 import { RepoError } from "@flotilla/runtime";
 
-/** Says what git's words mean for someone who configures a repository through Secrets. */
+/** Rewrites Git's error for someone who configures a repository through Secrets. */
 export function explainGitError(error: unknown): never {
   if (!(error instanceof RepoError)) throw error;
   const message = error.message

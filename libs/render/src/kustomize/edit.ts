@@ -37,7 +37,7 @@ export function withPatches(kustomization: Kustomization, { patches = [] }: Kust
   return { ...kustomization, patches: [...own, ...patches] };
 }
 
-/** Says what the words of `kustomize edit` mean for someone who writes an Application. */
+/** Rewrites an error of `kustomize edit` for someone who writes an Application. */
 export function explainEdit(error: unknown): never {
   if (!(error instanceof RepoError)) throw error;
   const message = error.message

@@ -101,7 +101,7 @@ export class DiskStore {
   #remove(entry: Entry): void {
     this.#bytes -= entry.bytes;
     entry.bytes = 0;
-    // What cannot be removed now goes with the whole folder at exit.
+    // A directory that cannot be removed now is removed with the whole folder at exit.
     rm(entry.directory, { recursive: true, force: true }).catch(() => undefined);
   }
 }

@@ -161,7 +161,7 @@ export class Toolbox {
     const { lanes, memory, pool, givesWay } = this.shared;
     const { first, largest } = sharesOf(memory.toolBytes, this.options.limits, job.run.starts ? 2 : 1);
     const { signal, release } = childScope(...this.signals);
-    // It waits for its turn outside its lane, where it takes no other render's place.
+    // A job waits for memory before it enters its lane, so that it does not block another render meanwhile.
     const inTurn = (queue: Queue, share: Share): Promise<Result> =>
       pool.inTurn(queue, share.bytes, signal, () =>
         lanes.run(job.lane, signal, () =>

@@ -54,7 +54,7 @@ class PackedBody implements Body {
     return brotliDecompressSync(Buffer.from(this.#packed(), "latin1"), { chunkSize }).toString();
   }
 
-  /** One parse serves until the next full garbage collection that finds nobody using it. */
+  /** The parsed value is reused until a full garbage collection finds no reference to it. */
   parse<Value>(): Value {
     this.#packed();
     return (this.#parsed?.deref() ?? this.remember(JSON.parse(this.text()))) as Value;

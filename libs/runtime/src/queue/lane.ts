@@ -107,7 +107,7 @@ export class QueueLane implements LaneControl {
     };
   }
 
-  /** By key, since when its job has had nothing to show and nothing to blame. */
+  /** By key, since when its job has made no progress without waiting on a cluster, a source or the hub. */
   unexplained(): Map<string, number> {
     const since = new Map(this.#timedOut);
     for (const [key, { unexplainedSinceMs }] of this.#running) {

@@ -83,7 +83,7 @@ export class Deletions {
       counted.length > 0 &&
       hold?.digest === digest &&
       set.metadata.annotations?.[DELETIONS_APPROVED_ANNOTATION] === digest;
-    // An approval of another list must not lie in wait until that list comes up again.
+    // An approval of another list is removed, or it would approve that list if it came up again later.
     if (!isApproved) await clearAnnotation(store, set, DELETIONS_APPROVED_ANNOTATION);
     if (unwanted.length === 0) return { kind: "decided", hold: undefined };
     if (limits.enabled && !isApproved && hold?.digest === digest && counted.length === unwanted.length)

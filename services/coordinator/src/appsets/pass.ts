@@ -1,8 +1,33 @@
-import { advanceRollout, asItStands, type BrakeLimits, type CompleteGeneration, candidatesOf, describeIdlePolicy, holdOf, isRolling, limitsFor, nextStatus, type Plan, type Problem, planSet, type Report, type Rollout, stepsOf, withRollout } from "@flotilla/appset";
+import {
+  advanceRollout,
+  asItStands,
+  type BrakeLimits,
+  type CompleteGeneration,
+  candidatesOf,
+  describeIdlePolicy,
+  holdOf,
+  isRolling,
+  limitsFor,
+  nextStatus,
+  type Plan,
+  type Problem,
+  planSet,
+  type Report,
+  type Rollout,
+  stepsOf,
+  withRollout,
+} from "@flotilla/appset";
 import { changesBetween } from "@flotilla/engine";
-import { type Application, type ApplicationSetStatus, ArgoAnnotation, qualifiedName, ROLLOUT_REQUEST_ANNOTATION, rolloutRecordOf } from "@flotilla/proto";
+import {
+  type Application,
+  type ApplicationSetStatus,
+  ArgoAnnotation,
+  qualifiedName,
+  ROLLOUT_REQUEST_ANNOTATION,
+  rolloutRecordOf,
+} from "@flotilla/proto";
 import { type Clock, describeError, type Outcome } from "@flotilla/runtime";
-import { type DeletionRequest, Deletions } from "./deletions.ts";
+import type { DeletionRequest, Deletions } from "./deletions.ts";
 import { PausedWrites } from "./paused-writes.ts";
 import type { SetWorld } from "./ports.ts";
 import { driveRollout, stopSyncs } from "./rollouts.ts";
@@ -105,7 +130,7 @@ export class Pass {
       );
       this.#report = { ...this.#report, problem: { reason: "ApplicationValidationError", message } };
     }
-    // The brake judges the deletions as a whole, so none goes while one is paused.
+    // The brake judges the deletions as a whole, so no app is deleted while one of them is paused.
     if (unwanted.filter(isPaused).length > 0) deletions.forget(qualifiedName(set));
     else if (!plan.hasIllegalName) await this.#delete(request);
     this.#report = { ...this.#report, paused: paused.describe() };

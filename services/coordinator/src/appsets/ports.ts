@@ -14,7 +14,7 @@ export interface SetWorld extends Pick<PlanInput, "jqPaths"> {
   /** The set's Applications, by name, as the watch shows them. */
   owned(set: ApplicationSet): ReadonlyMap<string, Application>;
   validator(): PlanInput["validate"];
-  /** The words of a pause that covers an Application with this spec now, if one does. */
+  /** The description of a pause that now covers an Application with this spec, if there is one. */
   pauseOver?(spec: Application["spec"]): string | undefined;
   sources(set: ApplicationSet, freshness: Freshness, signal: AbortSignal): Sources;
 }

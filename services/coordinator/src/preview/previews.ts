@@ -51,7 +51,7 @@ export class Previews {
     this.#repo = createPreviewClient(context);
   }
 
-  /** `signal` aborts when the caller goes. */
+  /** `signal` aborts when the caller disconnects. */
   async preview(query: ApiPreviewQuery, caller: Caller, signal: AbortSignal): Promise<ApiPreview> {
     const { hub, clock } = this.context;
     const problem = hub.problem() ?? hub.settingsProblem;

@@ -31,7 +31,7 @@ export interface Run {
   readonly stored: Stored;
   readonly diffs: Diffs;
   readonly maySeeFleet: boolean;
-  /** Aborts at the deadline, and when the caller goes. */
+  /** Aborts at the deadline, and when the caller disconnects. */
   readonly signal: AbortSignal;
   /** Whether the caller may read the app or set. */
   isVisible(subject: Name): Promise<boolean>;

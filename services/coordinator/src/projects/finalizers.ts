@@ -5,7 +5,7 @@ import type { CoordinatorContext } from "../context.ts";
 
 const CHECK_INTERVAL_MS = 2_000;
 
-/** Lets a deleted AppProject go once no Application uses it. Runs until `term` aborts. */
+/** Removes the finalizer of a deleted AppProject once no Application uses it. Runs until `term` aborts. */
 export async function releaseProjects(context: CoordinatorContext, term: AbortSignal): Promise<void> {
   while (!term.aborted) {
     try {

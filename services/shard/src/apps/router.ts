@@ -203,7 +203,7 @@ export class AppRouter {
     return !routed.isWhole && this.#isCovered(routed.app, routed.server);
   }
 
-  /** Lets go of the apps that are no longer this shard's. It needs no request. */
+  /** Drops the apps that are no longer this shard's. It sends no request. */
   #reroute(): void {
     this.#watch.revise((routed) => {
       if (!routed.app) return routed;

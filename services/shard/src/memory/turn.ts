@@ -65,7 +65,7 @@ export class Turn {
   /** The last user to end keeps the turn for `keepMs`, for work that is about to follow. */
   end(keepMs: number): void {
     this.#users--;
-    // A turn that is too small would stand in the way of the larger one that was asked for.
+    // If a larger turn has been asked for, this one is given back at once, since it would block the larger one.
     this.#keepFor(this.#asked ? 0 : keepMs);
   }
 

@@ -68,7 +68,7 @@ export class Part {
       (seen && !this.holds(seen)) ||
       (compared && !spanHolds(this.span, positionOf(app, compared.namespace ?? "")));
     if (wasElsewhere) {
-      // It may bring claims that it raised there, and that a ruling here has not seen.
+      // The app may bring claims from its former part, which this part's deletion gate has not seen.
       this.#announce(this.#neighbours.put(app));
       this.#awaitFormerPart(key);
     }
@@ -79,7 +79,7 @@ export class Part {
   remove(key: string): boolean {
     this.#tenures.get(key)?.end();
     const seen = this.neighbours.get(key);
-    // It may be created again in this part, before its former shard has heard that it went.
+    // The app may be created again in this part before its former shard has seen the deletion.
     if (seen && !this.holds(seen)) this.#awaitFormerPart(key);
     const change = this.#neighbours.remove(key);
     this.#announce(change);

@@ -4,7 +4,7 @@ import type { Outcome, Write, WriteResult } from "../core/effects.ts";
 export interface BatchRun {
   readonly clock: Clock;
   readonly concurrency: number;
-  /** No write starts while this holds, once one has. What is left over is in the next plan. */
+  /** Once this is true no further write starts, unless none has started yet. The next plan covers the rest. */
   isOver(): boolean;
   perform(write: Write): Promise<WriteResult>;
   /** Called as each write ends, so that nothing is lost if a later one throws. */

@@ -14,7 +14,7 @@ import { assertCreatable, deleteObject, type ObjectCall, releaseHook } from "../
 import { toFailure } from "./failure.ts";
 import type { ClusterPort, Ports } from "./ports.ts";
 
-/** The API server needs a moment to serve a new CRD, or to let go of a deleted object. */
+/** The API server needs a moment to serve a new CRD, or to finish deleting an object. */
 const SHORT_WAIT = { tries: 50, intervalMs: 100 };
 const DONE: WriteResult = { kind: "done" };
 const OUTDATED: WriteResult = { kind: "outdated" };

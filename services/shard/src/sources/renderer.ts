@@ -35,7 +35,7 @@ export class Renderer implements RendererPort {
   ) {}
 
   async render(call: RenderCall, signal: AbortSignal): Promise<RenderReply | MeasuredRender> {
-    // What a person waits for does not queue behind a repository's routine lookups.
+    // A render that a person has requested does not queue behind the repository's routine lookups.
     const key = `${call.isRequested} ${call.target.sources.map(({ repoURL }) => repoURL).join(" ")}`;
     const reply = await this.#open.run(key, signal, () =>
       this.repo.renderWithin(this.#request(call), signal),

@@ -16,7 +16,7 @@ export const manifestsRoute: Route = route({
   needs: ({ namespace, name }) => onApps("get", namespace, name),
   async handle(call) {
     const app = await findApp(call);
-    // What Redis holds then is from an earlier commit, and nothing would say so.
+    // While the app cannot be compared, Redis holds the manifests of an earlier commit, which would look current.
     const problem = comparisonProblem(app);
     if (problem) return { total: 0, items: [], problem };
     const present = (await readManagedResources(call.sources, app, call.signal))

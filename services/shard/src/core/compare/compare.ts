@@ -60,7 +60,7 @@ function compareDesired(
 ): Compared | DiffQuestion {
   const { denial, answers, verdicts, renders } = context;
   const { key, address, manifest } = placed;
-  // What the project denies is not the app's to look at.
+  // An object that the project denies is not read, so that its live state is not shown through this app.
   const denied = denial(address) !== undefined;
   const present = denied ? undefined : live.present.get(key);
   const base = {

@@ -15,7 +15,7 @@ import { asksToConfirmDeletion } from "../sources/rendered.ts";
 
 /** What a reconcile needs to know of a live object, so that an unchanged one is never parsed again. */
 export interface LiveFacts {
-  /** They hold for the body with this digest, and for this `factsBasis`. */
+  /** The facts are valid for the body with this digest, and for this `factsBasis`. */
   readonly digest: string;
   readonly basis: string;
   /** The app that tracks it. */

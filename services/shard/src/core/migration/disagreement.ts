@@ -1,5 +1,12 @@
 import { describeAddress, isSamePinned } from "@flotilla/engine";
-import { type Application, type ResourceStatus, resourceKey, type ShadowDiff, shortRevision, some } from "@flotilla/proto";
+import {
+  type Application,
+  type ResourceStatus,
+  resourceKey,
+  type ShadowDiff,
+  shortRevision,
+  some,
+} from "@flotilla/proto";
 import type { Admitted } from "../admission.ts";
 import type { Compared } from "../compare/verdict.ts";
 import { type Again, ask, isAgain } from "../decision.ts";
@@ -8,7 +15,13 @@ import type { Desired } from "../sources/placed.ts";
 import { NEVER } from "../sources/render-state.ts";
 import type { Assessment } from "../status/assess.ts";
 import { managedResource } from "../status/managed-resource.ts";
-import { causeOf, type Difference, describeDifferences, differencesIn, differingPaths } from "./differences.ts";
+import {
+  causeOf,
+  type Difference,
+  describeDifferences,
+  differencesIn,
+  differingPaths,
+} from "./differences.ts";
 import { lastCompared } from "./last-compared.ts";
 import { shortDigest } from "./short-digest.ts";
 
@@ -28,7 +41,7 @@ export const ARGO_SLOWEST_MS = 330_000;
 /** The diffs of one app travel in one message, and are kept for as long as it differs. */
 const MAX_DIFF_CHARACTERS = 256 * 1024;
 
-/** A disagreement whose cause is its wording, less what names the app. */
+/** A disagreement whose cause is a digest of its reason without the app's name, so that like causes group. */
 export function plainly(reason: string, app: Application, patienceMs?: number): Disagreement {
   return { reason, cause: shortDigest(reason.replaceAll(app.metadata.name, ""), 8), patienceMs };
 }

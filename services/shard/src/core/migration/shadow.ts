@@ -116,7 +116,7 @@ function catchUp(context: Admitted): Again | undefined {
   return again && { ...again, memory: { ...memory, shadow: { ...memory.shadow, lookedUpFor: theirs } } };
 }
 
-/** Why the status is not Argo CD's last word on the app as it is now. */
+/** Why Argo CD's status may not yet describe the app as it is now. */
 function argoIsBehind(app: Application): string | undefined {
   const { metadata, spec, status } = app;
   if (metadata.deletionTimestamp) return "the app is being deleted";

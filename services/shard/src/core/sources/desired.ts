@@ -129,7 +129,7 @@ function localDesired(context: Admitted, target: Pinned, texts: readonly string[
   }
 }
 
-/** An outage that nobody asked about leaves a good status as it is, for a while. */
+/** Whether a good status is kept during a short outage of the source. A requested refresh ends the grace. */
 function isInGrace({ app, requests, renders, nowMs }: Admitted, failure: RenderFailure): boolean {
   const sync = app.status?.sync;
   return (

@@ -21,7 +21,7 @@ import { healDeployed } from "./heal-deployed.ts";
 import { type Automation, backoffBlocker, windowHold } from "./starting.ts";
 import { stayStopped } from "./stopped.ts";
 
-/** Manifests older than this are looked up again before anything is pruned on their word. */
+/** Manifests older than this are looked up again before a prune relies on them. */
 const PRUNE_FRESHNESS_MS = 5_000;
 
 /** The deployed revision's manifests are kept only for as long as the app differs from the latest. */

@@ -43,7 +43,7 @@ export function applyBrake(
   if (doomed.every(({ uid }) => approved.has(shortId(uid)))) return { kind: "pass", isApproved: false };
   const results = running?.syncResult?.resources ?? [];
   const hasWritten = results.length > 0 || (running?.retryCount ?? 0) > 0;
-  // What this sync creates does not count: a wrong path swaps one whole app for another.
+  // Objects that this sync has created do not count as kept, since a wrong path replaces one whole app with another.
   const isKept = ({ placed, present }: Compared): boolean =>
     !!placed &&
     !!present &&

@@ -7,7 +7,7 @@ import { syncFields } from "../status/fields.ts";
 import { endOperation, runningOperation } from "./lifecycle.ts";
 import { terminated } from "./terminate.ts";
 
-/** What was synced to an app's old destination says nothing about its new one. */
+/** Notices a change of destination, after which earlier syncs no longer count as deployments. */
 export function noticeMove(snapshot: AppSnapshot, draft: Draft): Again | Draft {
   const { app, cluster, comparedServer } = snapshot;
   const before = app.status?.sync?.comparedTo?.destination;
