@@ -21,7 +21,7 @@ export type Stage = "argocd" | "taking" | "flotilla" | "releasing" | "paused";
 export const IN_CLUSTER_LABELS = { [SECRET_TYPE_LABEL]: "cluster" };
 const MAX_CONFLICTS = 10;
 
-export function stageOf(annotations: Readonly<Record<string, string>> = {}): Stage {
+function stageOf(annotations: Readonly<Record<string, string>> = {}): Stage {
   if (isTaken(annotations)) return "flotilla";
   if (!isPaused(annotations)) return "argocd";
   const moving = annotations[HANDOVER_ANNOTATION];

@@ -24,7 +24,7 @@ const SHRUNK = 0.75;
 const RECUT_GAIN = 0.9;
 
 /** Whether every shard that could be given a part serves it by the present rules. */
-export function maySplit(round: Round): boolean {
+function maySplit(round: Round): boolean {
   return (
     round.policy.minPartApps !== 0 &&
     [...round.shards.values()].every(

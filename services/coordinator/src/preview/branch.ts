@@ -12,7 +12,7 @@ const MAX_REPOSITORY_PARTS = 32;
 type Source = Pick<ApplicationSource, "repoURL" | "targetRevision" | "tagPrefix" | "chart">;
 
 /** HTTPS and SSH reach one repository by different ports. Two web servers on one host are different servers. */
-export function isSameRepository(a: string, b: string): boolean {
+function isSameRepository(a: string, b: string): boolean {
   const webPortOf = (url: string): string | undefined =>
     /^\s*https?:/i.test(url) && URL.canParse(url) ? new URL(url).port : undefined;
   if (repositoryName(a) !== repositoryName(b)) return false;

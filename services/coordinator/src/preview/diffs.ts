@@ -13,7 +13,7 @@ import { withHunks } from "../api/views/diff.ts";
 import { isDeleted, type ObjectChange } from "./objects.ts";
 
 /** In characters. */
-export const DIFF_LIMITS = { ofOne: 256 * 1024, ofAll: 8 * 1024 * 1024 };
+const DIFF_LIMITS = { ofOne: 256 * 1024, ofAll: 8 * 1024 * 1024 };
 const DELETIONS_LISTED = { usually: 200, whenFull: 5 };
 const MAX_LABEL_LENGTH = 400;
 /** An object is masked and compared in one turn of the loop that renews leadership. These keep that turn short. */

@@ -40,7 +40,7 @@ export function differencesIn(
 }
 
 /** The fields in which two objects differ. None are listed where there are too many to tell anything. */
-export function pathsBetween(before: unknown, after: unknown): string[] {
+function pathsBetween(before: unknown, after: unknown): string[] {
   const paths = differingPaths(before, after, "");
   return paths.length > MAX_PATHS ? [] : paths;
 }
