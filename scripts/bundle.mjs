@@ -2,12 +2,13 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { recordInputs } from "./bundle-inputs.mjs";
 import { CHEAP_SPREADS_BANNER, cheapSpreads } from "./cheap-spreads.mjs";
 
 const workers = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".worker.ts"));
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ["main.ts", ...workers]
     .map((file) => ({ in: join("src", file), out: basename(file, ".ts") }))
     .filter((entry) => existsSync(entry.in)),
@@ -33,4 +34,6 @@ await build({
   },
   plugins: [cheapSpreads],
   logLevel: "warning",
+  metafile: true,
 });
+recordInputs(Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)));

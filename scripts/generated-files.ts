@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { customResourceDefinitions } from "@flotilla/proto";
 import { dumpYaml } from "@flotilla/yaml";
+import { bundledPackages } from "./notice/packages.ts";
+import { noticeText } from "./notice/text.ts";
 
 const SERVICES = ["coordinator", "shard", "repo-server"] as const;
 const FLAG = /^ {2}(--\S+)(?: (.+))?\n {6}(.+?)(?: Default: (.+)\.)?$/gm;
@@ -11,7 +13,7 @@ export function generatedFiles(): Map<string, string> {
     `charts/flotilla/crds/${crd.metadata.name}.yaml`,
     `# Generated from libs/proto by \`npm run generate\`.\n${dumpYaml(crd)}`,
   ]);
-  return new Map([...crds, ["docs/settings.md", settingsPage()]]);
+  return new Map([...crds, ["docs/settings.md", settingsPage()], ["NOTICE", noticeText(bundledPackages())]]);
 }
 
 function settingsPage(): string {

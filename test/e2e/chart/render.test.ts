@@ -8,7 +8,7 @@ const pick = (objects, kind, component) =>
   objects.find((one) => one.kind === kind && one.metadata.name === `fleet-flotilla-${component}`);
 const set = (...pairs) => pairs.flatMap((pair) => ["--set", pair]);
 
-test("the CRDs and the settings page are what `npm run generate` writes", () => {
+test("the CRDs, the settings page and NOTICE are what `npm run generate` writes", () => {
   for (const [path, text] of generatedFiles()) expect(readFileSync(path, "utf8"), path).toBe(text);
 });
 

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -37,6 +37,7 @@ test.for([
   expect(readdirSync(join(realpathSync(command), "../../libs/cloud/dist"))).toEqual(
     expect.arrayContaining(["aws.worker.mjs", "azure.worker.mjs", "google.worker.mjs"]),
   );
+  expect(readFileSync(join(realpathSync(command), "../../NOTICE"), "utf8")).toContain("\nreact-dom ");
 
   const port = await freePort();
   const args = ["up", "--port", `${port}`];
