@@ -20,6 +20,7 @@ export interface CommandLine {
 /** Under /sys/fs/cgroup, for cgroup v2 and then v1. */
 const PEAK_FILES = ["memory.peak", "memory/memory.max_usage_in_bytes"];
 const EVENT_FILES = ["memory.events", "memory/memory.oom_control"];
+export const CGROUP_MEMORY_FILES = [...PEAK_FILES, ...EVENT_FILES];
 const SYSTEM_FOLDERS = ["/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"];
 const PROBE_LIMIT_MIB = 64;
 
@@ -30,7 +31,7 @@ echo $! > "$0/pid.new" && mv "$0/pid.new" "$0/pid"
 wait $!
 status=$?
 mkdir -p "$0/memory"
-for file in ${[...PEAK_FILES, ...EVENT_FILES].join(" ")}; do
+for file in ${CGROUP_MEMORY_FILES.join(" ")}; do
   [ ! -e "/sys/fs/cgroup/$file" ] || cat "/sys/fs/cgroup/$file" > "$0/$file"
 done
 exit $status
@@ -96,11 +97,16 @@ export class MemoryContainer {
   /** The counters of the latest run, while it lasts and after it has ended. */
   memory(): CgroupMemory {
     const folders = [this.#state, `/proc/${this.pid}/root/sys/fs/cgroup`];
-    const peak = readFirst(folders, PEAK_FILES);
-    const kills = /^oom_kill (\d+)$/m.exec(readFirst(folders, EVENT_FILES) ?? "")?.[1];
-    if (!peak || !kills) throw new Error("The container's cgroup reports no peak or no count of OOM kills");
-    return { peakMiB: Number(peak) / 2 ** 20, oomKills: Number(kills) };
+    return parseCgroupMemory(`${readFirst(folders, PEAK_FILES)}\n${readFirst(folders, EVENT_FILES)}`);
   }
+}
+
+/** Reads the joined text of those `CGROUP_MEMORY_FILES` that exist. */
+export function parseCgroupMemory(text: string): CgroupMemory {
+  const peak = /^\d+$/m.exec(text)?.[0];
+  const kills = /^oom_kill (\d+)$/m.exec(text)?.[1];
+  if (!peak || !kills) throw new Error("The container's cgroup reports no peak or no count of OOM kills");
+  return { peakMiB: Number(peak) / 2 ** 20, oomKills: Number(kills) };
 }
 
 /** The top-level folders that hold the system, Flotilla, the programs on PATH and temporary files. */

@@ -86,6 +86,15 @@ export const PROGRAMS = {
   nginx: program({ id: "nginx", debian: "nginx" }, "-v", /nginx\/1\.(2[2-9]|[3-9]\d)\./, "1.22 or later"),
   gitea: program(fromConda("gitea=1.25.5"), "--version", /gitea version/i, "any version"),
   argocd: program(fromConda("argocd-cli=3.4.3"), "version --client --short", /v3\.4\./, "3.4"),
+  syft: program(fromConda("syft=1.44.0"), "version", /^Version: +1\./m, "1.x"),
+  actionlint: program(
+    fromConda("actionlint=1.7.12"),
+    "-version",
+    /^v?1\.(7\.([7-9]|\d\d)|[89]|\d\d)/,
+    "1.7.7 or later",
+  ),
+  shellcheck: program(fromConda("shellcheck=0.11.0"), "--version", /^version: /m, "any version"),
+  micromamba: program(fromConda("micromamba=2.9.0"), "--version", /^2\./, "2.x"),
 } as const satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;

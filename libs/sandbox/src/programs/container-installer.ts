@@ -9,14 +9,16 @@ const MICROMAMBA_IMAGE = "mambaorg/micromamba:2.3.2";
 const PREFIX = "/tmp/programs";
 
 /** Copies programs out of a container. They then run as plain processes, like all the others. */
-export const containerInstaller: Installer = {
+export const containerInstaller = (micromambaImage = MICROMAMBA_IMAGE): Installer => ({
   source: "a container",
   offers: (group) => process.platform === "linux" && (group.conda ?? group.image) !== undefined,
   async install(group, folder) {
-    const { GenericContainer } = await import("testcontainers");
+    const { GenericContainer } = await import("testcontainers").catch((cause: unknown) => {
+      throw new Error("this needs the npm package testcontainers, which only a checkout installs", { cause });
+    });
     const container = await (group.image
       ? new GenericContainer(group.image.name)
-      : new GenericContainer(MICROMAMBA_IMAGE).withCommand(["sleep", "infinity"])
+      : new GenericContainer(micromambaImage).withCommand(["sleep", "infinity"])
     ).start();
     try {
       if (!group.image) {
@@ -36,4 +38,4 @@ export const containerInstaller: Installer = {
       await container.stop();
     }
   },
-};
+});

@@ -19,7 +19,7 @@ export function findProgram(name: ProgramName): Promise<string> {
     lastSearch.then(() =>
       locateProgram(program.file ?? name, program, {
         cacheFolder: cacheFolder(),
-        installers: [condaInstaller, debianInstaller, containerInstaller],
+        installers: [condaInstaller, debianInstaller, containerInstaller()],
         report: (progress) => console.error(progress),
       }),
     );
