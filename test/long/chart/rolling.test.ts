@@ -52,8 +52,12 @@ test.each([
   const { objects, namespace } = world;
   const run = releaseIn(world);
   const secondStores = [];
+  /** Released shards and coordinators that were running when a server started that refuses their token. */
+  const cutOff = [];
   const kubelet = new Kubelet(world, (pod) => {
     if (pod.spec.containers[0].name !== "nats") return;
+    for (const writer of [...kubelet.running("shard"), ...kubelet.running("coordinator")])
+      if (!isReleased(pod) && isReleased(writer.pod)) cutOff.push(writer.service.name);
     // One server of an old cluster may outlive the others, but it takes two to hold a store.
     const rivals = kubelet.running("nats").filter((other) => serversOf(other.pod) !== serversOf(pod));
     if (rivals.some((rival) => rivals.length > serversOf(rival.pod) / 2))
@@ -105,9 +109,7 @@ test.each([
   if (isHeldBack) {
     const { shards } = await api("fleet");
     expect(shards.find(({ id }) => id === DRAINED)).toMatchObject({ state: "drained", clusters: [] });
-    for (const { pod, service } of kubelet.runs)
-      if (isReleased(pod) && /shard|coordinator/.test(service.name))
-        expect(service.logs(), service.name).not.toMatch(/Authorization Violation|connection was lost/i);
+    expect(cutOff).toEqual([]);
   }
 
   await rollOut("rollback", "rollback", "1");
