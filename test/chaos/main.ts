@@ -160,8 +160,9 @@ async function joinDuringRollout(
 }
 
 function growing(trends: readonly MemoryTrend[]): string[] {
+  // A quarter without samples has no median, and fails too.
   return trends
-    .filter(({ quartersMiB: [, second = 0, , last = 0] }) => last > second * ALLOWED_GROWTH)
+    .filter(({ lastingMiB: [, second = 0, , last = Number.NaN] }) => !(last <= second * ALLOWED_GROWTH))
     .map(
       ({ name }) =>
         `${name} grew by more than ${Math.round((ALLOWED_GROWTH - 1) * 100)}% after the second quarter`,
@@ -207,7 +208,7 @@ async function runChaos(
 
   const lengthMs = flags.minutes * 60_000;
   const plan = planFaults(fleet.faults, new Random(`${flags.seed}/faults`), lengthMs);
-  const memory = watchMemory(fleet.survivors, AbortSignal.timeout(lengthMs));
+  const memory = watchMemory(fleet.survivors, lengthMs);
   const [stalls] = await Promise.all([
     inflictAll(plan, progress),
     keepChanging(workload, new Random(`${flags.seed}/changes`), lengthMs),
@@ -272,8 +273,10 @@ async function runChaos(
       "\n  ",
     ),
   );
-  for (const { name, quartersMiB } of memory())
-    console.log(`${name}, MiB by quarter: ${quartersMiB.map(Math.round).join(", ")}`);
+  for (const { name, quartersMiB, lastingMiB } of memory()) {
+    const [resident, lasting] = [quartersMiB, lastingMiB].map((each) => each.map(Math.round).join(", "));
+    console.log(`${name}, MiB by quarter: ${resident}; without the young generation: ${lasting}`);
+  }
   console.log(`The logs are in ${await keepEvidence(world, events, flags.seed)}.\n`);
   return {
     "there were prunes, hooks and takeovers from a stalled shard":

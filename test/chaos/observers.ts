@@ -43,19 +43,40 @@ export interface MemoryTrend {
   readonly name: string;
   /** Median resident memory in each quarter of the run. */
   readonly quartersMiB: readonly number[];
+  /**
+   * The same without V8's young generation. That has a fixed limit and cannot leak, but it shrinks whenever a
+   * process is idle, which alone moves a shard's resident memory by 15 MiB.
+   */
+  readonly lastingMiB: readonly number[];
 }
 
-/** Samples resident memory until `signal` aborts. */
-export function watchMemory(services: readonly Service[], signal: AbortSignal): () => MemoryTrend[] {
-  const series = services.map((service) => ({ service, samples: [] as number[] }));
-  every(systemClock, 2_000, signal, () => {
-    for (const { service, samples } of series) samples.push(usageOf(service.pid).residentMiB);
+const SAMPLE_INTERVAL_MS = 5_000;
+
+/** Samples memory for `lengthMs`. A process that is frozen for too long to answer gives no sample. */
+export function watchMemory(services: readonly Service[], lengthMs: number): () => MemoryTrend[] {
+  const startMs = performance.now();
+  const samples: { service: Service; quarter: number; resident: number; lasting: number }[] = [];
+  every(systemClock, SAMPLE_INTERVAL_MS, AbortSignal.timeout(lengthMs), () => {
+    const quarter = Math.floor((4 * (performance.now() - startMs)) / lengthMs);
+    for (const service of services)
+      service.metric("nodejs_heap_space_size_total_bytes", { space: "new" }).then(
+        (youngBytes = Number.NaN) => {
+          const resident = usageOf(service.pid).residentMiB;
+          samples.push({ service, quarter, resident, lasting: resident - youngBytes / 2 ** 20 });
+        },
+        () => undefined,
+      );
   });
-  return () =>
-    series.map(({ service, samples }) => ({
-      name: service.name,
-      quartersMiB: [0, 1, 2, 3].map((quarter) =>
-        median(samples.slice((samples.length * quarter) / 4, (samples.length * (quarter + 1)) / 4)),
+  const medians = (service: Service, field: "resident" | "lasting"): number[] =>
+    [0, 1, 2, 3].map((quarter) =>
+      median(
+        samples.filter((one) => one.service === service && one.quarter === quarter).map((one) => one[field]),
       ),
+    );
+  return () =>
+    services.map((service) => ({
+      name: service.name,
+      quartersMiB: medians(service, "resident"),
+      lastingMiB: medians(service, "lasting"),
     }));
 }
