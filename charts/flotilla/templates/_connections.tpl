@@ -41,7 +41,7 @@
 {{- if $.Values.nats.bundled }}
 - { name: FLOTILLA_NATS_USER, value: {{ $role }} }
 {{ include "flotilla.natsPasswordEnv" (list $ $role "FLOTILLA_NATS_PASSWORD" "") }}
-{{- /* Only a server of the last release reads the token, during an upgrade or a rollback. It grants everything there. */}}
+{{- /* Only a server of release 0.1.0 reads the token, during an upgrade or a rollback. It grants everything there. */}}
 {{- if ne $role "repo-server" }}
 {{ include "flotilla.secretEnv" (list "FLOTILLA_NATS_TOKEN" $generated "nats-token" false) }}
 {{- end }}

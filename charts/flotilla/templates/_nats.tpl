@@ -69,7 +69,7 @@ cluster {
   name: flotilla
   listen: 0.0.0.0:6222
   no_advertise: true
-  {{- /* Servers of the last release use this password too, and must join these during an upgrade or a rollback. */}}
+  {{- /* Servers of release 0.1.0 use this password too, and must join these during an upgrade or a rollback. */}}
   authorization { user: route, password: $TOKEN }
   routes: [
     {{- range until (int .Values.nats.replicas) }}
