@@ -160,7 +160,7 @@ async function joinDuringRollout(
 }
 
 function growing(trends: readonly MemoryTrend[]): string[] {
-  // A quarter without samples has no median, and fails too.
+  // A quarter without samples has no figure, and fails too.
   return trends
     .filter(({ lastingMiB: [, second = 0, , last = Number.NaN] }) => !(last <= second * ALLOWED_GROWTH))
     .map(
@@ -275,7 +275,7 @@ async function runChaos(
   );
   for (const { name, quartersMiB, lastingMiB } of memory()) {
     const [resident, lasting] = [quartersMiB, lastingMiB].map((each) => each.map(Math.round).join(", "));
-    console.log(`${name}, MiB by quarter: ${resident}; without the young generation: ${lasting}`);
+    console.log(`${name}, median MiB by quarter: ${resident}; lasting: ${lasting}`);
   }
   console.log(`The logs are in ${await keepEvidence(world, events, flags.seed)}.\n`);
   return {

@@ -2,7 +2,7 @@ import { Kinds, Reflector } from "@flotilla/kube";
 import type { Application } from "@flotilla/proto";
 import { every, systemClock } from "@flotilla/runtime";
 import type { Service } from "@flotilla/sandbox";
-import { median, usageOf } from "../bench/support/index.ts";
+import { percentile, usageOf } from "../bench/support/index.ts";
 import type { World } from "../support/world.ts";
 import { hookKey, LEADERSHIP, type Takeover } from "./checker.ts";
 
@@ -41,11 +41,11 @@ export function readTakeovers(services: readonly Service[]): Takeover[] {
 
 export interface MemoryTrend {
   readonly name: string;
-  /** Median resident memory in each quarter of the run. */
+  /** Median resident memory in each quarter of the run, with that of child processes. */
   readonly quartersMiB: readonly number[];
   /**
-   * The same without V8's young generation. That has a fixed limit and cannot leak, but it shrinks whenever a
-   * process is idle, which alone moves a shard's resident memory by 15 MiB.
+   * What stays in use throughout each quarter, which a leak would raise. It is the tenth percentile, since a running
+   * `git` adds about 20 MiB. It leaves out V8's young generation, which cannot leak and shrinks by 15 MiB when idle.
    */
   readonly lastingMiB: readonly number[];
 }
@@ -67,16 +67,17 @@ export function watchMemory(services: readonly Service[], lengthMs: number): () 
         () => undefined,
       );
   });
-  const medians = (service: Service, field: "resident" | "lasting"): number[] =>
+  const byQuarter = (service: Service, field: "resident" | "lasting", fraction: number): number[] =>
     [0, 1, 2, 3].map((quarter) =>
-      median(
+      percentile(
         samples.filter((one) => one.service === service && one.quarter === quarter).map((one) => one[field]),
+        fraction,
       ),
     );
   return () =>
     services.map((service) => ({
       name: service.name,
-      quartersMiB: medians(service, "resident"),
-      lastingMiB: medians(service, "lasting"),
+      quartersMiB: byQuarter(service, "resident", 0.5),
+      lastingMiB: byQuarter(service, "lasting", 0.1),
     }));
 }
