@@ -4,7 +4,8 @@ import { generate } from "./generate.ts";
 import { loadSimulation, MUTATIONS, type Rule } from "./mutations.ts";
 import { printScenario, shrink } from "./shrink.ts";
 
-const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
+/** In seed 9589, a kept object is replaced just before its app is gone, and its Namespace rightly stays. */
+const SEEDS = [...Array.from({ length: 200 }, (_, index) => index + 1), 9589];
 const play = await loadSimulation();
 
 test("under seeded faults no promise is broken, and the apps converge once they stop", async () => {

@@ -23,8 +23,12 @@ export function leftover(
   const others = ledger.world.setup.apps.flatMap((other) =>
     other.name === name ? [] : hub.statesSince(other.name, sinceMs),
   );
+  // So too with its own objects: a marked one that went a moment ago still keeps its Namespace.
+  const recent = purpose === "cascade" ? cluster.store.replacedSince(ledger.horizon("cluster")) : [];
   const kept = [
-    ...own.flatMap(([id, object]) => (holdOn(object, app, purpose, true) ? [id] : [])),
+    ...[...own, ...recent.filter(([, object]) => isOwn(object))].flatMap(([id, object]) =>
+      holdOn(object, app, purpose, true) ? [id] : [],
+    ),
     ...(purpose === "prune" ? git.items(name).map(({ id }) => id) : [CRD]),
     ...others.flatMap((other) => other?.status?.resources?.map((one) => idOf(one.kind ?? "", one)) ?? []),
   ].map(storedId);

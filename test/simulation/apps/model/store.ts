@@ -32,6 +32,15 @@ export class ObjectStore<Stored extends Pick<KubeObject, "metadata">> {
     return [...later.flatMap(({ before, written }) => [before, written]), this.get(id)];
   }
 
+  /** Every state of any object that has been changed or deleted from `sinceMs` on, with the object's id. */
+  replacedSince(sinceMs: number): [string, Stored][] {
+    return [...this.#history.values()]
+      .flat()
+      .flatMap(({ id, before, atMs }): [string, Stored][] =>
+        before && atMs >= sinceMs ? [[id, before]] : [],
+      );
+  }
+
   create(id: string, object: Stored): Stored {
     if (this.objects.has(id)) throw new KubeError("AlreadyExists", `${id} already exists`);
     const identity = { uid: `${id}#${this.version + 1}`, creationTimestamp: kubeTime(this.timeline.nowMs) };
