@@ -308,21 +308,11 @@ function toNatsHeaders(headers: BusHeaders | undefined): MsgHdrs | undefined {
   return converted;
 }
 
-/** A larger reply is sent at once, so that many do not pile up in memory. */
-const GATHERED_REPLY_BYTES = 16 << 10;
-
 function toMessage(message: Msg): BusMessage {
   return {
     subject: message.subject,
     data: message.data,
     header: (name) => message.headers?.get(name) || undefined,
-    respond(data, headers) {
-      const options = { headers: toNatsHeaders(headers) };
-      if (data.length > GATHERED_REPLY_BYTES) return void message.respond(data, options);
-      // It fails only if the connection has closed meanwhile, and the caller has a deadline for a lost reply.
-      endOfTurn()
-        .then(() => message.respond(data, options))
-        .catch(() => undefined);
-    },
+    respond: (data, headers) => void message.respond(data, { headers: toNatsHeaders(headers) }),
   };
 }

@@ -13,6 +13,7 @@ import {
   type Clock,
   childScope,
   describeError,
+  endOfTurn,
   every,
   FlotillaError,
   type Logger,
@@ -58,6 +59,8 @@ const ABANDONED_MS = 30_000;
 const SWEEP_INTERVAL_MS = 5_000;
 /** The first to answer a roll call gets the work. A random delay shares that out among the replicas. */
 const ROLL_CALL_SPREAD_MS = 20;
+/** Results up to this size go out together. Larger ones would pile up in memory, and a sign of life must not wait. */
+const GATHERED_REPLY_BYTES = 16 << 10;
 const GONE: RepoStepAnswer = { state: "gone" };
 
 /** The replica's side of the protocol in `@flotilla/proto`'s repo frames. */
@@ -104,7 +107,9 @@ export class CallServer {
       if (!call.scope) this.#receive(call, step.body ?? Buffer.alloc(0));
       if (call.scope && !call.outcome) await this.#hold(call);
     }
-    return this.#answer(call, step.op === "poll" ? step.offset : 0);
+    const answer = this.#answer(call, step.op === "poll" ? step.offset : 0);
+    if (answer.state === "done" && answer.totalBytes <= GATHERED_REPLY_BYTES) await endOfTurn();
+    return answer;
   }
 
   /** Undefined while this replica is full. The caller then tries another. */
