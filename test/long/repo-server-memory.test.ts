@@ -6,25 +6,13 @@ import { Meter } from "../bench/support/usage.ts";
 import { CHART } from "../support/chart.ts";
 import { canLimitMemory, closeAfterTest, configMap, waitFor, worldForTest } from "../support/index.ts";
 import { connectToRepoServers, echoChart, under } from "../support/sources/index.ts";
+import { chartWith, hoard, RUNAWAYS } from "./memory/runaway-charts.ts";
 
 const values = parseYaml(readFileSync(join(CHART, "values.yaml"), "utf8"), "values.yaml");
 const CHART_LIMIT_MIB = Number(/^(\d+)Mi$/.exec(values.repoServer.resources.limits.memory)[1]);
 const canContain = await canLimitMemory();
 
-const hoard = (megabytes) =>
-  `{{ $all := list }}{{ range until ${megabytes / 10} }}{{ $all = append $all (repeat 10000000 "x") }}{{ end }}`;
 const ENDLESS = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}";
-const RUNAWAYS = [
-  hoard(100_000),
-  hoard(100_000),
-  hoard(100_000),
-  '{{ $text := "x" }}{{ range until 64 }}{{ $text = print $text $text }}{{ end }}',
-  "{{ until 2000000000 | len }}",
-  // One allocation, which a limit on data alone would let through.
-  '{{ repeat 3000000000 "x" | len }}',
-];
-
-const chartWith = (name, template) => under(name, { ...echoChart(name), "templates/extra.yaml": template });
 
 async function setUp(files, { limitMiB, isContained }) {
   const world = await worldForTest({ clusters: 0 });
