@@ -17,6 +17,6 @@ it("shrinks the first differences to the least case that still differs", async (
 
 it("accepts a difference only if the manual lists it", async () => {
   const listedAs = async (row) => (await runTrial(lists, async () => [{ kind: "listed", row }], options))[0];
-  expect((await listedAs("A changed destination syncs")).unlisted).toEqual([]);
+  expect((await listedAs("syncs when its destination changes")).unlisted).toEqual([]);
   expect((await listedAs("Nothing that the manual says")).unlisted).toHaveLength(options.cases);
 });

@@ -44,7 +44,7 @@ test("a repo-server is not ready without a usable git or a folder to write to, a
   const [tools, work] = [scratchFolder("tools"), scratchFolder("work")];
   const pathOf = async (name) => (await output("sh", ["-c", `command -v ${name}`])).trim();
   await symlink(process.execPath, join(tools, "node"));
-  await symlink(await pathOf("dirname"), join(tools, "dirname"));
+  await symlink(await pathOf("readlink"), join(tools, "readlink"));
   const server = await world.flotilla.start("repo-server", {
     args: ["--work-dir", work],
     env: { PATH: tools },
