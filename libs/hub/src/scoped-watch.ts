@@ -10,7 +10,10 @@ import {
 import { abortable, type Cancel, childScope, Listeners, type Logger, type Scope } from "@flotilla/runtime";
 import type { Hub } from "./hub.ts";
 
-export type ScopedWatchOptions<Raw, Item> = Pick<ReflectorOptions<Raw, Item>, "skim" | "isIncomplete"> & {
+export type ScopedWatchOptions<Raw, Item> = Pick<
+  ReflectorOptions<Raw, Item>,
+  "skim" | "isIncomplete" | "fieldSelector"
+> & {
   readonly signal: AbortSignal;
   readonly log: Logger;
   /** As a `Reflector`'s. */
@@ -131,6 +134,7 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
     const reflector = new Reflector<Raw, Item>(client, this.type, {
       signal: scope.signal,
       log: this.options.log,
+      fieldSelector: this.options.fieldSelector,
       skim: this.options.skim,
       isIncomplete: this.options.isIncomplete,
       namespace: patterns.length > 0 ? undefined : home,

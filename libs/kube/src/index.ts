@@ -1,6 +1,6 @@
 export type { CallOptions, CallPolicy, RawRequest, RequestReport } from "./client/call.ts";
 export { KubeClient, type RawResponse } from "./client/client.ts";
-export type * from "./client/options.ts";
+export * from "./client/options.ts";
 export { PAGE_FILL, PageCursor } from "./client/page-cursor.ts";
 export type { ListedMeta } from "./client/protobuf.ts";
 export {

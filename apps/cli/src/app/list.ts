@@ -165,7 +165,8 @@ function attention({ deleting, attention = [], operation, paused, needsApproval 
 }
 
 function why({ blocker, paused }: Row): string {
-  return [...new Set([blocker?.message, paused])].filter(Boolean).join("; ");
+  const message = blocker?.message;
+  return message && paused && message !== paused ? `${message}; ${paused}` : message || paused || "";
 }
 
 export function appTable(rows: readonly Row[], wide = false): string[] {

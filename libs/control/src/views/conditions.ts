@@ -92,6 +92,8 @@ const WAITS = {
 
 /** The waits that end by themselves. */
 export function waitBlockers(app: Application): ApiBlocker[] {
+  // Most apps have no condition, and a list of a large fleet asks for each.
+  if (!app.status?.conditions?.length) return [];
   return (Object.keys(WAITS) as (keyof typeof WAITS)[]).flatMap((code) =>
     shownMessages(app, code).map((message) => ({ code, message, hint: WAITS[code] })),
   );

@@ -48,6 +48,16 @@ export interface PageOptions extends ListOptions {
   readonly allowsCreatedSeconds?: boolean;
 }
 
+/**
+ * The cheapest list, for when only the answer or its resourceVersion is wanted. It selects a name that nothing has,
+ * since the server's work for any other list grows with the kind's objects.
+ */
+export const EMPTY_LIST = {
+  fieldSelector: "metadata.name=flotilla-probe",
+  metadataOnly: true,
+  limit: 1,
+} as const;
+
 export interface List<T> {
   readonly items: T[];
   readonly resourceVersion: string;

@@ -13,7 +13,13 @@ import {
   sleep,
 } from "@flotilla/runtime";
 import type { KubeClient } from "../client/client.ts";
-import type { HasMetadata, ListOptions, Selection, WatchEvent } from "../client/options.ts";
+import {
+  EMPTY_LIST,
+  type HasMetadata,
+  type ListOptions,
+  type Selection,
+  type WatchEvent,
+} from "../client/options.ts";
 import type { ResourceType } from "../client/resource-type.ts";
 import { isKubeError, type KubeErrorCode } from "../errors.ts";
 import { differences, type Listing } from "./differences.ts";
@@ -213,7 +219,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   }
 
   async #currentVersion(signal: AbortSignal): Promise<string> {
-    const probe = { namespace: this.options.namespace, metadataOnly: true, limit: 1, retries: 0, signal };
+    const probe = { ...EMPTY_LIST, namespace: this.options.namespace, retries: 0, signal };
     return (await this.client.listPage(this.type, probe)).resourceVersion;
   }
 

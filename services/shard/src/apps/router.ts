@@ -7,7 +7,7 @@ import {
   outlineOfEvent,
   ScopedWatch,
 } from "@flotilla/hub";
-import { Kinds } from "@flotilla/kube";
+import { EMPTY_LIST, Kinds } from "@flotilla/kube";
 import {
   type Application,
   type Destination,
@@ -74,8 +74,8 @@ export class AppRouter {
       },
       context.clock,
     );
-    this.#watch = this.#startWatch();
-    // The first list shows that the shard may read Applications, which its readiness depends on.
+    // This list shows that the shard may read Applications, which its readiness depends on.
+    this.#watch = this.#startWatch(EMPTY_LIST.fieldSelector);
     this.#watch.whenSynced().then(
       () => this.#stopIfIdle(),
       () => undefined,
@@ -99,7 +99,7 @@ export class AppRouter {
     { id, signal, cluster: { server } }: Assignment,
     create: (appsKnown: Promise<void>) => AppsController,
   ): AppsController {
-    if (!this.#watching) this.#watch = this.#startWatch();
+    if (this.controllers.size === 0) this.#watch = this.#startWatch();
     // The controller is registered before this check can begin.
     const controller = create(Promise.resolve().then(() => this.#watch.check(signal)));
     this.controllers.set(id, controller);
@@ -115,12 +115,14 @@ export class AppRouter {
     return controller;
   }
 
-  #startWatch(): ScopedWatch<Application | AppOutline, Routed> {
+  #startWatch(fieldSelector?: string): ScopedWatch<Application | AppOutline, Routed> {
     const { hub, context } = this;
+    this.#watching?.abort();
     this.#watching = childScope(context.signal);
     const watch = new ScopedWatch<Application | AppOutline, Routed>(hub, Kinds.application, {
       log: context.log,
       signal: this.#watching.signal,
+      fieldSelector,
       skim: (line) => this.#skim(line),
       transform: (app) => {
         if (isOutline(app)) this.peers.note(app.metadata);

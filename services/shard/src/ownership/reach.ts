@@ -1,4 +1,11 @@
-import { clusterConnection, isKubeError, Kinds, type KubeClient, type ResourceType } from "@flotilla/kube";
+import {
+  clusterConnection,
+  EMPTY_LIST,
+  isKubeError,
+  Kinds,
+  type KubeClient,
+  type ResourceType,
+} from "@flotilla/kube";
 import type { Cluster } from "@flotilla/proto";
 import { type Clock, childScope, inBackground, type Logger, type Scope, sleep } from "@flotilla/runtime";
 import type { LastAnswers } from "./last-answers.ts";
@@ -19,25 +26,14 @@ const HUB_INTERVAL_MS = 3_000;
 const CLUSTER_INTERVAL = { shortestMs: 8_000, msPerCluster: 200, longestMs: 20_000 };
 export const FAILING_INTERVAL_MS = 1_000;
 
-/**
- * It must be a list: a server that hangs on those can still answer discovery and `/version`, and would
- * pass for healthy. It selects one name, since the server's work for any other list grows with the kind's objects.
- */
+/** It must be a list: a server that hangs on those can still answer discovery and `/version`, and would pass for healthy. */
 async function probe(
   client: KubeClient,
   type: ResourceType,
   namespace: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const options = {
-    namespace,
-    signal,
-    limit: 1,
-    fieldSelector: "metadata.name=flotilla-probe",
-    metadataOnly: true,
-    retries: 0,
-    timeoutMs: PROBE_TIMEOUT_MS,
-  };
+  const options = { ...EMPTY_LIST, namespace, signal, retries: 0, timeoutMs: PROBE_TIMEOUT_MS };
   await client.listPage(type, options).catch((error: unknown) => {
     if (!isKubeError(error, "Forbidden", "NotFound")) throw error;
   });
