@@ -37,6 +37,8 @@ function measureSize({ apps, clusters }: Size, { progress, record }: BenchContex
     }
     record(subject, "peak memory", meter.peakMiB, "MiB");
     record(subject, "peak memory, for each app", (meter.peakMiB * 1024) / apps, "KiB");
+    for (const [name, peakMiB] of meter.peakByProcess)
+      record(subject, `peak memory of ${name}`, peakMiB, "MiB");
   });
 }
 

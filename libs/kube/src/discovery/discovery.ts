@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { splitApiVersion } from "@flotilla/proto";
-import { abortable, describeError, Semaphore } from "@flotilla/runtime";
+import { abortable, describeError, digestOfText, Semaphore, WeakValues } from "@flotilla/runtime";
 import { parseJson } from "../client/body.ts";
 import type { KubeClient } from "../client/client.ts";
 import { KubeError } from "../errors.ts";
@@ -18,6 +17,21 @@ const ACCEPT = ["v2", "v2beta1"]
   .concat("application/json");
 const TIMEOUT_MS = 15_000;
 const LEGACY_CONCURRENCY = 8;
+
+/** A fleet's clusters mostly offer the same kinds, so equal answers and catalogs are held once. */
+const answers = new WeakValues<string, readonly GroupVersion[]>();
+const catalogs = new WeakValues<string, Catalog>();
+
+function shared<Value extends object>(
+  known: WeakValues<string, Value>,
+  groupVersions: readonly GroupVersion[],
+  create: () => Value,
+): Value {
+  const digest = digestOfText(JSON.stringify(groupVersions));
+  const value = known.get(digest) ?? create();
+  if (value !== known.get(digest)) known.set(digest, value);
+  return value;
+}
 
 /** Finds out which kinds a server offers: two requests, answered with 304 while nothing changes. */
 export class Discovery {
@@ -74,8 +88,7 @@ export class Discovery {
     for (const [path, root] of roots) this.#roots.set(path, root);
     const answer = roots.flatMap(([, root]) => root.groupVersions);
     const groupVersions = keepKnownTypes(answer, this.#catalog?.groupVersions ?? []);
-    if (!this.#catalog || !isDeepStrictEqual(groupVersions, this.#catalog.groupVersions))
-      this.#catalog = new Catalog(groupVersions);
+    this.#catalog = shared(catalogs, groupVersions, () => new Catalog(groupVersions));
     return this.#catalog;
   }
 
@@ -92,7 +105,11 @@ export class Discovery {
     if (response.status === 304 && known) return known;
     const document = parseJson<RootDocument>(response.body.toString(), path);
     if (document.kind === "APIGroupDiscoveryList") {
-      return { etag: response.headers.etag, groupVersions: fromAggregated(document.items ?? []) };
+      const groupVersions = fromAggregated(document.items ?? []);
+      return {
+        etag: response.headers.etag,
+        groupVersions: shared(answers, groupVersions, () => groupVersions),
+      };
     }
     if (!document.versions && !document.groups) {
       throw new KubeError(

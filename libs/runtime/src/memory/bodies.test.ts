@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { FakeClock } from "../time/clock.ts";
 import { Bodies } from "./bodies.ts";
+import { PlainBody } from "./body.ts";
 
 const object = (name, length = 100_000) => ({ name, text: `${name} ü€😀 `.padEnd(length, "abcdefg") });
 
@@ -15,6 +16,20 @@ test.each([10, 8_000, 9_000, 1_000_000])("a text of %i characters comes back who
   expect(body.text()).toBe(JSON.stringify(value));
   expect(body.parse()).toEqual(value);
   expect(body.isPacked).toBe(length > 8_192);
+});
+
+test("a short text is the same after thousands of others have been kept", () => {
+  const { bodies } = setUp();
+  const values = Array.from({ length: 9_000 }, (_, index) => ({
+    ...object(`${index}`, index % 1_500),
+    loneSurrogate: "\ud800",
+  }));
+  const kept = values.map((value) => bodies.keep(value));
+  for (const index of [0, 600, 1_499, 3_700, 8_999]) {
+    const plain = new PlainBody(JSON.stringify(values[index]));
+    const facts = (body) => [body.text(), body.digest, body.length, body.keptBytes, body.parse()];
+    expect(facts(kept[index])).toEqual(facts(plain));
+  }
 });
 
 test("equal large texts are held once, and compressed", () => {

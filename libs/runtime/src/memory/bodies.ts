@@ -2,7 +2,8 @@ import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import type { Release } from "../async/byte-budget.ts";
 import { FlotillaError } from "../errors.ts";
 import type { Clock } from "../time/clock.ts";
-import { type Body, digestOfText, PlainBody } from "./body.ts";
+import { type Body, digestOfText } from "./body.ts";
+import { ShortBodies } from "./short-bodies.ts";
 import { WeakValues } from "./weak-values.ts";
 
 export interface BodiesOptions {
@@ -79,6 +80,7 @@ class PackedBody implements Body {
  */
 export class Bodies {
   readonly #byDigest = new WeakValues<string, PackedBody>();
+  readonly #short = new ShortBodies();
   readonly #large = new Set<Cell>();
   readonly #small = new Set<Cell>();
   readonly #collected = new FinalizationRegistry<Cell>((cell) => this.#empty(cell));
@@ -110,7 +112,7 @@ export class Bodies {
   /** `value` must not be changed afterwards, since `parse` may return it. */
   keep(value: object): Body {
     const text = JSON.stringify(value);
-    if (text.length < (this.options.packFrom ?? PACK_FROM)) return new PlainBody(text);
+    if (text.length < (this.options.packFrom ?? PACK_FROM)) return this.#short.keep(text);
     const bytes = Buffer.from(text);
     const digest = digestOfText(bytes);
     const body = this.#byDigest.get(digest) ?? this.#add(digest, bytes.length);

@@ -188,7 +188,9 @@ export class AppRouter {
     const server = this.#heldServer(destination);
     if (server === undefined || isOutline(app)) return this.#asForeign(destination);
     if (!this.#isCovered(app, server)) return { app: asNeighbour(app), server, isWhole: false };
-    delete app.metadata.managedFields;
+    // `delete` would turn the metadata into a hash table of five times the size.
+    const { managedFields: _managed, ...metadata } = app.metadata;
+    app.metadata = metadata;
     return { app, server, isWhole: true };
   }
 
