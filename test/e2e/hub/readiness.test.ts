@@ -61,3 +61,15 @@ test("a repo-server is not ready without a usable git or a folder to write to, a
   await Promise.all([mkdir(own, { recursive: true }), symlink(await pathOf("git"), join(tools, "git"))]);
   await server.ready();
 });
+
+test("a shard without a cluster is ready without having read any Application", async () => {
+  const world = await worldForTest({ clusters: 0 });
+  await world.apps.create("elsewhere", { cluster: { server: "https://127.0.0.1:1", namespace: "none" } });
+  const hub = await world.faultProxy();
+  const shard = await world.flotilla.start("shard", { kubeconfig: await world.kubeconfigFor(hub.access) });
+  await shard.ready();
+  const reads = hub.seen({ resource: "applications" });
+  expect(new Set(reads.map(({ query }) => query.get("fieldSelector")))).toEqual(
+    new Set(["metadata.name=flotilla-probe"]),
+  );
+});

@@ -190,8 +190,9 @@ export class Auditor {
       );
     };
     const add = (kind: GroupKind, namespace: string, name: string): void => {
-      namesIn(feeds.covering(kind, namespace), namespace)?.add(name);
-      for (const child of feeds.childrenOf(kind, namespace)) namesIn(child, namespace);
+      const names = namesIn(feeds.covering(kind, namespace), namespace);
+      if (!names?.size) for (const child of feeds.childrenOf(kind, namespace)) namesIn(child, namespace);
+      names?.add(name);
     };
     for (const app of apps) {
       for (const ref of interests.apps.get(app)?.desired.values() ?? []) add(ref, ref.namespace, ref.name);

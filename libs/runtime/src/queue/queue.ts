@@ -50,6 +50,7 @@ export class KeyedQueue {
   readonly #host: LaneHost;
   /** The open lanes that do real work. */
   readonly #lanes = new Set<QueueLane>();
+  readonly #canaries = new Set<QueueLane>();
   /** Lanes that may have ready keys, the one served longest ago first. */
   readonly #turns = new Set<QueueLane>();
   /** Running jobs that count against `EXTRA`. */
@@ -66,14 +67,14 @@ export class KeyedQueue {
       clock: options.clock,
       retry: options.retry ?? { initialMs: 500, maxMs: 15_000 },
       wake: (lane) => this.#wake(lane),
-      closed: (lane) => this.#lanes.delete(lane),
+      closed: (lane) => this.#lanes.delete(lane) || this.#canaries.delete(lane),
     };
   }
 
   /** The jobs of a `canary` lane only test the workers: they never wait for room, and that they end is not progress. */
   openLane(name: string, run: RunJob, { canary = false } = {}): LaneControl {
     const lane = new QueueLane(name, run, this.#host);
-    if (!canary) this.#lanes.add(lane);
+    (canary ? this.#canaries : this.#lanes).add(lane);
     return lane;
   }
 
@@ -134,12 +135,10 @@ export class KeyedQueue {
 
   #nextLane(priority: Priority): QueueLane | undefined {
     const { workers, workersPerLane = workers } = this.#options;
-    for (const lane of this.#turns) {
+    const isFull = this.#running >= workers && this.#extra.size >= EXTRA.jobs;
+    for (const lane of isFull ? this.#canaries : this.#turns) {
       if (!lane.waiting) this.#turns.delete(lane);
-      const hasRoom =
-        this.#running < workers
-          ? lane.running < workersPerLane
-          : lane.running === 0 && (this.#extra.size < EXTRA.jobs || !this.#lanes.has(lane));
+      const hasRoom = this.#running < workers ? lane.running < workersPerLane : lane.running === 0;
       if (hasRoom && lane.canStart(priority)) return lane;
     }
     return undefined;

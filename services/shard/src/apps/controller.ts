@@ -52,7 +52,7 @@ const DONE: Outcome = { kind: "done" };
 const NEIGHBOUR_DELAY_MS = 1_000;
 
 /** Adding up the memory of the apps visits each one, so the heartbeats of a cluster with many share a sum. */
-const RECOUNT = { msPerApp: 50, longestMs: 5_000 };
+const RECOUNT = { msPerApp: 100, longestMs: 5_000 };
 const ARRIVING: Blocker = {
   code: "turn",
   message:
