@@ -1,9 +1,9 @@
-import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { flag, splitList } from "@flotilla/runtime";
 import { configMap } from "../support/manifests.ts";
-import { type Fleet, runFlotilla } from "../support/processes.ts";
 import type { World } from "../support/world.ts";
 import { ConfigMapRun, WIDTH } from "./fleet/config-map-run.ts";
+import { questions } from "./fleet/questions.ts";
 import { appName, parseSize, type Size } from "./fleet/workload.ts";
 import {
   type BenchContext,
@@ -18,34 +18,14 @@ import {
   usageOf,
 } from "./support/index.ts";
 
-const ANSWER_TIMEOUT_MS = 600_000;
+/** By then the shards have recorded the Events that they held back during the commit. */
+const SETTLE_MS = 45_000;
+const ROUNDS_AT_REST = 3;
 
 async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const startMs = performance.now();
   await work();
   return (performance.now() - startMs) / 1000;
-}
-
-/** What people ask of a fleet, by the CLI as a whole process and by the routes that the dashboard reads. */
-function questions(world: World, { coordinator }: Fleet): Record<string, () => Promise<unknown>> {
-  const env = {
-    KUBECONFIG: world.kubeconfig,
-    FLOTILLA_NAMESPACE: world.namespace,
-    FLOTILLA_SERVER: coordinator.url,
-  };
-  const cli = (args: string) => async (): Promise<void> => {
-    const { code, stderr } = await runFlotilla(args.split(" "), { env, timeoutMs: ANSWER_TIMEOUT_MS });
-    assert.equal(code, 0, stderr);
-  };
-  const commands = ["app list", `app get ${appName(0)}`, `why ${appName(0)}`, "fleet status"];
-  const routes = ["/fleet", "/apps", "/apps?search=app-1", `/apps/NAMESPACE/${appName(0)}/tree`];
-  return Object.fromEntries([
-    ...commands.map((args) => [`flotilla ${args}`, cli(args)]),
-    ...routes.map((route) => [
-      `GET ${route}`,
-      () => coordinator.json(`/api/v1${route.replace("NAMESPACE", world.namespace)}`),
-    ]),
-  ]);
 }
 
 /** The writes of both steps for the first `sample` apps, by a bare client. Returns the seconds of each step. */
@@ -76,7 +56,7 @@ async function floorOf(world: World, run: ConfigMapRun, sample: number): Promise
 
 function measure(
   { apps, clusters }: Size,
-  { shards, floorApps }: { readonly shards: number; readonly floorApps: number },
+  { shards, floorApps, restMinutes }: Readonly<Record<"shards" | "floorApps" | "restMinutes", number>>,
   { progress, record, recordCost }: BenchContext,
 ): Promise<void> {
   const subject = `${apps} apps`;
@@ -97,19 +77,30 @@ function measure(
     const starting = world.flotilla.startFleet({ shards });
     await step("cold start", () => starting.then(() => run.allDone()));
     const fleet = await starting;
-    await run.commit();
-    await step("commit to every app", () => run.refreshAll());
-    await run.verify();
-    // These fail the run only at its end, since the other figures have taken long to reach.
+    // These fail the run only at its end, since the other figures take long to reach.
     const unanswered: Error[] = [];
-    for (const [question, ask] of Object.entries(questions(world, fleet)))
-      await secondsOf(ask).then(
-        (seconds) => record(subject, question, seconds, "s"),
-        (cause: unknown) => unanswered.push(new Error(`${question} failed`, { cause })),
-      );
+    const askAll = async (when: string): Promise<void> => {
+      for (const [question, ask] of Object.entries(questions(world, fleet)))
+        await secondsOf(ask).then(
+          (seconds) => record(subject, `${question}, ${when}`, seconds, "s"),
+          (cause: unknown) => unanswered.push(new Error(`${question} failed ${when}`, { cause })),
+        );
+    };
+    await run.commit();
+    await step("commit to every app", () =>
+      Promise.all([
+        run.refreshAll(),
+        run.someDone(Math.ceil(apps / 2)).then(() => askAll("during the commit")),
+      ]),
+    );
+    await run.verify();
+    await sleep(SETTLE_MS);
+    await step(`${restMinutes} minutes at rest`, () => sleep(restMinutes * 60_000));
+    for (let round = 0; round < ROUNDS_AT_REST; round++) await askAll("at rest");
     for (const [name, peakMiB] of meter.peakByProcess)
       record(subject, `peak memory of ${name}`, peakMiB, "MiB");
     record(subject, "memory of the API server", usageOf(plane.apiServer.pid).residentMiB, "MiB");
+    record(subject, "memory of Redis", usageOf(world.redis.pid).residentMiB, "MiB");
     // The view keeps only the latest moves, and the counter all of them.
     const evictions = await Promise.all(
       ["shard-lost", "shard-stuck", "hub-lost"].map((reason) =>
@@ -135,11 +126,13 @@ function measure(
 }
 
 export default defineBenchmark({
-  summary: "Apps of one ConfigMap on several shards: a cold start and a commit to all, beside a bare client.",
+  summary:
+    "Apps of one ConfigMap on several shards: a cold start, a commit to all and a rest, beside a bare client.",
   flags: {
     sizes: flag.custom("APPS:CLUSTERS.", "2000:20,50000:500", (text) => splitList(text).map(parseSize)),
     shards: flag.integer("How many shards.", 4, { min: 1 }),
-    floorApps: flag.integer("For how many of the apps the bare client writes.", 5_000, { min: 1 }),
+    restMinutes: flag.integer("How long the fleet is left alone after the commit.", 3, { min: 1 }),
+    floorApps: flag.integer("For how many of the apps the bare client writes.", 3_000, { min: 1 }),
   },
   async run({ sizes, ...flags }, context) {
     for (const size of sizes) await measure(size, flags, context);

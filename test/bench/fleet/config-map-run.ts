@@ -53,7 +53,11 @@ export class ConfigMapRun {
   }
 
   allDone(): Promise<void> {
-    return this.#watch.allDone(this.apps, this.#revision);
+    return this.someDone(this.apps);
+  }
+
+  someDone(count: number): Promise<void> {
+    return this.#watch.allDone(count, this.#revision);
   }
 
   /** Asks every app to refresh, and waits until all are done at the last commit. */
