@@ -96,6 +96,7 @@ export function createControllers(
       );
       return controller;
     },
+    appWatchAgeMs: () => router.sinceContactMs,
     memory() {
       const { level } = caches.memory.pressure();
       return {

@@ -56,6 +56,7 @@ export class AppRouter {
   readonly #byServer = new Map<string, Set<AppsController>>();
   readonly #foreign = new Map<string, Foreign>();
   #settings: Settings;
+  #isRerouteDue = false;
 
   constructor(
     private readonly hub: Hub,
@@ -90,6 +91,10 @@ export class AppRouter {
     };
   }
 
+  get sinceContactMs(): number {
+    return this.#watch.status().sinceContactMs;
+  }
+
   observe(app: Application): void {
     this.#watch.observe(app);
   }
@@ -110,7 +115,7 @@ export class AppRouter {
       if (this.controllers.get(id) === controller) this.controllers.delete(id);
       this.#byServer.get(server)?.delete(controller);
       if (this.#byServer.get(server)?.size === 0) this.#byServer.delete(server);
-      if (!this.#stopIfIdle()) this.#reroute();
+      if (!this.#stopIfIdle()) this.#rerouteSoon();
     });
     return controller;
   }
@@ -205,6 +210,16 @@ export class AppRouter {
   #isIncomplete(routed: Routed): boolean {
     if (!routed.app) return this.#heldServer(routed.destination) !== undefined;
     return !routed.isWhole && this.#isCovered(routed.app, routed.server);
+  }
+
+  /** A plan can end hundreds of assignments at once. Visiting every app of the fleet for each would outlast the lease. */
+  #rerouteSoon(): void {
+    if (this.#isRerouteDue) return;
+    this.#isRerouteDue = true;
+    queueMicrotask(() => {
+      this.#isRerouteDue = false;
+      this.#reroute();
+    });
   }
 
   /** Drops the apps that are no longer this shard's. It sends no request. */

@@ -97,6 +97,8 @@ export type ShardContext = ServiceContext & {
 /** What the rest of the shard supplies to the ownership code. */
 export type Controllers = {
   readonly startController: StartController;
+  /** How long ago the watch of Applications last heard from the hub. */
+  appWatchAgeMs(): number;
   /** Called for each heartbeat. */
   memory(): Pick<ShardReport, "memoryBytes" | "memoryBudgetBytes" | "roomBytes" | "full">;
 };

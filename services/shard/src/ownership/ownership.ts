@@ -69,14 +69,18 @@ export class ShardOwnership {
       hubClient: hub.client,
       cluster: (s) => hub.clusters.clusters.get(s),
     };
-    this.#hubReach = new HubReach(reach, hub.namespace);
+    const savedAgoMs = (): number => context.saves.ageMs(hub.client.connection);
+    this.#hubReach = new HubReach(
+      { ...reach, savedAgoMs, appWatchAgeMs: context.appWatchAgeMs },
+      hub.namespace,
+    );
     this.#hubWrites = new HubWrites({
       ...reach,
       namespace: hub.namespace,
       mayWrite: () => this.#member.holdings.leaseValid && this.#heldBecause() === undefined,
       asked: () => this.#member.askedToTryHubWrites,
       waitedMs: () => this.#queue.longestHubWaitMs,
-      savedAgoMs: () => context.saves.ageMs(hub.client.connection),
+      savedAgoMs,
     });
     this.#clusterReach = new ClusterReach(reach);
     this.#member = new Member({

@@ -39,19 +39,31 @@ async function probe(
   });
 }
 
-/** Sends the hub a small list every few seconds, since a broken watch looks like one with no events. */
+export type HubReachHost = Pick<ReachHost, "clock" | "log" | "signal" | "hubClient"> & {
+  /** How long ago the hub last took one of this shard's patches of an Application. */
+  savedAgoMs(): number;
+  /** How long ago the watch of Applications last heard from the hub. */
+  appWatchAgeMs(): number;
+};
+
+/**
+ * Sends the hub a small list every few seconds, since a broken watch looks like one with no events. A shard that both saves
+ * and gets events has the hub too. Under overload the probe can keep missing its deadline, and a move would only add to the load.
+ */
 export class HubReach {
-  readonly #host: ReachHost;
+  readonly #host: HubReachHost;
   #answeredAtMs: number;
 
-  constructor(host: ReachHost, namespace: string) {
+  constructor(host: HubReachHost, namespace: string) {
     this.#host = host;
     this.#answeredAtMs = host.clock.nowMs();
     inBackground("the probe of the hub", host.signal, () => this.#keepProbing(namespace));
   }
 
   get ageMs(): number {
-    return Math.round(this.#host.clock.nowMs() - this.#answeredAtMs);
+    const host = this.#host;
+    const workedAgoMs = Math.max(host.savedAgoMs(), host.appWatchAgeMs());
+    return Math.round(Math.min(host.clock.nowMs() - this.#answeredAtMs, workedAgoMs));
   }
 
   async #keepProbing(namespace: string): Promise<void> {
