@@ -17,12 +17,15 @@ import {
   EMPTY_LIST,
   type HasMetadata,
   type ListOptions,
+  type Page,
   type Selection,
   type WatchEvent,
+  type WatchOptions,
 } from "../client/options.ts";
 import type { ResourceType } from "../client/resource-type.ts";
 import { isKubeError, type KubeErrorCode } from "../errors.ts";
 import { differences, type Listing } from "./differences.ts";
+import { type FollowedList, ListFollower } from "./list-follower.ts";
 import { ListWatch } from "./list-watch.ts";
 import { isOlderVersion, type ListCause } from "./recovery.ts";
 
@@ -43,7 +46,10 @@ export interface ReflectorOptions<Raw, Item> extends Selection {
   readonly pageSize?: number;
   /** A silent watch is replaced at most 10 s after this. Default 30 s. */
   readonly maxWatchMs?: number;
-  /** A `check` this often repairs an event that was lost without a sign. 0 is never. Default 5 minutes. */
+  /**
+   * A `check` this often repairs an event that was lost without a sign. It takes one such interval for each 10,000
+   * items. 0 is never. Default 5 minutes.
+   */
   readonly relistIntervalMs?: number;
 }
 
@@ -75,6 +81,8 @@ const SINGLE_READS = { count: 20, share: 0.1, atOnce: 8 };
 /** The wait for a watch is about what a check would cost, so it grows with the number of objects. */
 const CATCH_UP = { msPerObject: 0.1, longestMs: 2000, stepMs: 10 };
 const METADATA_PAGE_SIZE = 1000;
+/** A custom resource's metadata costs the server nearly as much to list as the whole of it. */
+const CHECKED_PER_INTERVAL = 10_000;
 
 /**
  * A live copy of one kind. It starts at once, waits for a server or CRD that is not there yet, and
@@ -112,8 +120,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     private readonly options: ReflectorOptions<Raw, Item>,
   ) {
     const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
-    const selection = { namespace, labelSelector, fieldSelector, metadataOnly };
-    this.#selection = selection;
+    this.#selection = { namespace, labelSelector, fieldSelector, metadataOnly };
     this.#contactMs = client.clock.nowMs();
     this.#problem = { sinceMs: this.#contactMs, message: undefined };
     this.#firstList = new Promise((resolve) => this.#waiting.push(resolve));
@@ -122,7 +129,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       {
         list: (cause, listSignal) => this.#list(cause, listSignal),
         currentVersion: (probeSignal) => this.#currentVersion(probeSignal),
-        watch: (request) => client.watch<Raw>(type, { ...selection, ...request, skim: options.skim }),
+        watch: (request) => this.#watch(request),
         maxWatchMs: () => options.maxWatchMs ?? 30_000,
         apply: (event) => this.#apply(event),
         onHealth: (problem) => this.#setHealth(problem),
@@ -131,7 +138,13 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     );
     inBackground(`the watch of ${type.kind}`, signal, () => this.#loop.run(signal));
     const { relistIntervalMs = 300_000 } = options;
-    if (relistIntervalMs > 0) every(client.clock, relistIntervalMs, signal, () => void this.#queueCheck());
+    let intervals = 0;
+    const checkIfDue = (): void => {
+      if (++intervals * CHECKED_PER_INTERVAL < this.#items.size) return;
+      intervals = 0;
+      void this.#queueCheck();
+    };
+    if (relistIntervalMs > 0) every(client.clock, relistIntervalMs, signal, checkIfDue);
   }
 
   get synced(): boolean {
@@ -218,6 +231,10 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     if (this.#isSynced && !isOlderVersion(identify(object)[1], this.#listedVersion)) this.#put(object, false);
   }
 
+  #watch(request: WatchOptions<Raw>): AsyncIterable<WatchEvent<Raw>> {
+    return this.client.watch<Raw>(this.type, { ...this.#selection, ...request, skim: this.options.skim });
+  }
+
   async #currentVersion(signal: AbortSignal): Promise<string> {
     const probe = { ...EMPTY_LIST, namespace: this.options.namespace, retries: 0, signal };
     return (await this.client.listPage(this.type, probe)).resourceVersion;
@@ -276,7 +293,9 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   async #listVersions(signal: AbortSignal): Promise<Listing> {
     const versions = new Map<string, string>();
     const selection = { ...this.#selection, metadataOnly: true, limit: METADATA_PAGE_SIZE };
-    const take = (object: Raw): void => void versions.set(...identify(object));
+    const take = ({ items }: Page<Raw>): void => {
+      for (const object of items) versions.set(...identify(object));
+    };
     return { resourceVersion: await this.#readPages(selection, signal, take), versions };
   }
 
@@ -305,17 +324,36 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       if (item === undefined) items.delete(key);
       else items.set(key, item);
     };
+    const changed = new Set<string>();
+    const apply = (object: Raw, isDeleted: boolean): void => {
+      const [key, version] = identify(object);
+      changed.add(key);
+      versions.set(key, version);
+      if (isDeleted) items.delete(key);
+      else take(object);
+    };
+    const watch: FollowedList<Raw>["watch"] = (resourceVersion, within) =>
+      this.#watch({ resourceVersion, signal: within });
+    const follower = new ListFollower({ watch, apply }, this.client.clock, signal);
     this.#observedDuringList = observed;
     try {
-      const resourceVersion = await this.#readPages(this.#selection, signal, take);
-      for (const object of observed) if (isOlderVersion(resourceVersion, identify(object)[1])) take(object);
+      const resourceVersion = await this.#readPages(this.#selection, signal, (page) => {
+        for (const object of page.items) if (!changed.has(identify(object)[0])) take(object);
+        if (page.continueToken) follower.notePage(page.resourceVersion);
+      });
+      for (const object of observed) {
+        const [key, version] = identify(object);
+        const known = changed.has(key) ? versions.get(key) : undefined;
+        if (isOlderVersion(known ?? resourceVersion, version)) take(object);
+      }
       [this.#listedVersion, this.#checkedVersion] = [resourceVersion, resourceVersion];
-      this.#reachedVersion = resourceVersion;
+      this.#reachedVersion = follower.reached ?? resourceVersion;
       this.#lists++;
       this.#swap(items, versions);
       for (const resolve of this.#waiting.splice(0, waiting)) resolve();
-      return resourceVersion;
+      return this.#reachedVersion;
     } finally {
+      follower.stop();
       this.#observedDuringList = undefined;
     }
   }
@@ -323,13 +361,13 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   async #readPages(
     selection: ListOptions,
     signal: AbortSignal,
-    take: (object: Raw) => void,
+    take: (page: Page<Raw>) => void,
   ): Promise<string> {
     const options = { limit: this.options.pageSize ?? 250, ...selection, signal, retries: 0 };
     let resourceVersion = "";
     for await (const page of this.client.pages<Raw>(this.type, options)) {
       this.#contactMs = this.client.clock.nowMs();
-      for (const object of page.items) take(object);
+      take(page);
       resourceVersion = page.resourceVersion;
     }
     return resourceVersion;

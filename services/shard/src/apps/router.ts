@@ -15,7 +15,7 @@ import {
   type Settings,
   splitAppKey,
 } from "@flotilla/proto";
-import { type Clock, childScope, type Logger, onAbort, type Scope } from "@flotilla/runtime";
+import { abortable, type Clock, childScope, type Logger, onAbort, type Scope } from "@flotilla/runtime";
 import { Peers } from "../dependencies/peers.ts";
 import type { Assignment } from "../ownership/assignment.ts";
 import { asNeighbour } from "../parts/neighbours.ts";
@@ -56,7 +56,10 @@ export class AppRouter {
   readonly #byServer = new Map<string, Set<AppsController>>();
   readonly #foreign = new Map<string, Foreign>();
   #settings: Settings;
+  #isWatchingAll = false;
   #isRerouteDue = false;
+  /** Set only while the plan that started the watch is being followed. Its other assignments need no check beyond this list. */
+  #newList: Promise<void> | undefined;
 
   constructor(
     private readonly hub: Hub,
@@ -104,9 +107,14 @@ export class AppRouter {
     { id, signal, cluster: { server } }: Assignment,
     create: (appsKnown: Promise<void>) => AppsController,
   ): AppsController {
-    if (this.controllers.size === 0) this.#watch = this.#startWatch();
-    // The controller is registered before this check can begin.
-    const controller = create(Promise.resolve().then(() => this.#watch.check(signal)));
+    if (!this.#isWatchingAll) this.#watchAll();
+    // The controller is registered before the list's first page comes, or the check can begin.
+    const appsKnown = this.#newList
+      ? abortable(this.#newList, signal)
+      : Promise.resolve().then(() => this.#watch.check(signal));
+    // If `create` throws, nobody waits for it.
+    appsKnown.catch(() => undefined);
+    const controller = create(appsKnown);
     this.controllers.set(id, controller);
     this.#byServer.set(server, new Set([...this.#at(server), controller]));
     for (const routed of this.#watch.items.values())
@@ -118,6 +126,16 @@ export class AppRouter {
       if (!this.#stopIfIdle()) this.#rerouteSoon();
     });
     return controller;
+  }
+
+  #watchAll(): void {
+    const watch = this.#startWatch();
+    [this.#watch, this.#isWatchingAll] = [watch, true];
+    // A cluster's name may have moved while the pages came.
+    this.#newList = watch.whenSynced().then(() => (this.#lacksSome() ? watch.check() : undefined));
+    queueMicrotask(() => {
+      this.#newList = undefined;
+    });
   }
 
   #startWatch(fieldSelector?: string): ScopedWatch<Application | AppOutline, Routed> {
@@ -168,7 +186,7 @@ export class AppRouter {
   #stopIfIdle(): boolean {
     if (this.controllers.size > 0 && !this.context.signal.aborted) return false;
     this.#watching?.abort();
-    this.#watching = undefined;
+    [this.#watching, this.#isWatchingAll] = [undefined, false];
     this.peers.forgetAnnotations();
     this.#watch.revise((routed) => (routed.app ? this.#asForeign(routed.app.spec.destination) : routed));
     return true;
@@ -247,9 +265,12 @@ export class AppRouter {
   /** An app that names its cluster moves when the name does, without any event of its own. */
   #followNames(): void {
     this.#reroute();
-    const lacksSome = [...new Set(this.#watch.items.values())].some((routed) => this.#isIncomplete(routed));
     // It rejects only at shutdown.
-    if (lacksSome) this.#watch.check().catch(() => undefined);
+    if (this.#lacksSome()) this.#watch.check().catch(() => undefined);
+  }
+
+  #lacksSome(): boolean {
+    return [...new Set(this.#watch.items.values())].some((routed) => this.#isIncomplete(routed));
   }
 }
 
