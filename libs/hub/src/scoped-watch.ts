@@ -12,7 +12,7 @@ import type { Hub } from "./hub.ts";
 
 export type ScopedWatchOptions<Raw, Item> = Pick<
   ReflectorOptions<Raw, Item>,
-  "skim" | "isIncomplete" | "fieldSelector"
+  "skim" | "isIncomplete" | "fieldSelector" | "onWithdrawn"
 > & {
   readonly signal: AbortSignal;
   readonly log: Logger;
@@ -137,6 +137,7 @@ export class ScopedWatch<Raw extends HasMetadata, Item> {
       fieldSelector: this.options.fieldSelector,
       skim: this.options.skim,
       isIncomplete: this.options.isIncomplete,
+      onWithdrawn: this.options.onWithdrawn,
       namespace: patterns.length > 0 ? undefined : home,
       transform: (object) => {
         const { namespace = "" } = object.metadata;

@@ -49,7 +49,7 @@ export interface PageOptions extends ListOptions {
 }
 
 /**
- * The cheapest list, for when only the answer or its resourceVersion is wanted. It selects a name that nothing has,
+ * The cheapest list of a namespace, for when only the answer or its resourceVersion is wanted. It selects a name that nothing has,
  * since the server's work for any other list grows with the kind's objects.
  */
 export const EMPTY_LIST = {

@@ -1,8 +1,10 @@
-import { type Clock, childScope, inBackground, type Scope } from "@flotilla/runtime";
+import { type Clock, childScope, inBackground, type Scope, sleep } from "@flotilla/runtime";
 import type { HasMetadata, WatchEvent } from "../client/options.ts";
+import { isKubeError } from "../errors.ts";
 
 /** A busy server keeps its events for only 75 s. A page may take 30 s more than this. */
 const FOLLOW_AFTER_MS = 10_000;
+const REOPEN_MS = 2_000;
 
 export interface FollowedList<Raw> {
   watch(resourceVersion: string, signal: AbortSignal): AsyncIterable<WatchEvent<Raw>>;
@@ -37,10 +39,7 @@ export class ListFollower<Raw extends HasMetadata> {
   notePage(listVersion: string): void {
     if (this.#reached !== undefined || this.clock.nowMs() - this.#startedMs < FOLLOW_AFTER_MS) return;
     this.#reached = listVersion;
-    // After a failure, the watch that comes after the list goes on from where this one stopped.
-    inBackground("the watch beside a list", this.#scope.signal, () =>
-      this.#follow(listVersion).catch(() => undefined),
-    );
+    inBackground("the watch beside a list", this.#scope.signal, () => this.#follow());
   }
 
   /** Nothing is applied after this call. */
@@ -48,16 +47,18 @@ export class ListFollower<Raw extends HasMetadata> {
     this.#scope.abort();
   }
 
-  /** The server ends the watch of a slow reader, so one that has brought anything is opened again. */
-  async #follow(from: string): Promise<void> {
+  /** A busy server ends or refuses watches. Only the loss of its events is final, and the watch after the list meets that too. */
+  async #follow(): Promise<void> {
     const { signal } = this.#scope;
-    for (let before: string | undefined, reached = from; reached !== before && !signal.aborted; ) {
-      before = reached;
-      for await (const event of this.list.watch(reached, signal)) {
-        signal.throwIfAborted();
-        if (event.type !== "BOOKMARK") this.list.apply(event.object, event.type === "DELETED");
-        reached = event.object.metadata.resourceVersion ?? reached;
-        this.#reached = reached;
+    for (; ; await sleep(this.clock, REOPEN_MS, signal)) {
+      try {
+        for await (const event of this.list.watch(this.#reached ?? "", signal)) {
+          signal.throwIfAborted();
+          if (event.type !== "BOOKMARK") this.list.apply(event.object, event.type === "DELETED");
+          this.#reached = event.object.metadata.resourceVersion ?? this.#reached;
+        }
+      } catch (error) {
+        if (isKubeError(error, "Expired")) return;
       }
     }
   }

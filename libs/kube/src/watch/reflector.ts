@@ -41,6 +41,8 @@ export interface ReflectorOptions<Raw, Item> extends Selection {
   readonly skim?: (line: Buffer) => Raw | undefined;
   /** Picks the items whose objects each check reads again, because more is now wanted of them. */
   readonly isIncomplete?: (item: Item) => boolean;
+  /** For a `transform` that keeps notes: an object that it has seen in a list was deleted before that ended. No change may tell. */
+  readonly onWithdrawn?: (key: string) => void;
   readonly log?: Pick<Logger, "info" | "warn">;
   /** The most objects in a page. Large objects come in smaller pages. Default 250. */
   readonly pageSize?: number;
@@ -236,7 +238,10 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   }
 
   async #currentVersion(signal: AbortSignal): Promise<string> {
-    const probe = { ...EMPTY_LIST, namespace: this.options.namespace, retries: 0, signal };
+    const { namespace } = this.options;
+    // Without a namespace, the server would look for the name among all objects.
+    const fieldSelector = namespace && EMPTY_LIST.fieldSelector;
+    const probe = { ...EMPTY_LIST, fieldSelector, namespace, retries: 0, signal };
     return (await this.client.listPage(this.type, probe)).resourceVersion;
   }
 
@@ -329,8 +334,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
       const [key, version] = identify(object);
       changed.add(key);
       versions.set(key, version);
-      if (isDeleted) items.delete(key);
-      else take(object);
+      if (!isDeleted) take(object);
+      else if (items.delete(key)) this.options.onWithdrawn?.(key);
     };
     const watch: FollowedList<Raw>["watch"] = (resourceVersion, within) =>
       this.#watch({ resourceVersion, signal: within });

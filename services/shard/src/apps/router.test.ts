@@ -10,18 +10,23 @@ function application(index) {
   return { kind: "Application", metadata, spec: { destination: { server: `cluster-${index % CLUSTERS}` } } };
 }
 
-/** A router on a hub with ten apps for each cluster. `seen` has the hub's lists, and how many destinations were resolved. */
-function setUp() {
+/**
+ * A router on a hub with ten apps for each cluster. `seen` has the hub's lists, and how many destinations were resolved.
+ * Each of `moves` makes a destination mean another cluster, after the list's page and before its end.
+ */
+function setUp(moves = []) {
   const clock = new FakeClock();
   const life = new AbortController();
   onTestFinished(() => life.abort());
   const seen = { lists: [], resolved: 0 };
+  const aliases = new Map();
   const client = {
     clock,
     async *pages(_type, { fieldSelector, metadataOnly }) {
       seen.lists.push(fieldSelector ? "empty" : metadataOnly ? "metadata" : "whole");
       const items = Array.from({ length: fieldSelector ? 0 : APPS }, (_, index) => application(index));
       yield { items, resourceVersion: "1" };
+      if (!fieldSelector) for (const move of moves) aliases.set(...move);
     },
     find: async (_type, { name }) => application(Number(name.slice("app-".length))),
     async *watch(_type, { signal }) {
@@ -31,7 +36,7 @@ function setUp() {
   };
   const resolve = ({ server }) => {
     seen.resolved++;
-    return { kind: "cluster", cluster: { server } };
+    return { kind: "cluster", cluster: { server: aliases.get(server) ?? server } };
   };
   const hub = {
     client,
@@ -67,6 +72,16 @@ test("the first plan's clusters share one list of the hub, and a later cluster c
   const later = open(2);
   await later.known;
   expect([later.apps.size, seen.lists]).toEqual([10, ["empty", "whole", "metadata"]]);
+});
+
+test("an app whose destination comes to mean another cluster during the list goes to that one alone", async () => {
+  const { open } = setUp([
+    ["cluster-0", "cluster-1"],
+    ["cluster-2", "cluster-1"],
+  ]);
+  const held = [open(0), open(1)];
+  await held[1].known;
+  expect(held.map(({ apps }) => apps.size)).toEqual([0, 30]);
 });
 
 test("a cluster whose controller cannot start leaves the list to the others", async () => {

@@ -131,8 +131,11 @@ export class AppRouter {
   #watchAll(): void {
     const watch = this.#startWatch();
     [this.#watch, this.#isWatchingAll] = [watch, true];
-    // A cluster's name may have moved while the pages came.
-    this.#newList = watch.whenSynced().then(() => (this.#lacksSome() ? watch.check() : undefined));
+    this.#newList = watch.whenSynced().then(async () => {
+      // A cluster's name may have moved while the pages came.
+      this.#reroute();
+      if (this.#lacksSome()) await watch.check();
+    });
     queueMicrotask(() => {
       this.#newList = undefined;
     });
@@ -153,13 +156,17 @@ export class AppRouter {
         return this.#route(app);
       },
       isIncomplete: (routed) => this.#isIncomplete(routed),
+      onWithdrawn: (key) => this.peers.remove(key),
     });
     watch.onChange(({ key, previous, current }) => {
       if (!current) this.peers.remove(key);
       if (previous?.app && (!current?.app || previous.server !== current.server))
         for (const controller of this.#at(previous.server))
           controller.remove(key, current ? "moved" : "deleted");
-      if (current?.app) for (const controller of this.#at(current.server)) hand(current, controller);
+      if (!current?.app) return;
+      // A list routes each app as its page comes, and its cluster's name may have moved since.
+      if (this.#heldServer(current.app.spec.destination) !== current.server) this.#rerouteSoon();
+      else for (const controller of this.#at(current.server)) hand(current, controller);
     });
     return watch;
   }
