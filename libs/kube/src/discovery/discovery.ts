@@ -22,15 +22,8 @@ const LEGACY_CONCURRENCY = 8;
 const answers = new WeakValues<string, readonly GroupVersion[]>();
 const catalogs = new WeakValues<string, Catalog>();
 
-function shared<Value extends object>(
-  known: WeakValues<string, Value>,
-  groupVersions: readonly GroupVersion[],
-  create: () => Value,
-): Value {
-  const digest = digestOfText(JSON.stringify(groupVersions));
-  const value = known.get(digest) ?? create();
-  if (value !== known.get(digest)) known.set(digest, value);
-  return value;
+function digestOf(groupVersions: readonly GroupVersion[]): string {
+  return digestOfText(JSON.stringify(groupVersions));
 }
 
 /** Finds out which kinds a server offers: two requests, answered with 304 while nothing changes. */
@@ -88,7 +81,7 @@ export class Discovery {
     for (const [path, root] of roots) this.#roots.set(path, root);
     const answer = roots.flatMap(([, root]) => root.groupVersions);
     const groupVersions = keepKnownTypes(answer, this.#catalog?.groupVersions ?? []);
-    this.#catalog = shared(catalogs, groupVersions, () => new Catalog(groupVersions));
+    this.#catalog = catalogs.share(digestOf(groupVersions), () => new Catalog(groupVersions));
     return this.#catalog;
   }
 
@@ -108,7 +101,7 @@ export class Discovery {
       const groupVersions = fromAggregated(document.items ?? []);
       return {
         etag: response.headers.etag,
-        groupVersions: shared(answers, groupVersions, () => groupVersions),
+        groupVersions: answers.share(digestOf(groupVersions), () => groupVersions),
       };
     }
     if (!document.versions && !document.groups) {

@@ -28,6 +28,7 @@ import { differences, type Listing } from "./differences.ts";
 import { type FollowedList, ListFollower } from "./list-follower.ts";
 import { ListWatch } from "./list-watch.ts";
 import { isOlderVersion, type ListCause } from "./recovery.ts";
+import { identify, StagedList } from "./staged-list.ts";
 
 export interface ReflectorOptions<Raw, Item> extends Selection {
   /** Ends the reflector. */
@@ -94,8 +95,8 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   #items = new Map<string, Item>();
   /** The version last seen of each object, dropped and lately deleted ones included. */
   #versions = new Map<string, string>();
-  /** Objects given to `observe` while a list runs. They may be newer than it. */
-  #observedDuringList: Raw[] | undefined;
+  /** Set while a list runs. */
+  #staged: StagedList<Raw, Item> | undefined;
   readonly #changes = new Listeners<ReflectorChange<Item>>();
   readonly #loop: ListWatch<Raw>;
   /** Callers waiting for a list that has not started yet. */
@@ -228,7 +229,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
 
   /** Takes in the answer to a write or a read, unless a later state is known. Older events cannot undo it. */
   observe(object: Raw): void {
-    this.#observedDuringList?.push(object);
+    this.#staged?.observe(object);
     // The last list has the final word on anything older, such as an object that it no longer had.
     if (this.#isSynced && !isOlderVersion(identify(object)[1], this.#listedVersion)) this.#put(object, false);
   }
@@ -281,7 +282,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     };
     await Promise.all([...wanted].map((key) => reads.run(signal, () => reread(key))));
     // A list that is under way would replace what was read here by the items that it made or reused earlier.
-    if (lists !== this.#lists || this.#observedDuringList) return false;
+    if (lists !== this.#lists || this.#staged) return false;
     this.#reach(listing.resourceVersion);
     return true;
   }
@@ -318,48 +319,32 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
   async #list(cause: ListCause, signal: AbortSignal): Promise<string> {
     const waiting = this.#waiting.length;
     const reuses = cause === "outdated" && waiting === 0;
-    const items = new Map<string, Item>();
-    const versions = new Map<string, string>();
-    const observed: Raw[] = [];
-    const take = (object: Raw): void => {
-      const [key, version] = identify(object);
-      const item =
-        reuses && this.#versions.get(key) === version ? this.#items.get(key) : this.#transform(key, object);
-      versions.set(key, version);
-      if (item === undefined) items.delete(key);
-      else items.set(key, item);
+    const staged = new StagedList<Raw, Item>(
+      (key, version, object) =>
+        reuses && this.#versions.get(key) === version ? this.#items.get(key) : this.#transform(key, object),
+      this.options.onWithdrawn,
+    );
+    const followed: FollowedList<Raw> = {
+      watch: (resourceVersion, within) => this.#watch({ resourceVersion, signal: within }),
+      apply: (object, isDeleted) => staged.addEvent(object, isDeleted),
     };
-    const changed = new Set<string>();
-    const apply = (object: Raw, isDeleted: boolean): void => {
-      const [key, version] = identify(object);
-      changed.add(key);
-      versions.set(key, version);
-      if (!isDeleted) take(object);
-      else if (items.delete(key)) this.options.onWithdrawn?.(key);
-    };
-    const watch: FollowedList<Raw>["watch"] = (resourceVersion, within) =>
-      this.#watch({ resourceVersion, signal: within });
-    const follower = new ListFollower({ watch, apply }, this.client.clock, signal);
-    this.#observedDuringList = observed;
+    const follower = new ListFollower(followed, this.client.clock, signal);
+    this.#staged = staged;
     try {
       const resourceVersion = await this.#readPages(this.#selection, signal, (page) => {
-        for (const object of page.items) if (!changed.has(identify(object)[0])) take(object);
+        staged.addPage(page.items);
         if (page.continueToken) follower.notePage(page.resourceVersion);
       });
-      for (const object of observed) {
-        const [key, version] = identify(object);
-        const known = changed.has(key) ? versions.get(key) : undefined;
-        if (isOlderVersion(known ?? resourceVersion, version)) take(object);
-      }
+      staged.finish(resourceVersion);
       [this.#listedVersion, this.#checkedVersion] = [resourceVersion, resourceVersion];
       this.#reachedVersion = follower.reached ?? resourceVersion;
       this.#lists++;
-      this.#swap(items, versions);
+      this.#swap(staged);
       for (const resolve of this.#waiting.splice(0, waiting)) resolve();
       return this.#reachedVersion;
     } finally {
       follower.stop();
-      this.#observedDuringList = undefined;
+      this.#staged = undefined;
     }
   }
 
@@ -378,7 +363,7 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
     return resourceVersion;
   }
 
-  #swap(items: Map<string, Item>, versions: Map<string, string>): void {
+  #swap({ items, versions }: StagedList<Raw, Item>): void {
     const changes: ReflectorChange<Item>[] = [];
     for (const [key, previous] of this.#items)
       if (!items.has(key)) changes.push({ key, previous, current: undefined });
@@ -451,9 +436,4 @@ export class Reflector<Raw extends HasMetadata = KubeObject, Item = Raw> {
 
 function stubOf(key: string, resourceVersion: string): HasMetadata {
   return { metadata: { name: key, resourceVersion } };
-}
-
-function identify({ metadata }: HasMetadata): [key: string, version: string] {
-  const { namespace, name = "", resourceVersion = "" } = metadata;
-  return [namespace ? `${namespace}/${name}` : name, resourceVersion];
 }

@@ -23,7 +23,7 @@ export function digestOfText(text: string | Uint8Array): string {
 
 /** A body that keeps its text as it is, which is a third the size of the parsed form. */
 export class PlainBody implements Body {
-  readonly #text: string;
+  #text: string;
   #digest: string | undefined;
 
   constructor(text: string) {
@@ -31,7 +31,7 @@ export class PlainBody implements Body {
   }
 
   get digest(): string {
-    this.#digest ??= digestOfText(this.#text);
+    this.#digest ??= digestOfText(this.text());
     return this.#digest;
   }
 
@@ -40,7 +40,7 @@ export class PlainBody implements Body {
   }
 
   get keptBytes(): number {
-    return this.#text.length;
+    return this.length;
   }
 
   get isPacked(): boolean {
@@ -56,6 +56,11 @@ export class PlainBody implements Body {
   }
 
   parse<Value>(): Value {
-    return JSON.parse(this.#text);
+    return JSON.parse(this.text());
+  }
+
+  /** For a subclass that keeps the text in another form, and so overrides `length` and `text`. */
+  protected keepInstead(form: string): void {
+    this.#text = form;
   }
 }

@@ -1,55 +1,32 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { type Body, digestOfText, PlainBody } from "./body.ts";
+import { type Body, PlainBody } from "./body.ts";
 
 /** Under this length, compression saves too little. */
 const DEFLATE_FROM = 512;
-/** This many of the latest bodies stay as they are, so a small shard compresses none, and a large one none that is in use. */
+/** This many of the latest bodies stay as they are, since the reconciles that made them may still be reading them. */
 const RECENT_BODIES = 4096;
 /** Most of a call's cost is in setting up its tables, so they are no larger than a short text needs. */
 const DEFLATING = { windowBits: 13, memLevel: 4, chunkSize: 2048 };
 
-class ShortBody implements Body {
-  readonly length: number;
-  /** The text, or its compressed bytes. As a string, since a small Buffer would keep a whole slab of Node's pool alive. */
-  #kept: string;
-  #isDeflated = false;
-  #digest: string | undefined;
+/** Its `keptBytes` stay those of the text. An estimate that fell as the body aged would change what its app is admitted with. */
+class ShortBody extends PlainBody {
+  /** Set once the text is compressed. */
+  #inflatedLength: number | undefined;
 
-  constructor(text: string) {
-    this.length = text.length;
-    this.#kept = text;
+  override get length(): number {
+    return this.#inflatedLength ?? super.length;
   }
 
-  get digest(): string {
-    this.#digest ??= digestOfText(this.text());
-    return this.#digest;
+  override text(): string {
+    if (this.#inflatedLength === undefined) return super.text();
+    return inflateRawSync(Buffer.from(super.text(), "latin1"), { chunkSize: this.length + 1 }).toString();
   }
 
-  /** At most. An estimate that fell as the body aged would change what its app is admitted with. */
-  get keptBytes(): number {
-    return this.length;
-  }
-
-  get isPacked(): boolean {
-    return false;
-  }
-
-  get isAtHand(): boolean {
-    return true;
-  }
-
-  text(): string {
-    if (!this.#isDeflated) return this.#kept;
-    return inflateRawSync(Buffer.from(this.#kept, "latin1"), { chunkSize: this.length + 1 }).toString();
-  }
-
-  parse<Value>(): Value {
-    return JSON.parse(this.text());
-  }
-
+  /** The bytes are kept as a string, since a small Buffer would keep a whole slab of Node's pool alive. */
   deflate(): void {
-    this.#kept = deflateRawSync(this.#kept, DEFLATING).toString("latin1");
-    this.#isDeflated = true;
+    const text = this.text();
+    this.keepInstead(deflateRawSync(text, DEFLATING).toString("latin1"));
+    this.#inflatedLength = text.length;
   }
 }
 

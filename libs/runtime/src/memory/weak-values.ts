@@ -13,4 +13,13 @@ export class WeakValues<Key, Value extends object> {
     this.#values.set(key, new WeakRef(value));
     this.#collected.register(value, key);
   }
+
+  /** Lets equal values share one copy: `create` runs only if none is in use under `key`. */
+  share(key: Key, create: () => Value): Value {
+    const known = this.get(key);
+    if (known) return known;
+    const value = create();
+    this.set(key, value);
+    return value;
+  }
 }

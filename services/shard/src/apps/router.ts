@@ -15,7 +15,15 @@ import {
   type Settings,
   splitAppKey,
 } from "@flotilla/proto";
-import { abortable, type Clock, childScope, type Logger, onAbort, type Scope } from "@flotilla/runtime";
+import {
+  abortable,
+  type Clock,
+  childScope,
+  type Logger,
+  onAbort,
+  type Scope,
+  WeakValues,
+} from "@flotilla/runtime";
 import { Peers } from "../dependencies/peers.ts";
 import type { Assignment } from "../ownership/assignment.ts";
 import { asNeighbour } from "../parts/neighbours.ts";
@@ -38,9 +46,6 @@ interface Foreign {
 
 type Routed = Kept | Foreign;
 
-/** Destinations that no app has any longer are forgotten once there are this many. */
-const MAX_SHARED_DESTINATIONS = 20_000;
-
 /**
  * Watches the hub's Applications, and hands those of this shard's clusters to their controllers. The events
  * of the others are not parsed unless an app here depends on them, and a shard that has no cluster does not watch at all.
@@ -54,7 +59,7 @@ export class AppRouter {
   #watching: Scope | undefined;
   /** A shard may hold several parts of a cluster, and the whole of it too while it is being split or joined. */
   readonly #byServer = new Map<string, Set<AppsController>>();
-  readonly #foreign = new Map<string, Foreign>();
+  readonly #foreign = new WeakValues<string, Foreign>();
   #settings: Settings;
   #isWatchingAll = false;
   #isRerouteDue = false;
@@ -225,11 +230,7 @@ export class AppRouter {
   }
 
   #asForeign({ server, name }: Destination): Foreign {
-    if (this.#foreign.size >= MAX_SHARED_DESTINATIONS) this.#foreign.clear();
-    const key = JSON.stringify([server, name]);
-    const foreign = this.#foreign.get(key) ?? { destination: { server, name } };
-    this.#foreign.set(key, foreign);
-    return foreign;
+    return this.#foreign.share(JSON.stringify([server, name]), () => ({ destination: { server, name } }));
   }
 
   #isIncomplete(routed: Routed): boolean {
