@@ -13,13 +13,12 @@ import {
   inParallel,
   meterFor,
   onFreshStack,
+  SETTLE_MS,
   trackApiLoad,
   undisturbedView,
   usageOf,
 } from "./support/index.ts";
 
-/** By then the shards have recorded the Events that they held back during the commit. */
-const SETTLE_MS = 45_000;
 const ROUNDS_AT_REST = 3;
 
 async function secondsOf(work: () => Promise<unknown>): Promise<number> {

@@ -12,6 +12,7 @@ import {
   defineBenchmark,
   onFreshStack,
   type Product,
+  SETTLE_MS,
   Steps,
   startProduct,
 } from "./support/index.ts";
@@ -77,7 +78,7 @@ async function measure(
     const steps = new Steps(product, world, [plane], context);
     await startProduct(product, world);
     await run.allDone();
-    await steps.settle();
+    await sleep(SETTLE_MS);
 
     const requests = (): number => proxies.reduce((sum, proxy) => sum + proxy.requests.length, 0);
     const requestsBefore = requests();

@@ -7,6 +7,8 @@ import { formatNumber } from "./figures.ts";
 import { meterFor } from "./stack.ts";
 import type { Meter } from "./usage.ts";
 
+/** A rest is measured from this long after a deployment. By then the shards have recorded the Events that they held back. */
+export const SETTLE_MS = 45_000;
 const QUIET_CORES = 0.1;
 /** A profiler keeps its process from ever being quiet. */
 const QUIET_PATIENCE_SECONDS = process.env.FLOTILLA_NODE_FLAGS ? 3 : 60;
