@@ -1,4 +1,4 @@
-import { compactOnceLarge, runService } from "@flotilla/runtime";
+import { runService } from "@flotilla/runtime";
 import { controllerFlags, createControllers } from "./controllers.ts";
 import { serveShard, shardFlags } from "./ownership/service.ts";
 
@@ -8,8 +8,5 @@ await runService(
     summary: "Keeps its share of the clusters in step with Git.",
     flags: { ...shardFlags, ...controllerFlags },
   },
-  (flags, service) => {
-    compactOnceLarge(service.clock, service.signal);
-    return serveShard(flags, service, (context) => createControllers(flags, context));
-  },
+  (flags, service) => serveShard(flags, service, (context) => createControllers(flags, context)),
 );
