@@ -105,14 +105,14 @@ export class Auditor {
   async #auditEverything(signal: AbortSignal): Promise<void> {
     const { clock, flags, feeds, doubt } = this.context;
     const intervalMs = this.#intervalMs * FULL_PASS_FACTOR;
-    const maxObjects = (LIST_LIFE_MS / this.#paceMs(1 - TREE_SHARE)) * flags.listPageSize;
     let dueMs = clock.nowMs() + intervalMs * (1 - Math.random() / 4);
     for (let pass = 1; ; pass++) {
       await sleep(clock, dueMs - clock.nowMs(), signal);
       dueMs = clock.nowMs() + intervalMs;
       if (flags.auditIntervalMs === undefined && !doubt.isRaised && pass % TRUSTING_FACTOR > 0) continue;
       for (const feed of [...feeds.all()]) {
-        // A list that would outlast its continue token is made one namespace at a time.
+        // A list that would outlast its continue token is made one namespace at a time. A part's pace changes with its apps.
+        const maxObjects = (LIST_LIFE_MS / this.#paceMs(1 - TREE_SHARE)) * flags.listPageSize;
         const buckets = feed.size > maxObjects ? feed.table.bucketsIn(feed.namespace) : [undefined];
         for (const bucket of buckets)
           await this.#audit([feed, { by: "list", namespace: bucket?.namespace }], 1 - TREE_SHARE, signal);
