@@ -162,7 +162,7 @@ class FakeServer {
   }
 }
 
-function start(auditBudget, overrides) {
+function start(auditBudget, overrides, share) {
   const clock = new FakeClock();
   const scope = childScope();
   const { signal } = scope;
@@ -180,6 +180,7 @@ function start(auditBudget, overrides) {
   const context = { clock, log, metrics: new Registry(), signal };
   const run = { clock, scope, server, isAwake: true, restore: server.backup(), written: new Map() };
   const cache = new Caches(flags, context, { budgetBytes: 1, ratio: () => 0 }).open({
+    share,
     client: server.client,
     cluster: { server: "https://fake.invalid", namespaces: [], annotations: {} },
     settings: DEFAULT_SETTINGS,
@@ -346,8 +347,8 @@ test.each([0, 10, 20, 30, 300])(
 describe("on the default audit", () => {
   const MINUTE_MS = 60_000;
 
-  async function atRest(budget = 120, flags = {}) {
-    const run = start(budget, { auditIntervalMs: undefined, listPageSize: 500, ...flags });
+  async function atRest(budget = 120, flags = {}, share = undefined) {
+    const run = start(budget, { auditIntervalMs: undefined, listPageSize: 500, ...flags }, share);
     onTestFinished(() => run.scope.abort());
     for (const name of ["a", "b"]) run.server.write(name, { role: "tracked" });
     await run.view();
@@ -396,6 +397,19 @@ describe("on the default audit", () => {
     expect(cache.status().state).toBe("stale");
   });
 
+  test("an app hears of a watch that is down once it has been so for two seconds", async () => {
+    const run = await atRest();
+    await run.view();
+    run.server.refusal = new KubeError("Unreachable", "down");
+    run.server.breakWatches(run.server.refusal);
+    while (run.server.watches.size > 0) await run.clock.advance(5);
+    await run.clock.advance(1_900);
+    expect(run.isAwake).toBe(false);
+    await run.clock.advance(200);
+    expect(run.isAwake).toBe(true);
+    expect((await run.view()).state).toBe("stale");
+  });
+
   test.each([
     ["without the audit", 0, {}],
     ["under a timeout that was set", 120, { watchTimeoutMs: MINUTE_MS }],
@@ -409,8 +423,14 @@ describe("on the default audit", () => {
     expect(await watchesIn(run, 10)).toBeGreaterThanOrEqual(8);
   });
 
-  test("a kind too large for one list is audited a namespace at a time", async () => {
-    const { clock, server, cache, warnings } = await atRest(4, { listPageSize: 2, auditIntervalMs: 4_000 });
+  test.each([
+    ["a whole cluster", 4, 1],
+    ["a part that turns out to be a third of its cluster", 12, 1 / 3],
+  ])("a kind too large for one list is audited a namespace at a time, in %s", async (_, budget, fraction) => {
+    const share = { keeps: () => true, isClaimed: () => false, fraction: () => 1 };
+    const flags = { listPageSize: 2, auditIntervalMs: 4_000 };
+    const { clock, server, cache, warnings } = await atRest(budget, flags, fraction < 1 ? share : undefined);
+    share.fraction = () => fraction;
     for (let index = 0; index < 20; index++)
       server.write(`other-${index}`, { namespace: `team-${index % 5}` });
     await clock.advance(10_000);
