@@ -76,15 +76,17 @@ async function measureProduct(
     await apps.allDone(world.clusters.length, revision);
   });
   context.recordCost(product, "first sync", firstSync);
-  await assertDeployed(world);
   if (product === ARGO_CD) {
+    await assertDeployed(world);
     // Argo CD syncs nothing before its cache is full, and its relist is not measured.
     context.recordCost(product, "every object cached", firstSync);
     context.record(product, "peak memory", meter.peakMiB, "MiB");
     return;
   }
   const shard = world.processes.find(({ name }) => name.startsWith("shard")) as Service;
+  // The shard goes on listing, so nothing may come between the two measured parts.
   const rest = await meter.measure(() => cacheFilled(shard, objects));
+  await assertDeployed(world);
   const total = {
     seconds: firstSync.seconds + rest.seconds,
     cpuSeconds: firstSync.cpuSeconds + rest.cpuSeconds,
