@@ -10,6 +10,12 @@ import type { ClusterPort, HubPort, Ports, ViewsPort } from "../reconcile/ports.
 import type { ClusterRules } from "../resources/index.ts";
 import type { Shared } from "./shared.ts";
 
+/**
+ * `Ignore` spares the hub the search for unknown fields, whose only result is a warning that a save does not read.
+ * The hub still checks the Application against its CRD, and stores the same fields.
+ */
+const SAVE_OPTIONS = { patchType: "json", fieldManager: FIELD_MANAGER, fieldValidation: "Ignore" } as const;
+
 /** What a controller has opened for its assignment. */
 export interface Connections extends Pick<HubPort, "neighbours" | "observeDeleted"> {
   registration(): Cluster;
@@ -80,9 +86,9 @@ function hubPort(
         path: "/metadata/resourceVersion",
         value: metadata.resourceVersion,
       };
-      const options = { patchType: "json", fieldManager: FIELD_MANAGER, signal } as const;
+      const patch = [precondition, ...changes];
       return renewing(app, () =>
-        client.patch<Application>(Kinds.application, metadata, [precondition, ...changes], options),
+        client.patch<Application>(Kinds.application, metadata, patch, { ...SAVE_OPTIONS, signal }),
       );
     },
     find: (app, signal) =>
