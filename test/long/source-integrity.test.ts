@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ApplicationSets } from "../support/application-sets.ts";
-import { commandOf, configMap, GIT_ENV, output, run, scratchFolder, worldForFile } from "../support/index.ts";
+import { commandOf, configMap, createKeyring, output, worldForFile } from "../support/index.ts";
 import { chartFiles } from "../support/migration.ts";
 import { connectToRepoServers } from "../support/sources/index.ts";
 
@@ -10,17 +10,10 @@ const { repoServer } = await world.flotilla.startFleet({ coordinator: { args: ["
 const { render } = connectToRepoServers(world);
 const sets = new ApplicationSets(world);
 
-const env = { ...GIT_ENV, GNUPGHOME: scratchFolder("gpg") };
-world.teardown.defer(() => run("gpgconf", ["--kill", "all"], { env }));
-const gpg = (...args) => output("gpg", ["--batch", ...args], { env });
-const gpgKeys = {};
-async function createKey(name) {
-  await gpg("--passphrase", "", "--quick-generate-key", name, "ed25519");
-  const id = /^pub:(?:[^:]*:){3}(\w+)/m.exec(await gpg("--with-colons", "--list-keys", name))[1];
-  gpgKeys[id] = await gpg("--armor", "--export", id);
-  return id;
-}
-const [RELEASE, OTHER] = [await createKey("release"), await createKey("other")];
+const { env, createKey } = await createKeyring(world.teardown);
+const keys = [await createKey("release"), await createKey("other")];
+const [RELEASE, OTHER] = keys.map(({ id }) => id);
+const gpgKeys = Object.fromEntries(keys.map(({ id, publicKey }) => [id, publicKey]));
 await world.configure(gpgKeys, "argocd-gpg-keys-cm");
 
 const SEAL = "Seal\n\nArgocd-gpg-seal: reviewed";

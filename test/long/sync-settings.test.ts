@@ -2,13 +2,11 @@ import { ArgoAnnotation } from "@flotilla/proto";
 import { describe, expect, it } from "vitest";
 import {
   configMap,
+  createKeyring,
   deployment,
-  GIT_ENV,
   job,
   namespaceManifest,
   output,
-  run as runProgram,
-  scratchFolder,
   waitFor,
   worldForFile,
 } from "../support/index.ts";
@@ -28,11 +26,6 @@ await world.configure(params, "argocd-cmd-params-cm");
 const hub = await world.addCluster("hub", { fields: { namespaces: world.namespace } });
 const { shard } = await world.flotilla.startFleet();
 const { namespace } = world.cluster;
-
-const hasGpg = await runProgram("gpg", ["--version"]).then(
-  () => true,
-  () => false,
-);
 
 it("an app of apps holds its next wave for a child that was Healthy before the change", async () => {
   await world.repo.commit({
@@ -80,31 +73,25 @@ it("namesakes in two namespaces each keep, prune and delete their own objects", 
   expect(await home.find("ConfigMap", "host")).toBeDefined();
 });
 
-it.runIf(hasGpg)(
-  "a project with signature keys deploys a signed commit, and not the unsigned one after it",
-  async () => {
-    const env = { ...GIT_ENV, GNUPGHOME: scratchFolder("gpg") };
-    world.teardown.defer(() => runProgram("gpgconf", ["--kill", "all"], { env }));
-    const gpg = (...args) => output("gpg", ["--batch", ...args], { env });
-    await gpg("--passphrase", "", "--quick-generate-key", "release", "ed25519");
-    const keyID = /^pub:(?:[^:]*:){3}(\w+)/m.exec(await gpg("--with-colons", "--list-keys"))[1];
-    const repo = await world.git.createRepository("signed");
-    await repo.commit({ "signed/all.yaml": configMap("signed", { v: "signed" }) });
-    await output("git", ["commit", "--amend", "--no-edit", `--gpg-sign=${keyID}`], { cwd: repo.folder, env });
-    await world.project("signed", { signatureKeys: [{ keyID }] });
-    await world.apps.create("signed", { source: { repoURL: repo.url }, spec: { project: "signed" } });
-    await world.apps.waitFor("signed", { sync: "Unknown", condition: /^ComparisonError/ });
+it("a project with signature keys deploys a signed commit, and not the unsigned one after it", async () => {
+  const { env, createKey } = await createKeyring(world.teardown);
+  const { id: keyID, publicKey } = await createKey("release");
+  const repo = await world.git.createRepository("signed");
+  await repo.commit({ "signed/all.yaml": configMap("signed", { v: "signed" }) });
+  await output("git", ["commit", "--amend", "--no-edit", `--gpg-sign=${keyID}`], { cwd: repo.folder, env });
+  await world.project("signed", { signatureKeys: [{ keyID }] });
+  await world.apps.create("signed", { source: { repoURL: repo.url }, spec: { project: "signed" } });
+  await world.apps.waitFor("signed", { sync: "Unknown", condition: /^ComparisonError/ });
 
-    await world.configure({ [keyID]: await gpg("--armor", "--export", keyID) }, "argocd-gpg-keys-cm");
-    await world.apps.waitFor("signed", { sync: "Synced", phase: "Succeeded" });
+  await world.configure({ [keyID]: publicKey }, "argocd-gpg-keys-cm");
+  await world.apps.waitFor("signed", { sync: "Synced", phase: "Succeeded" });
 
-    const revision = await repo.commit({ "signed/all.yaml": configMap("signed", { v: "unsigned" }) });
-    await world.apps.refresh("signed");
-    await world.apps.waitFor("signed", { sync: "Unknown", condition: /is not signed/ });
-    expect((await world.apps.sync("signed", { revision })).status.operationState.phase).toBe("Error");
-    expect((await world.objects.get("ConfigMap", namespace, "signed")).data.v).toBe("signed");
-  },
-);
+  const revision = await repo.commit({ "signed/all.yaml": configMap("signed", { v: "unsigned" }) });
+  await world.apps.refresh("signed");
+  await world.apps.waitFor("signed", { sync: "Unknown", condition: /is not signed/ });
+  expect((await world.apps.sync("signed", { revision })).status.operationState.phase).toBe("Error");
+  expect((await world.objects.get("ConfigMap", namespace, "signed")).data.v).toBe("signed");
+});
 
 describe("the sync timeout", () => {
   const held = (name) => [job(name, { annotations: hook("PreSync"), simulate: "running" }), configMap(name)];

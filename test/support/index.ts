@@ -1,6 +1,7 @@
 export * from "@flotilla/sandbox";
 export * from "./applications.ts";
 export * from "./fixtures.ts";
+export * from "./gpg.ts";
 export * from "./manifests.ts";
 export * from "./processes.ts";
 export * from "./released.ts";

@@ -1,14 +1,6 @@
 import { createVerify, generateKeyPairSync } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import {
-  configMap,
-  GIT_ENV,
-  LOOPBACK,
-  output,
-  run,
-  scratchFolder,
-  worldForFile,
-} from "../../support/index.ts";
+import { configMap, createKeyring, LOOPBACK, output, worldForFile } from "../../support/index.ts";
 import {
   connectToRepoServers,
   createCertificate,
@@ -217,30 +209,18 @@ describe("charts and artifacts", () => {
   });
 });
 
-const hasGpg = await run("gpg", ["--version"]).then(
-  () => true,
-  () => false,
-);
-
-describe.runIf(hasGpg)("signatures", () => {
+describe("signatures", () => {
   it("accepts only commits and tags that an allowed key signed", async () => {
-    const env = { ...GIT_ENV, GNUPGHOME: scratchFolder("gpg") };
-    world.teardown.defer(() => run("gpgconf", ["--kill", "all"], { env }));
-    const createKey = async (name) => {
-      await output("gpg", ["--batch", "--passphrase", "", "--quick-generate-key", name, "ed25519"], { env });
-      const id = /^pub:(?:[^:]*:){3}(\w+)/m.exec(
-        await output("gpg", ["--with-colons", "--list-keys", name], { env }),
-      )[1];
-      return [id, await output("gpg", ["--armor", "--export", id], { env })];
-    };
+    const { env, createKey } = await createKeyring(world.teardown);
     const keys = [await createKey("release"), await createKey("other")];
-    const [[release], [other]] = keys;
+    const [release, other] = keys.map(({ id }) => id);
+    const gpgKeys = Object.fromEntries(keys.map(({ id, publicKey }) => [id, publicKey]));
     const repo = await world.git.createRepository("signed");
     const git = (...args) => output("git", args, { cwd: repo.folder, env });
     const check = (targetRevision, options) =>
       render(
         { repoURL: repo.url, path: "app", targetRevision },
-        { signatureKeys: [release], ...trusting({ gpgKeys: Object.fromEntries(keys) }), ...options },
+        { signatureKeys: [release], ...trusting({ gpgKeys }), ...options },
       );
 
     const unsigned = await repo.commit({ "app/a.yaml": configMap("a") });

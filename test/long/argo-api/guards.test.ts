@@ -6,13 +6,12 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { ARGO_SERVICE } from "../../../services/repo-server/src/argo-api/protocol.ts";
 import {
   configMap,
+  createKeyring,
   freePort,
-  GIT_ENV,
   isListening,
   LOOPBACK,
   output,
   productRoot,
-  run,
   runFlotilla,
   scratchFolder,
   waitFor,
@@ -256,18 +255,9 @@ it("trusts an authority from the moment that it is in the mounted folder", async
   expect(await waitFor("the authority to be read", reach)).toEqual({});
 });
 
-const hasGpg = await run("gpg", ["--version"]).then(
-  () => true,
-  () => false,
-);
-
-it.runIf(hasGpg)("checks signatures against the mounted keys", async () => {
-  const env = { ...GIT_ENV, GNUPGHOME: scratchFolder("gpg") };
-  onTestFinished(() => run("gpgconf", ["--kill", "all"], { env }));
-  await output("gpg", ["--batch", "--passphrase", "", "--quick-generate-key", "release", "ed25519"], { env });
-  const [, id] = /^pub:(?:[^:]*:){3}(\w+)/m.exec(
-    await output("gpg", ["--with-colons", "--list-keys"], { env }),
-  );
+it("checks signatures against the mounted keys", async () => {
+  const { env, createKey } = await createKeyring(world.teardown);
+  const { id, publicKey } = await createKey("release");
   const git = await world.git.createRepository("signed");
   const unsigned = await git.commit({ "app/a.yaml": configMap("a") });
   await output("git", ["commit", "--allow-empty", `--gpg-sign=${id}`, "--message", "Signed"], {
@@ -284,7 +274,7 @@ it.runIf(hasGpg)("checks signatures against the mounted keys", async () => {
   expect(await shown(unsigned)).toBe("Revision is not signed.");
   expect(await shown(signed)).toBe(`Invalid signature from EDDSA key ${id}`);
   await expect(listed(signed)).rejects.toThrow("--argo-gpg-keys-dir holds no key");
-  writeFileSync(join(folders.gpg, id), await output("gpg", ["--armor", "--export", id], { env }));
+  writeFileSync(join(folders.gpg, id), publicKey);
   expect(await waitFor("the key to be read", () => listed(signed))).toEqual({ paths: ["app"] });
   expect(await shown(signed)).toBe(`Good signature from EDDSA key ${id}`);
   await expect(listed(unsigned)).rejects.toThrow("is not signed");

@@ -3,10 +3,8 @@ import { onApplications, tokenWith } from "../../support/api-clients.ts";
 import { ApplicationSets, listOf } from "../../support/application-sets.ts";
 import {
   configMap,
-  GIT_ENV,
+  createKeyring,
   output,
-  run,
-  scratchFolder,
   secretManifest,
   waitFor,
   worldForFile,
@@ -352,12 +350,9 @@ test("a branch cannot have a chart repository's login passed on to where its ind
 });
 
 test("a project that demands signatures has only signed branches rendered", async () => {
-  const env = { ...GIT_ENV, GNUPGHOME: scratchFolder("gpg") };
-  world.teardown.defer(() => run("gpgconf", ["--kill", "all"], { env }));
-  const gpg = (...args) => output("gpg", ["--batch", ...args], { env });
-  await gpg("--passphrase", "", "--quick-generate-key", "release", "ed25519");
-  const keyID = /^pub:(?:[^:]*:){3}(\w+)/m.exec(await gpg("--with-colons", "--list-keys"))[1];
-  await world.configure({ [keyID]: await gpg("--armor", "--export", keyID) }, "argocd-gpg-keys-cm");
+  const { env, createKey } = await createKeyring(world.teardown);
+  const { id: keyID, publicKey } = await createKey("release");
+  await world.configure({ [keyID]: publicKey }, "argocd-gpg-keys-cm");
   const files = (v) => ({ "signed/map.yaml": configMap("signed", { v }) });
   const { repo, deploy, preview, previewBranch } = await tenant("signed", files("1"), {
     signatureKeys: [{ keyID }],

@@ -35,6 +35,7 @@ const KUBERNETES = fromConda("kubernetes-server=1.34.3");
 const KUBECTL = fromConda("kubernetes-client=1.34.3");
 const ETCD = fromConda("etcd=3.4.16");
 const REDIS = fromConda("redis-server=8.8.0");
+const GNUPG = program(fromConda("gnupg=2.5.18"), "--version", /\(GnuPG\) 2\.[2-9]\./, "2.2 or later");
 const NATS = {
   id: "nats-server",
   debian: "nats-server",
@@ -73,6 +74,10 @@ export const PROGRAMS = {
   },
   kustomize: program(fromConda("kustomize=5.8.1"), "version", /\bv?5\.([89]|\d\d)\./, "5.8 or a later 5.x"),
   jsonnet: program({ id: "jsonnet", debian: "jsonnet" }, "--version", /v0\.(1[89]|[2-9]\d)/, "0.18 or later"),
+  gpg: GNUPG,
+  gpgv: GNUPG,
+  "gpg-agent": GNUPG,
+  "gpg-connect-agent": GNUPG,
   "git-lfs": program({ id: "git-lfs", debian: "git-lfs" }, "version", /^git-lfs\/[3-9]\./, "3 or later"),
   // conda-forge's build does not know its own version.
   prometheus: program(fromConda("prometheus=2.34.0"), "--version", /^prometheus, version/, "any version"),
