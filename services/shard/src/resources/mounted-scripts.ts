@@ -1,5 +1,5 @@
 import { listScriptFolder, readScriptFile } from "@flotilla/hub";
-import { type Clock, type ServiceContext, withDeadline } from "@flotilla/runtime";
+import { type Clock, type ServiceContext, SingleFlight, withDeadline } from "@flotilla/runtime";
 
 const LIST_TIMEOUT_MS = 60_000;
 const READ_TIMEOUT_MS = 5000;
@@ -22,25 +22,18 @@ export class MountedScripts {
   /** By file. */
   readonly sources = new Map<string, string>();
   /** Shared, so that a volume that hangs takes one of Node's few I/O threads for each file, not for each object. */
-  readonly #reading = new Map<string, Promise<string>>();
+  readonly #reading = new SingleFlight<string, string>();
 
   constructor(private readonly clock: Clock) {}
 
   async read(file: string, signal: AbortSignal): Promise<string> {
     const deadline = { clock: this.clock, timeoutMs: READ_TIMEOUT_MS, what: file, signal };
-    return (
-      this.sources.get(file) ?? withDeadline(deadline, () => this.#reading.get(file) ?? this.#start(file))
-    );
-  }
-
-  #start(file: string): Promise<string> {
-    const reading = readScriptFile(file)
-      .then((source) => {
-        this.sources.set(file, source);
-        return source;
-      })
-      .finally(() => this.#reading.delete(file));
-    this.#reading.set(file, reading);
-    return reading;
+    const keep = async (): Promise<string> => {
+      const source = await readScriptFile(file);
+      this.sources.set(file, source);
+      return source;
+    };
+    // The flight gets no signal, so it outlasts a caller who gives up, and the next one joins it.
+    return this.sources.get(file) ?? withDeadline(deadline, () => this.#reading.run(file, keep));
   }
 }
