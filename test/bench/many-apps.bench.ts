@@ -43,11 +43,13 @@ async function floorOf(world: World, run: ConfigMapRun, sample: number): Promise
   const name = (index: number): string => `bare-${run.objectOf(index)}`;
   return [
     await step((index) =>
-      objects.create(configMap(name(index), { version: "1" }), run.siteOf(index).namespace),
+      objects.create(configMap(name(index), { version: "1" }), run.destinationOf(index).namespace),
     ),
     await step(
       (index) =>
-        objects.patch("ConfigMap", run.siteOf(index).namespace, name(index), { data: { version: "2" } }),
+        objects.patch("ConfigMap", run.destinationOf(index).namespace, name(index), {
+          data: { version: "2" },
+        }),
       (app) => world.apps.requestRefresh(app),
     ),
   ];

@@ -6,7 +6,7 @@ import { configMap } from "../support/manifests.ts";
 import { type Fleet, fleetView } from "../support/processes.ts";
 import type { World } from "../support/world.ts";
 import { awaitSeeded, seed, seededName } from "./cache/seed.ts";
-import { ConfigMapRun, type Site } from "./fleet/config-map-run.ts";
+import { ConfigMapRun, type Destination } from "./fleet/config-map-run.ts";
 import { appName } from "./fleet/workload.ts";
 import {
   type BenchContext,
@@ -30,18 +30,18 @@ function settled({ coordinator }: Fleet, parts: number): Promise<ClusterView> {
   return waitFor(`the cluster to be served in ${parts} parts`, probe, { ...PATIENCE, intervalMs: 1_000 });
 }
 
-async function prepareSites(
+async function prepareDestinations(
   { world, plane }: FreshStack,
   namespaces: number,
   objects: number,
-): Promise<Site[]> {
+): Promise<Destination[]> {
   const cluster = await world.addCluster("giant", { clusterWide: true });
-  const sites = Array.from({ length: namespaces }, (_, index) => ({
+  const destinations = Array.from({ length: namespaces }, (_, index) => ({
     ...cluster,
     namespace: `team-${index}`,
   }));
   const each = Math.ceil(objects / namespaces);
-  for (const { namespace } of sites) {
+  for (const { namespace } of destinations) {
     await cluster.objects.create(namespaceManifest(namespace));
     if (each === 0) continue;
     const template = {
@@ -51,12 +51,12 @@ async function prepareSites(
     await seed(plane, namespace, template, each);
     await awaitSeeded(plane, "ConfigMap", namespace, seededName("unmanaged", each - 1));
   }
-  return sites;
+  return destinations;
 }
 
 /** Edits an app's ConfigMap by hand, and returns the seconds until that is reverted. */
 async function healSeconds(run: ConfigMapRun, index: number): Promise<number> {
-  const { objects, namespace } = run.siteOf(index);
+  const { objects, namespace } = run.destinationOf(index);
   const name = run.objectOf(index);
   const startMs = performance.now();
   await objects.patch("ConfigMap", namespace, name, { data: { version: "by hand" } });
@@ -107,7 +107,12 @@ export default defineBenchmark({
     onFreshStack({ clusters: 0 }, async (stack) => {
       const { world } = stack;
       const { progress, record, recordCost } = context;
-      const run = new ConfigMapRun(world, await prepareSites(stack, namespaces, objects), apps, progress);
+      const run = new ConfigMapRun(
+        world,
+        await prepareDestinations(stack, namespaces, objects),
+        apps,
+        progress,
+      );
       await run.prepare();
       const meter = meterFor(FLOTILLA, world);
       const starting = world.flotilla.startFleet({ shards });

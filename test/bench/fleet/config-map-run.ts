@@ -7,9 +7,9 @@ import { appName } from "./workload.ts";
 export const WIDTH = 20;
 
 /** Where some of the apps deploy to. */
-export type Site = Pick<WorldCluster, "server" | "namespace" | "objects">;
+export type Destination = Pick<WorldCluster, "server" | "namespace" | "objects">;
 
-/** Apps of one ConfigMap each, dealt out over sites. As with an ApplicationSet, every site gets the same folders. */
+/** Apps of one ConfigMap each, dealt out over destinations. As with an ApplicationSet, each gets the same folders. */
 export class ConfigMapRun {
   readonly #watch: AppWatch;
   #version = 0;
@@ -17,20 +17,20 @@ export class ConfigMapRun {
 
   constructor(
     private readonly world: World,
-    private readonly sites: readonly Site[],
+    private readonly destinations: readonly Destination[],
     readonly apps: number,
     progress: (text: string) => void,
   ) {
     this.#watch = world.teardown.own(new AppWatch(world, progress));
   }
 
-  siteOf(index: number): Site {
-    return this.sites[index % this.sites.length] ?? this.world.cluster;
+  destinationOf(index: number): Destination {
+    return this.destinations[index % this.destinations.length] ?? this.world.cluster;
   }
 
   /** The name of an app's folder and of its ConfigMap. */
   objectOf(index: number): string {
-    return `settings-${Math.floor(index / this.sites.length)}`;
+    return `settings-${Math.floor(index / this.destinations.length)}`;
   }
 
   /** Fills the repository and creates the Applications. */
@@ -38,7 +38,7 @@ export class ConfigMapRun {
     await this.commit();
     await inParallel(this.apps, WIDTH, (index) =>
       this.world.apps.create(appName(index), {
-        cluster: this.siteOf(index),
+        cluster: this.destinationOf(index),
         source: { path: this.objectOf(index) },
       }),
     );
@@ -69,7 +69,7 @@ export class ConfigMapRun {
   /** Throws unless every app's ConfigMap is as Git says. */
   async verify(): Promise<void> {
     let current = 0;
-    for (const { objects, namespace } of this.sites) {
+    for (const { objects, namespace } of this.destinations) {
       const maps = await objects.list("ConfigMap", namespace, "!seeded");
       current += maps.filter(
         ({ data }) => (data as { version?: string })?.version === `${this.#version}`,

@@ -14,7 +14,7 @@ import { Reconciler } from "../../../services/coordinator/src/appsets/reconciler
 import { Random } from "../random.ts";
 import { Checks, type Terms, targetOf } from "./checks.ts";
 import { Hub } from "./hub.ts";
-import { type Content, Site } from "./shards.ts";
+import { type Content, ServedCluster } from "./shards.ts";
 
 const STEPS = [["a1", "a2"], ["b1", "b2"], ["c1"]];
 const NAMES = STEPS.flat();
@@ -61,7 +61,7 @@ class Run {
   readonly #random: Random;
   readonly #clock = new FakeClock();
   readonly #branch: Record<string, Content>[] = [];
-  readonly #sites: Site[];
+  readonly #clusters: ServedCluster[];
   readonly #hub: Hub;
   #reconciler: Reconciler | undefined;
   #isCalm = false;
@@ -78,7 +78,7 @@ class Run {
     };
     this.#random = random;
     this.checks = new Checks(terms);
-    this.#sites = NAMES.map((name) => new Site(name, this.#branch, random));
+    this.#clusters = NAMES.map((name) => new ServedCluster(name, this.#branch, random));
     this.#hub = new Hub(setFor(terms, random.integer(1, 2)));
     this.#hub.onOperation = (app) => this.checks.seeOperation(app, rolloutRecordOf(this.#hub.set));
     this.#hub.interfere = () => {
@@ -140,9 +140,9 @@ class Run {
     if (random.chance(0.005)) this.#editSpec();
     if (random.chance(0.01)) this.#ask({ action: "pause" });
     if (random.chance(0.008)) this.#ask({ action: "abort", rollback: random.chance(0.7) });
-    for (const site of this.#sites)
+    for (const cluster of this.#clusters)
       for (const fault of ["isUnreachable", "isSick", "isUnserved"] as const)
-        if (random.chance(site[fault] ? 0.25 : 0.006)) site[fault] = !site[fault];
+        if (random.chance(cluster[fault] ? 0.25 : 0.006)) cluster[fault] = !cluster[fault];
   }
 
   /** No more help than the status asks for: a commit only after a bad one or an abort. */
@@ -189,9 +189,9 @@ class Run {
     else this.#disturb();
     if (random.chance(0.3)) this.#ask({ action: "promote" });
     if (rolloutRecordOf(hub.set)?.paused && random.chance(0.15)) this.#ask({ action: "resume" });
-    for (const site of this.#sites) {
-      const app = hub.apps.get(site.name);
-      if (app && !site.isUnserved && random.chance(0.8)) hub.putApp(site.reconcile(app, wallMs));
+    for (const cluster of this.#clusters) {
+      const app = hub.apps.get(cluster.name);
+      if (app && !cluster.isUnserved && random.chance(0.8)) hub.putApp(cluster.reconcile(app, wallMs));
     }
     const specs = hub.set.metadata.generation ?? 1;
     const targets = this.#branch.flatMap((_, commit) =>
@@ -205,7 +205,7 @@ class Run {
   #hasConverged(): boolean {
     const head = `r${this.#branch.length - 1}`;
     const isComplete = rolloutRecordOf(this.#hub.set)?.state === "Complete";
-    return isComplete && this.#sites.every((site) => site.holds(head, this.#path));
+    return isComplete && this.#clusters.every((cluster) => cluster.holds(head, this.#path));
   }
 
   async play(trace?: (line: string) => void): Promise<void> {
@@ -220,8 +220,8 @@ class Run {
       if (this.#second === FAULTY_SECONDS + CALM_SECONDS) violations.push(`it did not converge: ${message}`);
       if (this.#second !== FAULTY_SECONDS) continue;
       this.#isCalm = true;
-      for (const site of this.#sites)
-        Object.assign(site, { isUnreachable: false, isSick: false, isUnserved: false });
+      for (const cluster of this.#clusters)
+        Object.assign(cluster, { isUnreachable: false, isSick: false, isUnserved: false });
     }
   }
 }

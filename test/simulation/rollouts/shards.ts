@@ -18,7 +18,7 @@ export interface Content {
 export type Branch = readonly Readonly<Record<string, Content>>[];
 
 /** One app's cluster, and the shard that serves it. */
-export class Site {
+export class ServedCluster {
   isUnreachable = false;
   isSick = false;
   /** Its shard is down, so its status stands still. */

@@ -10,7 +10,7 @@ const FREEZE_MS = 25_000;
 /** Commits, asks every app to refresh as a webhook would, and waits until the commit is deployed. */
 async function landCommit(rig: Rig): Promise<void> {
   const revision = await rig.commit();
-  await Promise.all(rig.sites.map(({ name }) => rig.world.apps.requestRefresh(name)));
+  await Promise.all(rig.clusters.map(({ name }) => rig.world.apps.requestRefresh(name)));
   await rig.deployed(revision);
 }
 
@@ -20,7 +20,7 @@ async function unharmed<Value>(rig: Rig, disturb: () => Promise<Value>): Promise
   const value = await disturb();
   await rig.atRest(rig.shards.length);
   assert.deepEqual([await rig.owners(), await rig.uids(), await rig.moveReasons()], [owners, uids, []]);
-  for (const { proxy } of rig.sites) assert.deepEqual(proxy.seen({ verb: "delete" }), []);
+  for (const { proxy } of rig.clusters) assert.deepEqual(proxy.seen({ verb: "delete" }), []);
   for (const shard of rig.shards) assert.ok(shard.running, `${shard.name} exited`);
   return value;
 }
@@ -54,7 +54,7 @@ export const gitAndHubOutages: Drill = async (world) => {
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common });
   const git = await unharmed(rig, async () => {
     world.git.fault = "hang";
-    await Promise.all(rig.sites.map(({ name }) => world.apps.requestRefresh(name, "hard")));
+    await Promise.all(rig.clusters.map(({ name }) => world.apps.requestRefresh(name, "hard")));
     await sleep(DETECTION_MS);
     world.git.fault = undefined;
     return secondsOf(() => landCommit(rig));
@@ -79,7 +79,7 @@ export const hubWriteOutage: Drill = async (world) => {
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}], common });
   const seconds = await unharmed(rig, async () => {
     hub.hang(isWrite);
-    const healed = rig.heal(await rig.sitesOf("shard-1"));
+    const healed = rig.heal(await rig.clustersOf("shard-1"));
     await rig.until("both shards to ail", ({ shards }) => shards.every(({ state }) => state === "ailing"));
     await sleep(DETECTION_MS / 2);
     hub.heal();

@@ -17,7 +17,7 @@ export type RigOptions = {
 };
 
 /** A cluster behind a proxy of its own, with one app of the same name that holds one ConfigMap. */
-export type Site = WorldCluster & { readonly proxy: FaultProxy };
+export type ProxiedCluster = WorldCluster & { readonly proxy: FaultProxy };
 
 export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const startedAtMs = performance.now();
@@ -28,18 +28,18 @@ export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
 /** A fleet of real processes on default settings, with the means to see whether each cluster is served. */
 export class Rig {
   readonly world: World;
-  readonly sites: readonly Site[];
+  readonly clusters: readonly ProxiedCluster[];
   readonly coordinator: Service;
   readonly repoServer: Service;
   readonly shards: readonly Service[];
   #version = 0;
 
   /** `world` must have no clusters yet. Resolves once every app is synced and no cluster is moving. */
-  static async start(world: World, { clusters, shards, common }: RigOptions): Promise<Rig> {
-    const sites: Site[] = [];
-    for (let index = 1; index <= clusters; index++) {
+  static async start(world: World, { clusters: count, shards, common }: RigOptions): Promise<Rig> {
+    const clusters: ProxiedCluster[] = [];
+    for (let index = 1; index <= count; index++) {
       const proxy = await world.faultProxy();
-      sites.push({ ...(await world.addCluster(`site-${index}`, { via: proxy.access })), proxy });
+      clusters.push({ ...(await world.addCluster(`site-${index}`, { via: proxy.access })), proxy });
     }
     const [repoServer, ...started] = await Promise.all([
       world.flotilla.start("repo-server", common),
@@ -47,10 +47,16 @@ export class Rig {
     ]);
     // With the shards in place first, the first placement is the final one.
     await Promise.all(started.map((shard) => shard.ready()));
-    const rig = new Rig(world, sites, await world.flotilla.start("coordinator", common), repoServer, started);
+    const rig = new Rig(
+      world,
+      clusters,
+      await world.flotilla.start("coordinator", common),
+      repoServer,
+      started,
+    );
     const revision = await rig.commit();
     await Promise.all(
-      sites.map((site) => world.apps.create(site.name, { cluster: site, source: { path: "app" } })),
+      clusters.map((cluster) => world.apps.create(cluster.name, { cluster, source: { path: "app" } })),
     );
     await rig.deployed(revision);
     await rig.atRest(shards.length);
@@ -59,13 +65,13 @@ export class Rig {
 
   private constructor(
     world: World,
-    sites: Site[],
+    clusters: ProxiedCluster[],
     coordinator: Service,
     repoServer: Service,
     shards: Service[],
   ) {
     this.world = world;
-    this.sites = sites;
+    this.clusters = clusters;
     this.coordinator = coordinator;
     this.repoServer = repoServer;
     this.shards = shards;
@@ -112,9 +118,9 @@ export class Rig {
     return Object.fromEntries((await this.view()).clusters.map(({ name, shard }) => [name, shard]));
   }
 
-  async sitesOf(shardId: string): Promise<Site[]> {
+  async clustersOf(shardId: string): Promise<ProxiedCluster[]> {
     const owners = await this.owners();
-    return this.sites.filter(({ name }) => owners[name] === shardId);
+    return this.clusters.filter(({ name }) => owners[name] === shardId);
   }
 
   /** The reasons of the moves since the first placement. */
@@ -131,22 +137,22 @@ export class Rig {
 
   async deployed(revision: string): Promise<void> {
     const state = { sync: "Synced", revision, phase: "Succeeded" } as const;
-    await Promise.all(this.sites.map(({ name }) => this.world.apps.waitFor(name, state, PATIENCE)));
+    await Promise.all(this.clusters.map(({ name }) => this.world.apps.waitFor(name, state, PATIENCE)));
   }
 
   async uids(): Promise<(string | undefined)[]> {
-    const get = ({ objects, namespace }: Site) => objects.get("ConfigMap", namespace, "settings");
-    return (await Promise.all(this.sites.map(get))).map(({ metadata }) => metadata.uid);
+    const get = ({ objects, namespace }: ProxiedCluster) => objects.get("ConfigMap", namespace, "settings");
+    return (await Promise.all(this.clusters.map(get))).map(({ metadata }) => metadata.uid);
   }
 
   /** Edits each cluster's ConfigMap by hand, and resolves once every edit has been reverted. */
-  async heal(sites: readonly WorldCluster[] = this.sites, name = "settings"): Promise<void> {
+  async heal(clusters: readonly WorldCluster[] = this.clusters, name = "settings"): Promise<void> {
     const healOne = async ({ objects, namespace }: WorldCluster): Promise<void> => {
       await objects.patch("ConfigMap", namespace, name, { data: { owner: "hand" } });
       const reverted = async (): Promise<boolean> =>
         (await objects.get<{ data: { owner: string } }>("ConfigMap", namespace, name)).data.owner === "git";
       await waitFor(`the hand edit in ${namespace} to be reverted`, reverted, PATIENCE);
     };
-    await Promise.all(sites.map(healOne));
+    await Promise.all(clusters.map(healOne));
   }
 }

@@ -38,7 +38,7 @@ export const frozenShard: TunableDrill = async (world, common) => {
   const [nats, hub] = [await world.tcpProxy(world.nats.url), await world.faultProxy()];
   const first = { nats: nats.url, kubeconfig: await world.kubeconfigFor(hub.access) };
   const rig = await Rig.start(world, { clusters: 6, shards: [first, {}], common });
-  const [shard, lost] = [rig.shard("shard-1"), await rig.sitesOf("shard-1")];
+  const [shard, lost] = [rig.shard("shard-1"), await rig.clustersOf("shard-1")];
   const writes = (): string[] =>
     [hub, ...lost.map(({ proxy }) => proxy)]
       .flatMap((proxy) => proxy.seen(from("shard-1")))
@@ -100,12 +100,12 @@ async function hangHub(world: World, match: RequestMatch): Promise<number> {
 
 export const shardWithoutCluster: Drill = async (world) => {
   const rig = await Rig.start(world, { clusters: 4, shards: [{}, {}] });
-  const [before, [site]] = [await rig.owners(), await rig.sitesOf("shard-1")];
-  assert(site);
-  site.proxy.hang(from("shard-1"));
-  site.proxy.silenceWatches();
-  const seconds = await secondsOf(() => rig.heal([site]));
-  assert.deepEqual(await rig.owners(), { ...before, [site.name]: "shard-2" });
+  const [before, [cluster]] = [await rig.owners(), await rig.clustersOf("shard-1")];
+  assert(cluster);
+  cluster.proxy.hang(from("shard-1"));
+  cluster.proxy.silenceWatches();
+  const seconds = await secondsOf(() => rig.heal([cluster]));
+  assert.deepEqual(await rig.owners(), { ...before, [cluster.name]: "shard-2" });
   assert.deepEqual(await rig.moveReasons(), ["unreachable"]);
   return { "one shard cannot reach a cluster, until it heals": seconds };
 };
@@ -113,7 +113,7 @@ export const shardWithoutCluster: Drill = async (world) => {
 /** One shard holds a cluster that never lists and one that lists slowly. The other stays idle. */
 export const hangingCluster: Drill = async (world) => {
   const rig = await Rig.start(world, { clusters: 2, shards: [{}, {}] });
-  const neighbours = await rig.sitesOf("shard-1");
+  const neighbours = await rig.clustersOf("shard-1");
   const [hanging, slow] = [await world.faultProxy(), await world.faultProxy()];
   const fault = hanging.hang({ verb: "list" });
   slow.delay(25_000, ({ verb, query }) => verb === "list" && query.get("limit") !== "1");
@@ -139,15 +139,15 @@ export const scaleOut: Drill = async (world) => {
   const before = await rig.owners();
   const times: number[] = [];
   await world.flotilla.start("shard");
-  const untouched = new Set(rig.sites);
+  const untouched = new Set(rig.clusters);
   while (untouched.size > 0) {
     const moving = (await rig.view()).clusters.filter(
       ({ name, state, shard }) => state === "moving" || shard !== before[name],
     );
     const inMotion = [...untouched].filter(({ name }) => moving.some((cluster) => cluster.name === name));
-    const sites = inMotion.length > 0 ? inMotion : [...untouched].slice(0, 1);
-    for (const site of sites) untouched.delete(site);
-    times.push(await secondsOf(() => rig.heal(sites)));
+    const clusters = inMotion.length > 0 ? inMotion : [...untouched].slice(0, 1);
+    for (const cluster of clusters) untouched.delete(cluster);
+    times.push(await secondsOf(() => rig.heal(clusters)));
   }
   await rig.until("the new shard to have its share", ({ shards }) => (shards[3]?.clusters.length ?? 0) >= 5);
   const { shards, moves } = await rig.atRest(4);
@@ -165,10 +165,10 @@ export const rollingRestart: Drill = async (world) => {
     configMap(`wave-${wave}`, {}, { "argocd.argoproj.io/sync-wave": String(wave) }),
   );
   await world.repo.commit({ "waves/all.yaml": [hook, ...waves] });
-  const names = rig.sites.map(({ name }) => `waves-${name}`);
-  for (const site of rig.sites) {
-    await world.apps.create(`waves-${site.name}`, {
-      cluster: site,
+  const names = rig.clusters.map(({ name }) => `waves-${name}`);
+  for (const cluster of rig.clusters) {
+    await world.apps.create(`waves-${cluster.name}`, {
+      cluster,
       source: { path: "waves" },
       syncPolicy: {},
     });
@@ -188,7 +188,7 @@ export const rollingRestart: Drill = async (world) => {
     assert.equal(app.status?.operationState?.startedAt, status?.operationState?.startedAt);
     assert.equal(app.status?.history?.length, 1);
   }
-  for (const { proxy } of rig.sites) {
+  for (const { proxy } of rig.clusters) {
     const hooks = proxy.seen(
       ({ resource, status, query }) => resource === "jobs" && status === 201 && !query.has("dryRun"),
     );

@@ -3,8 +3,8 @@ import { type ApplicationSet, qualifiedName } from "@flotilla/proto";
 import type { Outcome } from "@flotilla/runtime";
 import { Deletions } from "./deletions.ts";
 import { Generations } from "./generations.ts";
-import { Pass, type ReconcilerOptions } from "./pass.ts";
 import type { SetStore } from "./ports.ts";
+import { type ReconcilerOptions, SetReconcile } from "./set-reconcile.ts";
 import { tearDown } from "./teardown.ts";
 
 /** Reconciles the sets of one term of leadership. All that must outlive the term is on the hub. */
@@ -44,6 +44,13 @@ export class Reconciler {
     const known = this.#sets.get(key);
     const generations = known?.uid === set.metadata.uid ? known.generations : new Generations(world, clock);
     this.#sets.set(key, { uid: set.metadata.uid, generations });
-    return new Pass({ ...this.#options, set, store, signal, generations, deletions: this.#deletions }).run();
+    return new SetReconcile({
+      ...this.#options,
+      set,
+      store,
+      signal,
+      generations,
+      deletions: this.#deletions,
+    }).run();
   }
 }

@@ -42,19 +42,19 @@ export type ReconcilerOptions = {
   readonly settleMs: number;
 };
 
-type PassOptions = ReconcilerOptions &
+type SetReconcileOptions = ReconcilerOptions &
   Pick<DeletionRequest, "set" | "store" | "signal" | "generations"> & { readonly deletions: Deletions };
 
-/** One look at one set: generate, plan, write, delete, report. A stage that fails ends all but the report. */
-export class Pass {
-  readonly #options: PassOptions;
+/** One reconcile of one set: generate, plan, write, delete, report. A stage that fails ends all but the report. */
+export class SetReconcile {
+  readonly #options: SetReconcileOptions;
   #stored: ApplicationSetStatus;
   #report: Omit<Report, "owned">;
   /** The reason under which a failure of the current stage is reported. */
   #stage: Problem["reason"] = "ApplicationValidationError";
   #againInMs = Number.POSITIVE_INFINITY;
 
-  constructor(options: PassOptions) {
+  constructor(options: SetReconcileOptions) {
     this.#options = options;
     this.#stored = options.set.status ?? {};
     this.#report = { problem: undefined, hold: holdOf(options.set), rollout: "unknown" };
