@@ -8,6 +8,7 @@ import {
   type Application,
   type ApplicationSource,
   type Destination,
+  isOperatingPhase,
   normalizeRepoUrl,
   shortRevision,
   shownName,
@@ -152,7 +153,7 @@ function matches(row: Row, { repo, health, sync, attention }: ListOptions): bool
 }
 
 function attention({ deleting, attention = [], operation, paused, needsApproval }: Row): string {
-  const isUnderWay = operation === "Pending" || operation === "Running" || operation === "Terminating";
+  const isUnderWay = operation && isOperatingPhase(operation);
   return [
     paused && "paused",
     deleting && "deleting",

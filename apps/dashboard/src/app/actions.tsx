@@ -1,4 +1,4 @@
-import { type ApiApp, apiAppPath } from "@flotilla/proto";
+import { type ApiApp, apiAppPath, isOperatingPhase } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { post } from "../api/client.ts";
 import { Action } from "../ui/action.tsx";
@@ -12,7 +12,7 @@ type ActionsProps = { readonly app: ApiApp; readonly allowed: boolean };
 export function AppActions({ app, allowed }: ActionsProps): ReactElement {
   const refresh = (hard: boolean) => (): ReturnType<typeof post> =>
     post(apiAppPath(app, "refresh"), { hard });
-  const isSyncing = ["Pending", "Running", "Terminating"].includes(app.operation ?? "");
+  const isSyncing = isOperatingPhase(app.operation);
   return (
     <>
       <Action label="Refresh" subject={app.name} allowed={allowed} run={refresh(false)} />

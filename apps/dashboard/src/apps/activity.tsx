@@ -1,4 +1,4 @@
-import type { ApiAppSummary, AttentionReason } from "@flotilla/proto";
+import { type ApiAppSummary, type AttentionReason, isOperatingPhase } from "@flotilla/proto";
 import type { ReactElement } from "react";
 import { Badge } from "../ui/badge.tsx";
 
@@ -17,7 +17,7 @@ const FAULTS: readonly AttentionReason[] = ["cluster-unreachable", "error", "syn
 /** What an app is doing or waiting for, in one cell. */
 export function Activity({ app }: { readonly app: ApiAppSummary }): ReactElement {
   const { attention: [reason] = [], operation, blocker, paused, problem } = app;
-  const isUnderWay = operation === "Pending" || operation === "Running" || operation === "Terminating";
+  const isUnderWay = isOperatingPhase(operation);
   const text = [...new Set([blocker?.message ?? problem, paused])].filter(Boolean).join("; ");
   return (
     <>

@@ -8,6 +8,7 @@ import {
 import {
   type Application,
   infoOf,
+  isOperating,
   isUnfinished,
   lastRealSync,
   type Operation,
@@ -17,7 +18,7 @@ import {
 } from "@flotilla/proto";
 import { type Entry, NO_DEPLOYMENT } from "./entry.ts";
 import type { Member } from "./members.ts";
-import { currentOperation, isOperating } from "./reading.ts";
+import { currentOperation } from "./reading.ts";
 
 const NAMES_KEPT = 20;
 

@@ -5,6 +5,7 @@ import {
   hasSyncFailed,
   infoOf,
   isDeployedHeal,
+  isOperating,
   isRolloutRollback,
   lastRealSync,
   type OperationState,
@@ -15,14 +16,7 @@ import {
 } from "@flotilla/proto";
 import type { PlannedApp } from "../plan/plan.ts";
 import { type Entry, enter } from "./entry.ts";
-import {
-  blindness,
-  healthChangedAtMs,
-  isComparedAsPlanned,
-  isOperating,
-  isSyncing,
-  lastDeploymentId,
-} from "./reading.ts";
+import { blindness, healthChangedAtMs, isComparedAsPlanned, isSyncing, lastDeploymentId } from "./reading.ts";
 
 type Ids = Pick<RolloutRecord, "id" | "previous">;
 

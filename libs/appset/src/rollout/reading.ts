@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Application,
   type ApplicationSpec,
+  activeOperation,
   BLOCKER_CONDITIONS,
   isDeployedHeal,
+  isOperating,
   isRecord,
-  isUnfinished,
   type Operation,
   RENDER_FAILURE,
   skipsReconcile,
@@ -77,13 +78,9 @@ export function healthChangedAtMs(live: Application | undefined): number {
   return Date.parse(live?.status?.health?.lastTransitionTime ?? "") || 0;
 }
 
-export function isOperating({ operation, status }: Application): boolean {
-  return operation !== undefined || isUnfinished(status?.operationState);
-}
-
 /** The operation that is requested or under way. */
 export function currentOperation({ operation, status }: Application): Operation | undefined {
-  return operation ?? (isUnfinished(status?.operationState) ? status?.operationState?.operation : undefined);
+  return operation ?? activeOperation({ status })?.operation;
 }
 
 /** A repair of drift is an operation too, but no part of a rollout. */

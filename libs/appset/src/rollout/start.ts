@@ -1,10 +1,17 @@
 import { DEFAULT_RETRY_LIMIT, revisionFields, sourceFieldsOf } from "@flotilla/engine";
-import { type Application, type Operation, ROLLOUT_USER, RolloutInfo, sourcesOf } from "@flotilla/proto";
+import {
+  type Application,
+  isOperating,
+  type Operation,
+  ROLLOUT_USER,
+  RolloutInfo,
+  sourcesOf,
+} from "@flotilla/proto";
 import { openDependencies } from "./dependencies.ts";
 import { type Entry, enter } from "./entry.ts";
 import type { Member } from "./members.ts";
 import { needsSync } from "./progress.ts";
-import { comparedAtMs, isComparedAsPlanned, isOperating, isSyncing, lastDeploymentId } from "./reading.ts";
+import { comparedAtMs, isComparedAsPlanned, isSyncing, lastDeploymentId } from "./reading.ts";
 import type { Group } from "./turn.ts";
 
 export type Starts = {

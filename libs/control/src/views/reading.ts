@@ -1,6 +1,7 @@
 import {
   type Application,
   type ApplicationCondition,
+  activeOperation,
   isUnfinished,
   type Operation,
   type OperationState,
@@ -12,11 +13,7 @@ export function isFinished(state: Pick<OperationState, "phase">): boolean {
   return !isUnfinished(state);
 }
 
-/** The operation that a shard has started and not ended. */
-export function activeOperation(app: Application): OperationState | undefined {
-  const state = app.status?.operationState;
-  return isUnfinished(state) ? state : undefined;
-}
+export { activeOperation };
 
 /** What the requested or running operation waits for, as a phrase that can stand alone. */
 export function waitingFor(app: Application): string | undefined {

@@ -17,8 +17,23 @@ export function infoOf(operation: Pick<Operation, "info"> | undefined, name: str
 }
 
 /** Whether a shard has started this operation and not ended it. One that waits for a retry is unfinished too. */
-export function isUnfinished(state: Partial<Pick<OperationState, "phase">> | undefined): boolean {
+export function isUnfinished(state: { readonly phase?: string } | undefined): boolean {
   return state?.phase === "Running" || state?.phase === "Terminating";
+}
+
+/** The operation that a shard has started and not ended. */
+export function activeOperation({ status }: Pick<Application, "status">): OperationState | undefined {
+  return isUnfinished(status?.operationState) ? status?.operationState : undefined;
+}
+
+/** Whether an operation is active, or has been requested and waits for a shard to start it. */
+export function isOperating(app: Pick<Application, "operation" | "status">): boolean {
+  return Boolean(app.operation ?? activeOperation(app));
+}
+
+/** `isOperating`, for the `operation` of an app's summary. It is `Pending` there until a shard starts it. */
+export function isOperatingPhase(phase: string | undefined): boolean {
+  return phase === "Pending" || isUnfinished({ phase });
 }
 
 /** Reads an annotation's value as a switch. It is true in the spellings that Argo CD takes, and no others. */

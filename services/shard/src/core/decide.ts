@@ -1,4 +1,4 @@
-import { failedSyncOf } from "@flotilla/proto";
+import { activeOperation, failedSyncOf } from "@flotilla/proto";
 import { type Admitted, admit, admitted } from "./admission.ts";
 import { type Blocker, liveStateFailure } from "./blocker.ts";
 import { readLive } from "./compare/read.ts";
@@ -21,7 +21,7 @@ import { verifyIfAsked } from "./status/hard-refresh.ts";
 import { report } from "./status/report.ts";
 import { endStaleApproval, NO_HOLD } from "./sync/approval.ts";
 import { automate } from "./sync/automation.ts";
-import { acceptOperation, beginOperation, runningOperation } from "./sync/lifecycle.ts";
+import { acceptOperation, beginOperation } from "./sync/lifecycle.ts";
 import { noticeMove } from "./sync/move.ts";
 import { runOperation } from "./sync/operation.ts";
 
@@ -38,7 +38,7 @@ export function decide(snapshot: AppSnapshot): Decision {
   // The last finalizer has been removed. The DELETED event may not have arrived yet.
   if (app.metadata.deletionTimestamp && !app.metadata.finalizers?.length) return leaveAlone(snapshot);
   if (snapshot.shortage) return waitForMemory(snapshot, snapshot.shortage);
-  const isAttemptOver = memory.attempt && !runningOperation(app);
+  const isAttemptOver = memory.attempt && !activeOperation(app);
   const draft = noticeMove(
     snapshot,
     draftOf(app, isAttemptOver ? { ...memory, attempt: undefined } : memory),
@@ -67,7 +67,7 @@ function decideAdmitted(context: Admitted, start: Draft): Decision {
   const accepted = amend(start, following, acceptOperation(context, start.app), {
     blockers: review.blocker && [review.blocker],
   });
-  const operation = runningOperation(accepted.app);
+  const operation = activeOperation(accepted.app);
   if (review.isImminent && !operation) return finish(context, accepted);
   const draft = amend(accepted, review.change);
   if (operation) return runOperation(context, draft, operation, sourced);

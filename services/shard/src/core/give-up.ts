@@ -1,5 +1,5 @@
 import type { Finding } from "@flotilla/engine";
-import type { OperationState } from "@flotilla/proto";
+import { activeOperation, type OperationState } from "@flotilla/proto";
 import { type Blocker, conditionsOf } from "./blocker.ts";
 import { type Done, finish } from "./decision.ts";
 import { amend, type Change, type Draft, type DraftApp } from "./draft.ts";
@@ -8,7 +8,7 @@ import { standingPauses } from "./pause.ts";
 import type { AppSnapshot } from "./snapshot.ts";
 import { conditionsField, healthField, syncFields } from "./status/fields.ts";
 import { owesComparison, reconciled } from "./status/reconciled-at.ts";
-import { acceptOperation, endOperation, runningOperation } from "./sync/lifecycle.ts";
+import { acceptOperation, endOperation } from "./sync/lifecycle.ts";
 import { terminationReason, wakeAtTimeout } from "./sync/terminate.ts";
 
 /**
@@ -17,7 +17,7 @@ import { terminationReason, wakeAtTimeout } from "./sync/terminate.ts";
  */
 export function giveUp(snapshot: AppSnapshot, start: Draft, causes: readonly Blocker[]): Done {
   const accepted = amend(start, acceptOperation(snapshot, start.app));
-  const operation = runningOperation(accepted.app);
+  const operation = activeOperation(accepted.app);
   const deletion = snapshot.app.metadata.deletionTimestamp
     ? causes.map((cause): Blocker => ({ ...cause, shownAs: "DeletionError" }))
     : [];

@@ -5,7 +5,7 @@ import {
   ArgoAnnotation,
   dependsOnText,
   isDeployedHeal,
-  isUnfinished,
+  isOperating,
   parseDependencies,
   projectOf,
   qualifiedName,
@@ -58,8 +58,8 @@ function isComparedWithSpec({ spec, status }: Application): boolean {
 }
 
 function unreadiness(app: Application): string | undefined {
-  const { sync, health, operationState } = app.status ?? {};
-  if (app.operation || isUnfinished(operationState)) return "has a sync in progress";
+  const { sync, health } = app.status ?? {};
+  if (isOperating(app)) return "has a sync in progress";
   if (sync?.status !== "Synced" && sync?.status !== "OutOfSync") return "cannot be compared";
   if (sync.status === "OutOfSync" && !differsOnlyByClaims(app)) return "is OutOfSync";
   if (health?.status !== "Healthy") return `is not Healthy but ${health?.status || "Unknown"}`;

@@ -1,5 +1,5 @@
 import { isSameRecord, readPinned } from "@flotilla/engine";
-import { type Application, AWAITS_ARGO, revisionsOf, type ShadowVerdict } from "@flotilla/proto";
+import { type Application, AWAITS_ARGO, isOperating, revisionsOf, type ShadowVerdict } from "@flotilla/proto";
 import { type Admitted, admit, admitted } from "../admission.ts";
 import { type Again, ask, type Decision, type Done, isAgain } from "../decision.ts";
 import { amend, type Change, draftOf, type Wake } from "../draft.ts";
@@ -10,7 +10,6 @@ import { latestDesired, renderLatest } from "../sources/desired.ts";
 import { nextPoll } from "../sources/polling.ts";
 import { assess } from "../status/assess.ts";
 import { automate } from "../sync/automation.ts";
-import { runningOperation } from "../sync/lifecycle.ts";
 import {
   ARGO_SLOWEST_MS,
   type Disagreement,
@@ -120,7 +119,7 @@ function catchUp(context: Admitted): Again | undefined {
 function argoIsBehind(app: Application): string | undefined {
   const { metadata, spec, status } = app;
   if (metadata.deletionTimestamp) return "the app is being deleted";
-  if (app.operation || runningOperation(app)) return "a sync is under way";
+  if (isOperating(app)) return "a sync is under way";
   if (refreshOf(app) !== undefined) return "Argo CD has yet to answer a refresh";
   const compared = status?.sync?.comparedTo;
   if (argoError(app)) return argoOutage(app);

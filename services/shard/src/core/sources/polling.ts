@@ -1,5 +1,5 @@
 import { isUnfinished } from "@flotilla/engine";
-import { type Application, isAutomated } from "@flotilla/proto";
+import { type Application, isAutomated, isOperating } from "@flotilla/proto";
 import { amend, type Change, type Draft } from "../draft.ts";
 import type { AppSnapshot } from "../snapshot.ts";
 import type { Urgency } from "./order.ts";
@@ -55,8 +55,8 @@ export function retryIntervalMs({ failure }: RenderState, nowMs: number): number
  * lookup of the repository and its cache wake it for those, so it need not look for itself.
  */
 function isAtRest({ renders: { latest }, settings, shadow }: AppSnapshot, { app, memory }: Polled): boolean {
-  const { sync, conditions = [], operationState } = app.status ?? {};
-  const isBusy = app.operation || isUnfinished(operationState) || app.metadata.deletionTimestamp;
+  const { sync, conditions = [] } = app.status ?? {};
+  const isBusy = isOperating(app) || app.metadata.deletionTimestamp;
   const needsPolls = shadow || memory.hasUnwatched || settings.hardReconciliationMs > 0;
   const isRendered = latest.rendered !== undefined && !latest.failure;
   return isRendered && sync?.status === "Synced" && conditions.length === 0 && !isBusy && !needsPolls;

@@ -7,6 +7,7 @@ import {
   taskKey,
 } from "@flotilla/engine";
 import {
+  activeOperation,
   HELD_OBJECTS_ANNOTATION,
   isAutomated,
   isRolloutRollback,
@@ -21,7 +22,6 @@ import { forecastFor } from "../deletion/gate.ts";
 import type { Change, Draft } from "../draft.ts";
 import type { Assessment } from "../status/assess.ts";
 import type { Attempt } from "./attempt.ts";
-import { runningOperation } from "./lifecycle.ts";
 
 /** Each round starts from this, and a rule that still holds the app puts its hold back. */
 export const NO_HOLD: Change = {
@@ -38,10 +38,10 @@ export function endStaleApproval({ app }: Draft, { comparison, forecast }: Asses
   if (approved === undefined || !desired || errors.length > 0 || live.view.state !== "fresh")
     return undefined;
   // The forecast is of the latest revision, and says nothing of what a rollback prunes.
-  if (isRolloutRollback(runningOperation(app)?.operation)) return undefined;
+  if (isRolloutRollback(activeOperation(app)?.operation)) return undefined;
   const mayPrune =
     (isAutomated(app) && app.spec.syncPolicy?.automated?.prune) ||
-    runningOperation(app)?.operation.initiatedBy?.automated;
+    activeOperation(app)?.operation.initiatedBy?.automated;
   const isDue = mayPrune && approved === pruneDigest([...forecast.doomed.values()]);
   return isDue ? undefined : { annotations: { [PRUNE_APPROVED_ANNOTATION]: undefined } };
 }
@@ -52,7 +52,7 @@ export function noteUnconfirmedPrune(
   { app, memory }: Draft,
   { comparison, resources }: Assessment,
 ): Change | undefined {
-  const operation = runningOperation(app);
+  const operation = activeOperation(app);
   const { attempt } = memory;
   if (!operation || !attempt || operation.operation.sync?.dryRun) return undefined;
   const isAsked =

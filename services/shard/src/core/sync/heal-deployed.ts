@@ -1,4 +1,5 @@
 import { applyMethod, decideDeployedHeal, healTurn, kindStage, syncOption } from "@flotilla/engine";
+import { activeOperation } from "@flotilla/proto";
 import { type Admitted, serviceAccount } from "../admission.ts";
 import type { Compared, Comparison } from "../compare/verdict.ts";
 import { type Again, isAgain, proceed } from "../decision.ts";
@@ -7,7 +8,6 @@ import type { Write } from "../effects.ts";
 import type { Desired } from "../sources/placed.ts";
 import { deployedOf, healsWhileHeld, withManifestsDigest } from "./deployed.ts";
 import { type Drift, findDrift, unrepaired } from "./drift.ts";
-import { runningOperation } from "./lifecycle.ts";
 import { type Automation, backoffBlocker } from "./starting.ts";
 
 /** For an app without an operation: starts one that repairs drift against what the app last deployed in full. */
@@ -65,7 +65,7 @@ export function healBesideOperation(
     return answers.trouble ? { ...waiting, blockers: [unrepaired(answers.trouble.message)] } : waiting;
   }
   // Nothing is written before the operation is on record.
-  if (yieldForMs !== undefined || !runningOperation(context.app)) return wakeIn(yieldForMs ?? 0);
+  if (yieldForMs !== undefined || !activeOperation(context.app)) return wakeIn(yieldForMs ?? 0);
   const lastHeal = { attempts: turn.attempt, finishedMs: wallMs };
   const healing = amend(draft, { memory: { lastHeal, driftSinceWallMs: undefined } });
   return proceed(context, healing, {

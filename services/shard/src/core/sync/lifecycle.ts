@@ -10,6 +10,7 @@ import {
 } from "@flotilla/engine";
 import {
   type Application,
+  activeOperation,
   failedSyncOf,
   isDeployedHeal,
   kubeTime,
@@ -27,11 +28,6 @@ import { deployedNote, startingResult, withDeployedNote } from "./deployed.ts";
 
 /** After a sync that took longer than this, Git may well have moved on. */
 const RECHECK_AFTER_MS = 2_000;
-
-/** The operation that is under way. */
-export function runningOperation({ status }: Application): OperationState | undefined {
-  return isUnfinished(status?.operationState) ? status?.operationState : undefined;
-}
 
 /** Starts an operation. `pinned` is given where its revisions are already resolved. */
 export function beginOperation({ app, wallMs }: AppSnapshot, operation: Operation, pinned?: Pinned): Change {
@@ -53,7 +49,7 @@ export function beginOperation({ app, wallMs }: AppSnapshot, operation: Operatio
 
 /** Starts the operation that somebody has requested, unless one is under way. */
 export function acceptOperation(snapshot: AppSnapshot, app: Application): Change | undefined {
-  if (!app.operation || runningOperation(app)) return undefined;
+  if (!app.operation || activeOperation(app)) return undefined;
   // argocd-server erases the last operation in the patch that requests the next.
   const failed = app.status?.operationState ? failedSyncOf(app) : snapshot.memory.failedSync;
   const note = app.status?.operationState ? deployedNote(app) : snapshot.memory.deployedNote;

@@ -1,10 +1,10 @@
 import { isSameRecord, isUnfinished } from "@flotilla/engine";
-import { healsDeployed, isAutomated, withoutFailedSync } from "@flotilla/proto";
+import { activeOperation, healsDeployed, isAutomated, withoutFailedSync } from "@flotilla/proto";
 import { type Again, saveAndProceed } from "../decision.ts";
 import { amend, type Draft } from "../draft.ts";
 import type { AppSnapshot } from "../snapshot.ts";
 import { syncFields } from "../status/fields.ts";
-import { endOperation, runningOperation } from "./lifecycle.ts";
+import { endOperation } from "./lifecycle.ts";
 import { terminated } from "./terminate.ts";
 
 /** Notices a change of destination, after which earlier syncs no longer count as deployments. */
@@ -14,7 +14,7 @@ export function noticeMove(snapshot: AppSnapshot, draft: Draft): Again | Draft {
   if (!before || isSameRecord(before, app.spec.destination)) return draft;
   const isSameNamespace = (before.namespace ?? "") === (app.spec.destination.namespace ?? "");
   if (comparedServer === cluster.server && isSameNamespace) return draft;
-  const isUnderWay = runningOperation(app)?.syncResult?.resources !== undefined;
+  const isUnderWay = activeOperation(app)?.syncResult?.resources !== undefined;
   const end = { phase: "Failed", message: terminated("the destination changed") } as const;
   const moved = amend(
     draft,

@@ -1,5 +1,5 @@
 import { isDeletionApproved, nextAttempt, retryDueMs } from "@flotilla/engine";
-import { ArgoAnnotation, isDeployedHeal, type OperationState } from "@flotilla/proto";
+import { ArgoAnnotation, activeOperation, isDeployedHeal, type OperationState } from "@flotilla/proto";
 import { type Admitted, closedWindow, serviceAccount } from "../admission.ts";
 import type { Blocker } from "../blocker.ts";
 import { readLive } from "../compare/read.ts";
@@ -16,7 +16,7 @@ import { report } from "../status/report.ts";
 import { endStaleApproval, NO_HOLD, noteUnconfirmedPrune } from "./approval.ts";
 import { attemptId } from "./attempt.ts";
 import { healBesideOperation } from "./heal-deployed.ts";
-import { endOperation, runningOperation } from "./lifecycle.ts";
+import { endOperation } from "./lifecycle.ts";
 import { openAttempt } from "./open.ts";
 import { endInError, type Progress, waitFor, waitForWindow } from "./progress.ts";
 import { stepAttempt } from "./step.ts";
@@ -77,7 +77,7 @@ function settle(
     };
   }
   const ended = amend(draft, endOperation(context, draft.app, progress, !progress.isFinal));
-  const retrying = runningOperation(ended.app);
+  const retrying = activeOperation(ended.app);
   return {
     draft: ended,
     blocker: retrying && { code: "retry", message: retrying.message ?? "", shownAs: "operation" },
