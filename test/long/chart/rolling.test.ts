@@ -72,6 +72,11 @@ test.each([
   };
   const generation = async () =>
     Number((await objects.get("ConfigMap", namespace, "flotilla-fleet")).data.generation);
+  /** Commits still land on the old leases, so a rollout can end before a coordinator leads the new store. */
+  const expectGeneration = async (wanted) => {
+    await waitFor(`generation ${wanted}`, async () => (await generation()) >= wanted, PATIENCE);
+    expect(await generation()).toBe(wanted);
+  };
   const commits = new Commits(world);
   const rollOut = async (step, ...command) => {
     await run(...command);
@@ -101,19 +106,26 @@ test.each([
   expect(await generation()).toBe(1);
 
   await rollOut("upgrade", "upgrade", CHART, ...after, ...FOR_KUBELET, ...QUICKLY, "--set", "image.tag=new");
-  expect(await generation()).toBe(stores);
+  await expectGeneration(stores);
   await prune.assertWaiting();
   expect(kubelet.runs.filter(({ pod, service }) => service.running && isReleased(pod))).toMatchObject([
     { service: { name: expect.stringContaining("redis") } },
   ]);
   if (isHeldBack) {
-    const { shards } = await api("fleet");
-    expect(shards.find(({ id }) => id === DRAINED)).toMatchObject({ state: "drained", clusters: [] });
+    const drained = await waitFor(
+      "the drained shard in the current store",
+      async () => {
+        const fleet = await api("fleet");
+        return fleet.generation === stores && fleet.shards.find(({ id }) => id === DRAINED);
+      },
+      PATIENCE,
+    );
+    expect(drained).toMatchObject({ state: "drained", clusters: [] });
     expect(cutOff).toEqual([]);
   }
 
   await rollOut("rollback", "rollback", "1");
-  expect(await generation()).toBe(2 * stores - 1);
+  await expectGeneration(2 * stores - 1);
   await prune.assertWaiting();
   for (const { service } of kubelet.runs)
     expect(service.logs(), service.name).not.toMatch(/lacks the permission/);
