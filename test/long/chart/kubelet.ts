@@ -89,7 +89,11 @@ export class Kubelet {
     let hasStartedUp = false;
     let passedAtMs = Number.NEGATIVE_INFINITY;
     let reported = "";
-    for (; isWanted(); await sleep(TICK_MS)) {
+    // Pods that are deleted together must be stopped together, and not each at its own next tick.
+    const deleted = new Promise<void>((resolve) => {
+      this.#pods.onChange(() => isWanted() || resolve());
+    });
+    for (; isWanted(); await Promise.race([sleep(TICK_MS), deleted])) {
       if (containers.get(main.name)?.running) {
         hasStartedUp ||= await passes(await this.#local.probeUrl(name, main, main.startupProbe));
         if (hasStartedUp && (await passes(await this.#local.probeUrl(name, main, main.readinessProbe))))
